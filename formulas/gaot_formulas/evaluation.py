@@ -1,0 +1,42 @@
+"""Evaluates expressions in float64 with numpy. No operator is protected."""
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from gaot_formulas.arrays import Floats
+from gaot_formulas.expression import Call, Expr, Number, Symbol
+
+NUMPY_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "add": np.add,
+    "mul": np.multiply,
+    "pow": np.power,
+    "log": np.log,
+    "exp": np.exp,
+    "tanh": np.tanh,
+    "abs": np.abs,
+    "min": np.minimum,
+    "max": np.maximum,
+}
+
+
+def evaluate(expression: Expr, values: Mapping[str, Any]) -> Floats:
+    """The value for arrays or numbers given by symbol; NaN or infinity outside the domain."""
+    with np.errstate(all="ignore"):
+        return np.asarray(_value(expression, values), dtype=np.float64)
+
+
+def _value(node: Expr, values: Mapping[str, Any]) -> Any:
+    if isinstance(node, Number):
+        return np.float64(node.value)
+    if isinstance(node, Symbol):
+        return values[node.name]
+    assert isinstance(node, Call)
+    args = (_value(arg, values) for arg in node.args)
+    if node.operator == "pow":
+        # The operator, unlike np.power, has fast paths for -1, 0.5 and 2.
+        return np.asarray(next(args), dtype=np.float64) ** next(args)
+    function = NUMPY_FUNCTIONS[node.operator]
+    return function(next(args)) if len(node.args) == 1 else reduce(function, args)

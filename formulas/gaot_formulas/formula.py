@@ -1,0 +1,202 @@
+"""The Formula: the one object from which predictions, errors and exports all come."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from gaot_formulas.arrays import Flags, Floats
+from gaot_formulas.errors import GaotError
+from gaot_formulas.evaluation import evaluate
+from gaot_formulas.expression import Expr, Number, call, node_count, symbols_in, walk
+from gaot_formulas.input_columns import input_columns
+from gaot_formulas.naming import SYMBOL
+from gaot_formulas.variable import Variable
+
+ACTIVATIONS: dict[str, Callable[[Expr], Expr]] = {
+    "linear": lambda x: x,
+    "tansig": lambda x: call("tanh", x),
+    # Equal to 1/(1 + exp(-x)), which overflows in a spreadsheet.
+    "logsig": lambda x: 0.5 * call("tanh", 0.5 * x) + 0.5,
+    "relu": lambda x: call("max", 0, x),
+}
+
+# Rows evaluated at a time, so that temporaries stay in the processor's cache.
+_BLOCK_ROWS = 16384
+
+
+@dataclass(frozen=True)
+class Step:
+    """A named quantity, `activation(expression)`, that later steps and the result may use.
+
+    The neurons of one network layer share a `layer` number from 1, and their expressions are
+    weighted sums. Other steps have layer 0.
+    """
+
+    symbol: str
+    expression: Expr
+    activation: str = "linear"
+    layer: int = 0
+
+    @cached_property
+    def value(self) -> Expr:
+        return ACTIVATIONS[self.activation](self.expression)
+
+
+@dataclass(frozen=True)
+class Band:
+    """A prediction interval, prediction ± (constant + slope·|prediction|), cut at the bounds.
+
+    `level` is the share of new measurements that it should hold, such as 0.9.
+    """
+
+    level: float
+    constant: float
+    slope: float = 0.0
+
+
+@dataclass(frozen=True, repr=False)
+class Formula:
+    """Named steps and a result over named inputs, in the user's units.
+
+    It is immutable; `dataclasses.replace` makes a changed copy. `trends` maps an input's symbol to
+    +1 or -1 where the output is proved to rise or fall with it. `about` holds facts for people
+    (method, seed, data, errors) as plain JSON values.
+    """
+
+    inputs: tuple[Variable, ...]
+    output: Variable
+    result: Expr
+    steps: tuple[Step, ...] = ()
+    floor: float | None = None
+    ceiling: float | None = None
+    band: Band | None = None
+    trends: Mapping[str, int] = field(default_factory=dict)
+    about: Mapping[str, Any] = field(default_factory=dict, compare=False)
+
+    def __post_init__(self) -> None:
+        defined: set[str] = set()
+        for variable in self.inputs:
+            _define(variable.symbol, defined)
+        for step in self.steps:
+            _check_expression(step.expression, defined)
+            _define(step.symbol, defined)
+        _check_expression(self.result, defined)
+        _define(self.output.symbol, defined)
+        if self.floor is not None and self.ceiling is not None and self.floor >= self.ceiling:
+            raise GaotError(f"The floor {self.floor:g} is not below the ceiling {self.ceiling:g}.")
+
+    @cached_property
+    def bounded_result(self) -> Expr:
+        """The result inside its floor and ceiling: the last line of the printed formula."""
+        return self.bounded(self.result)
+
+    def bounded(self, expression: Expr) -> Expr:
+        if self.ceiling is not None:
+            expression = call("min", self.ceiling, expression)
+        return expression if self.floor is None else call("max", self.floor, expression)
+
+    @cached_property
+    def used_inputs(self) -> tuple[Variable, ...]:
+        """The inputs that appear in the printed formula."""
+        used = symbols_in(self.result).union(*(symbols_in(s.expression) for s in self.steps))
+        return tuple(variable for variable in self.inputs if variable.symbol in used)
+
+    @cached_property
+    def size(self) -> int:
+        """Nodes of `to_sympy()`, as `sympy.preorder_traversal` counts them."""
+        step_sizes: dict[str, int] = {}
+        for step in self.steps:
+            step_sizes[step.symbol] = node_count(step.value, step_sizes)
+        return node_count(self.bounded_result, step_sizes)
+
+    def predict(self, X: Any) -> Floats:
+        """Values for a DataFrame or dict by column name, or for an array in input order.
+
+        A row with a missing input, or outside the formula's domain, gives NaN.
+        """
+        columns, rows = self._columns(X)
+        predictions = np.empty(rows)
+        for start in range(0, rows, _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            values = {symbol: column[block] for symbol, column in columns.items()}
+            for step in self.steps:
+                values[step.symbol] = evaluate(step.value, values)
+            predictions[block] = evaluate(self.result, values)
+        # Before the bounds, which would turn a division by zero into a plausible number.
+        predictions[np.isinf(predictions)] = np.nan
+        return self._clipped(predictions)
+
+    def predict_interval(self, X: Any) -> tuple[Floats, Floats]:
+        """The lower and upper edge of the error band for each row."""
+        if self.band is None:
+            raise GaotError("This formula has no error band; the model's calibrate() adds one.")
+        predictions = self.predict(X)
+        half_width = self.band.constant + self.band.slope * np.abs(predictions)
+        return self._clipped(predictions - half_width), self._clipped(predictions + half_width)
+
+    def outside_range(self, X: Any) -> dict[str, Flags]:
+        """For each used input with a known range, by name, the rows that lie outside it."""
+        columns, _ = self._columns(X)
+        return {
+            v.name: (columns[v.symbol] < v.low) | (columns[v.symbol] > v.high)
+            for v in self.used_inputs
+            if v.low is not None and v.high is not None
+        }
+
+    def _columns(self, X: Any) -> tuple[dict[str, Floats], int]:
+        columns = input_columns(self.inputs, X, {v.symbol for v in self.used_inputs})
+        if columns:
+            return columns, len(next(iter(columns.values())))
+        if isinstance(X, Mapping):
+            return columns, max(map(np.size, X.values()), default=1)
+        return columns, 1 if np.ndim(X) == 1 and len(self.inputs) > 1 else len(X)
+
+    def _clipped(self, values: Floats) -> Floats:
+        if self.floor is not None or self.ceiling is not None:
+            np.clip(values, self.floor, self.ceiling, out=values)
+        return values
+
+    def to_sympy(self) -> Any:
+        """One sympy expression in the inputs' symbols, with steps, floor and ceiling inside it."""
+        from gaot_formulas.symbolic import to_sympy
+
+        steps: dict[str, Any] = {}
+        for step in self.steps:
+            steps[step.symbol] = to_sympy(step.value, steps)
+        return to_sympy(self.bounded_result, steps)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes the versioned JSON file."""
+        from gaot_formulas.file_format import save
+
+        save(self, path)
+
+    @staticmethod
+    def load(path: str | PathLike[str]) -> Formula:
+        from gaot_formulas.file_format import load
+
+        return load(path)
+
+
+def _define(symbol: str, defined: set[str]) -> None:
+    if not SYMBOL.fullmatch(symbol):
+        raise GaotError(
+            f"{symbol!r} cannot be a symbol: use a letter, then letters, digits or underscores."
+        )
+    if symbol in defined:
+        raise GaotError(f"The symbol {symbol} is used for two things.")
+    defined.add(symbol)
+
+
+def _check_expression(expression: Expr, defined: set[str]) -> None:
+    if unknown := symbols_in(expression) - defined:
+        raise GaotError(f"The formula uses {', '.join(sorted(unknown))} without defining it.")
+    if any(isinstance(n, Number) and not math.isfinite(n.value) for n in walk(expression)):
+        raise GaotError("The formula has a constant that is not a finite number.")

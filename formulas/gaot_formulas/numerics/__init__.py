@@ -1,0 +1,1 @@
+"""Compiled numerical pieces that both learners share. Importing any of them imports numba."""

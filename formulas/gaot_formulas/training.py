@@ -1,0 +1,150 @@
+"""The rows that a learner fits, in one canonical order, with the names that its formula gets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from gaot_formulas.arrays import Floats
+from gaot_formulas.errors import GaotError
+from gaot_formulas.expression import Expr
+from gaot_formulas.formula import Formula, Step
+from gaot_formulas.naming import name_variables
+from gaot_formulas.variable import Variable
+
+Bounds = Literal["auto"] | tuple[float | None, float | None] | None
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """Distinct rows in an order that looks random and depends on their values alone.
+
+    So the first rows are a fair sample, sorting a table changes no formula, and a weight of 2 is
+    the same as a row given twice. `trends` is by input symbol.
+    """
+
+    X: Floats
+    y: Floats
+    weights: Floats
+    inputs: tuple[Variable, ...]
+    output: Variable
+    floor: float | None
+    ceiling: float | None
+    trends: Mapping[str, int]
+
+    def formula(self, result: Expr, steps: Sequence[Step] = (), **about: Any) -> Formula:
+        """A Formula with this data's names, ranges, bounds and trends."""
+        return Formula(
+            self.inputs,
+            self.output,
+            result,
+            tuple(steps),
+            self.floor,
+            self.ceiling,
+            trends=self.trends,
+            about=about,
+        )
+
+    def head(self, rows: int) -> "TrainingData":
+        """A fair sample of the rows, with the ranges of them all."""
+        return replace(self, X=self.X[:rows], y=self.y[:rows], weights=self.weights[:rows])
+
+
+def name_columns(X: Any, y: Any, input_count: int) -> tuple[list[Variable], Variable]:
+    """Inputs and output from a DataFrame and a Series, or x1, x2, … and y for arrays.
+
+    pandas' `attrs` may hold "symbols", "units" and "categories", each a dict by column name.
+    """
+    names = [f"x{k + 1}" for k in range(input_count)]
+    if hasattr(X, "columns"):
+        names = [str(column) for column in X.columns]
+    if len(set(names)) < len(names):
+        raise GaotError("Two inputs have the same name; rename one.")
+    target = "y" if getattr(y, "name", None) is None else str(y.name)
+    while target in names:
+        target += " predicted"
+    symbols, units, categories = (
+        {**getattr(y, "attrs", {}).get(key, {}), **getattr(X, "attrs", {}).get(key, {})}
+        for key in ("symbols", "units", "categories")
+    )
+    *inputs, output = name_variables([*names, target], symbols, units)
+    return [replace(v, category=categories.get(v.name)) for v in inputs], output
+
+
+def find_input(inputs: Sequence[Variable], key: str | int) -> int:
+    """The position of an input given by name, symbol or position."""
+    for labels in ([v.name for v in inputs], [v.symbol for v in inputs], range(len(inputs))):
+        if key in labels:
+            return list(labels).index(key)
+    raise GaotError(f"There is no input {key!r}; there are: {', '.join(v.name for v in inputs)}.")
+
+
+def training_data(
+    X: Floats,
+    y: Floats,
+    weights: Floats,
+    inputs: Sequence[Variable],
+    output: Variable,
+    bounds: Bounds = "auto",
+    monotonic: Mapping[Any, int] | None = None,
+    valid_range: Mapping[Any, tuple[float, float]] | None = None,
+) -> TrainingData:
+    """Checks the settings that all learners share and puts finite rows in canonical order."""
+    X, y, weights = _distinct_rows(X, y, weights)
+    lows, highs = X.min(axis=0), X.max(axis=0)
+    for key, (low, high) in (valid_range or {}).items():
+        if not (np.isfinite([low, high]).all() and low <= high):
+            raise GaotError(f"The valid range of {key!r} must be two numbers, the lower first.")
+        k = find_input(inputs, key)
+        lows[k], highs[k] = min(lows[k], low), max(highs[k], high)
+    trends = {}
+    for key, sign in (monotonic or {}).items():
+        if sign not in (1, -1):
+            raise GaotError(f"The trend of {key!r} must be +1 or -1, not {sign!r}.")
+        trends[inputs[find_input(inputs, key)].symbol] = int(sign)
+    ranged = tuple(
+        replace(v, low=float(low), high=float(high))
+        for v, low, high in zip(inputs, lows, highs, strict=True)
+    )
+    output = replace(output, low=float(y.min()), high=float(y.max()))
+    return TrainingData(X, y, weights, ranged, output, *_bounds(bounds, y), trends)
+
+
+def _distinct_rows(X: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    # Sorting by a hash (splitmix64's mixing) is many times faster than sorting whole rows.
+    keys = np.zeros(len(y), dtype=np.uint64)
+    for column in (*X.T, y):
+        keys += (column + 0.0).view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+            keys ^= keys >> np.uint64(shift)
+            keys *= np.uint64(factor)
+    order = np.argsort(keys)
+    order = order[weights[order] > 0]
+    keys = keys[order]
+    starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
+    rows = order[starts]
+    return X[rows], y[rows], np.add.reduceat(weights[order], starts)
+
+
+def _bounds(bounds: Bounds, y: Floats) -> tuple[float | None, float | None]:
+    if bounds is None:
+        return None, None
+    if isinstance(bounds, str):
+        if bounds != "auto":
+            raise GaotError(f"bounds must be 'auto', None or (floor, ceiling), not {bounds!r}.")
+        return _pile_ups(y)
+    floor, ceiling = (None if bound is None else float(bound) for bound in bounds)
+    if floor is not None and ceiling is not None and floor >= ceiling:
+        raise GaotError(f"The floor {floor:g} is not below the ceiling {ceiling:g}.")
+    return floor, ceiling
+
+
+def _pile_ups(y: Floats) -> tuple[float | None, float | None]:
+    """The lowest and highest value, each where far more rows share it than ties explain."""
+    values, counts = np.unique(y, return_counts=True)
+    if len(values) < 8:
+        return None, None
+    enough = max(4.0, 0.04 * len(y), 2.0 * float(np.median(counts)))
+    floor, ceiling = (float(values[end]) if counts[end] >= enough else None for end in (0, -1))
+    return floor, ceiling

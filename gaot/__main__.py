@@ -1,0 +1,3 @@
+from gaot.cli import main
+
+main()

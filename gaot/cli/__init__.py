@@ -1,0 +1,39 @@
+"""The `gaot` command. Each command is a module here that only parses, calls and prints.
+
+Command modules import nothing heavy at the top, so that `gaot --help` is quick.
+"""
+
+import sys
+from importlib import import_module
+
+import typer
+
+# Command name → module, whose function `command` runs it.
+COMMANDS: dict[str, str] = {}
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def _gaot() -> None:
+    """Turn a table of measurements into a formula. Try: gaot fit slump"""
+
+
+for _name, _module in COMMANDS.items():
+    app.command(_name)(import_module(f"gaot.cli.{_module}").command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="gaot")
+    except (ValueError, OSError) as error:
+        from gaot_formulas.errors import GaotError
+
+        if not isinstance(error, GaotError | OSError):
+            raise
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,1 @@
+"""Trains small networks and writes any network as closed-form equations."""

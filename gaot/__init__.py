@@ -4,6 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gaot.tables.datasets import load_dataset as load_dataset
+    from gaot.tables.measurements import load_measurements as load_measurements
+    from gaot.tables.options import TableOptions as TableOptions
+    from gaot.tables.reading import read_table as read_table
     from gaot_formulas import Formula as Formula
     from gaot_formulas import GaotError as GaotError
 
@@ -11,6 +15,10 @@ if TYPE_CHECKING:
 _MODULE_OF = {
     "Formula": "gaot_formulas",
     "GaotError": "gaot_formulas",
+    "TableOptions": "gaot.tables.options",
+    "load_dataset": "gaot.tables.datasets",
+    "load_measurements": "gaot.tables.measurements",
+    "read_table": "gaot.tables.reading",
     "__version__": "gaot_formulas.version",
 }
 __all__ = [name for name in _MODULE_OF if not name.startswith("_")]

@@ -1,0 +1,28 @@
+"""What a user can say about a table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Where the table is in its file, and how it is spelled. `read_table` describes each."""
+
+    sheet: str | int | None = None
+    header_row: int | None = None
+    cell_range: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    missing: Sequence[str | float] = ()
+
+
+@dataclass(frozen=True)
+class TableOptions(ReadOptions):
+    """Also which columns to use. `symbols` and `units` are by column name."""
+
+    target: str | None = None
+    inputs: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    group: str | None = None
+    symbols: Mapping[str, str] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)

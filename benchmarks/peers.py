@@ -35,9 +35,9 @@ def run_operon(train: Table, test: Table, max_length: int, seconds: int, seed: i
         random_state=seed,
     )
     start = time.perf_counter()
-    model.fit(np.asfortranarray(train[0] / scale), train[1].to_numpy(dtype=float))
+    model.fit(np.array(train[0] / scale, order="F"), train[1].to_numpy(dtype=float, copy=True))
     elapsed = time.perf_counter() - start
-    predicted = model.predict(np.asfortranarray(test[0] / scale))
+    predicted = model.predict(np.array(test[0] / scale, order="F"))
     # Operon's own output, not a user's text.
     expression = sympy.sympify(model.get_model_string(model.model_, precision=12))
     size = sum(1 for _ in sympy.preorder_traversal(expression))

@@ -48,6 +48,11 @@ def subkernel(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def lean(function: Function) -> Function:
+    """A subkernel that allocates nothing, and so need not count references to arrays."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+
+
 def inlined(function: Function) -> Function:
     """A function that is pasted into its callers, which may then pass it other kernels."""
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))

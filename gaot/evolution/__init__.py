@@ -1,0 +1,1 @@
+"""Operation trees and the two ways of evolving them."""

@@ -1,0 +1,224 @@
+"""Local improvement of one sum of trees: annealing that swaps one or two trees at a time."""
+
+import math
+
+import numpy as np
+
+from gaot.evolution.kernels.lanes import accumulate, affine, dot, multiply
+from gaot.evolution.kernels.mutation import below, propose, subtree_start
+from gaot.evolution.kernels.outline import outline
+from gaot.evolution.kernels.projection import (
+    extend_basis,
+    squared_error,
+    start_basis,
+    tuned_error,
+)
+from gaot.evolution.kernels.workspace import (
+    ACTIVE,
+    ARCHIVE,
+    BASIS,
+    BLOCK,
+    CANDIDATE,
+    CENSORED,
+    CHOSEN,
+    CURRENT,
+    CURRENT_ACTIVE,
+    FITTED_RESIDUAL,
+    KEPT,
+    LANE,
+    LEVERAGE,
+    MAX_SIZE,
+    ONES,
+    PREDICTED,
+    REMOVED,
+    RESIDUAL,
+    ROOT_WEIGHTS,
+    TARGET,
+    TEMPORARY,
+    TERM,
+    TRIAL,
+    Workspace,
+    append,
+    copy,
+    mix,
+    uniform,
+)
+from gaot_formulas.numerics.jit import kernel, lean
+
+# Mean squared error, as a share of the variance, that float32 cannot tell from none.
+EXACT = 1e-10
+
+
+@lean
+def _use_all_rows(w: Workspace) -> None:
+    w.row_start, w.blocks = 0, (w.row_count + BLOCK - 1) // BLOCK
+
+
+@lean
+def _censor(w: Workspace) -> bool:
+    """Predicts all rows and frees those beyond their bound; True if that changed any row."""
+    affine(w, PREDICTED, ONES, 0.0, 0.0)
+    for term in range(w.term_count):
+        node = w.term_node[term]
+        accumulate(w, PREDICTED, w.value_at[node], w.constants[w.slot, node])
+    cells = w.cells
+    intercept = weight = 0.0
+    for i in range(w.row_count):
+        intercept += (cells[TARGET + i] - cells[PREDICTED + i]) * cells[ACTIVE + i] ** 2
+        weight += cells[ACTIVE + i] ** 2
+    changed = False
+    for i in range(w.row_count):
+        excess = cells[PREDICTED + i] + intercept / weight - cells[TARGET + i]
+        is_free = cells[CENSORED + i] * excess > 0
+        changed |= is_free != (cells[ACTIVE + i] == 0)
+        cells[ACTIVE + i] = 0 if is_free else cells[ROOT_WEIGHTS + i]
+        cells[FITTED_RESIDUAL + i] = -excess * cells[ACTIVE + i]
+    return changed
+
+
+@lean
+def _settle(w: Workspace, slot: int, steps: int) -> float:
+    """Fits a whole program to all rows and files it in the archive.
+
+    Returns the log of its leave-one-out error, which a term that serves a few rows cannot lower.
+    """
+    size = outline(w, slot)
+    if size < 0:
+        return np.nan
+    _use_all_rows(w)
+    for _ in range(3):
+        start_basis(w, w.row_start, w.blocks)
+        if not np.isfinite(tuned_error(w, steps, np.inf)):
+            return np.nan
+        affine(w, FITTED_RESIDUAL, RESIDUAL, 1.0, 0.0)
+        if not (w.is_censored and _censor(w)):
+            break
+    extend_basis(w, np.bool_(True))
+    affine(w, LEVERAGE, ONES, 1.0, 0.0)
+    for column in range(w.base):
+        multiply(w, TEMPORARY, BASIS + column * LANE, BASIS + column * LANE, 1.0, 0.0)
+        accumulate(w, LEVERAGE, TEMPORARY, -1.0)
+    cells = w.cells
+    total = np.float32(0)
+    for i in range(w.blocks * BLOCK):
+        residual = cells[np.uint64(FITTED_RESIDUAL + i)]
+        total += (residual / max(cells[np.uint64(LEVERAGE + i)], np.float32(0.02))) ** 2
+    error = math.log(total / w.row_count + EXACT)
+    if size <= MAX_SIZE and error < w.archive_error[size]:
+        w.archive_error[size] = error
+        copy(w, ARCHIVE + size, slot)
+    return error
+
+
+@lean
+def _set_aside(w: Workspace, count: int) -> None:
+    """Parts CURRENT into `count` random REMOVED trees and the KEPT rest."""
+    current = np.int64(CURRENT)
+    w.length[KEPT] = w.length[REMOVED] = 0
+    terms = 0
+    for node in range(w.length[current]):
+        terms += w.ops[current, node] == TERM
+    for node in range(w.length[current]):
+        if w.ops[current, node] == TERM:
+            leaves = below(w, terms) < count
+            slot = np.int64(REMOVED if leaves else KEPT)
+            append(w, slot, current, subtree_start(w, current, node), node + 1)
+            count -= leaves
+            terms -= 1
+
+
+@lean
+def _size_cost(w: Workspace, size: int, cap: int, pressure: float) -> float:
+    return float(w.node_cost * size + pressure * max(0, size - cap))
+
+
+@lean
+def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -> bool:
+    """Tries many trees in place of a few, on a sample of rows; the best sum goes to TRIAL.
+
+    False if none comes within `slack` of what it would replace.
+    """
+    kept, removed, new = np.int64(KEPT), np.int64(REMOVED), np.int64(CANDIDATE)
+    chance = uniform(w)
+    has_room = outline(w, np.int64(CURRENT)) + 3 <= cap + w.knob[3]
+    count = 0 if has_room and chance < w.knob[4] else 2 if chance > 1 - w.knob[5] else 1
+    count = min(count, w.term_count)
+    _set_aside(w, count)
+    _use_all_rows(w)
+    blocks = min(w.blocks, int(w.knob[6]))
+    start_basis(w, BLOCK * below(w, w.blocks - blocks + 1), blocks)
+    kept_size, context = outline(w, kept), w.key
+    if np.isnan(squared_error(w)):
+        return False
+    extend_basis(w, uniform(w) < w.knob[7])
+    without, exact = dot(w, RESIDUAL, RESIDUAL), EXACT * blocks * BLOCK
+    size = kept_size + outline(w, removed)
+    incumbent = w.key
+    error = tuned_error(w, np.int64(1), np.inf)
+    best = _size_cost(w, size, cap, pressure) + slack
+    best += math.log(min(without, error if error >= 0 else without) + exact)
+    w.length[CHOSEN] = 0
+    found = count > 0 and math.log(without + exact) + _size_cost(w, kept_size, cap, pressure) < best
+    if found:
+        best = math.log(without + exact) + _size_cost(w, kept_size, cap, pressure)
+    chosen = np.uint64(0)
+    for _ in range(int(w.knob[8])):
+        propose(w, count)
+        size = outline(w, new)
+        if size < 0 or kept_size + size > cap + w.knob[3] or w.key == incumbent:
+            continue
+        key = mix(context + w.key + w.salt)
+        if w.tried[key % np.uint64(len(w.tried))] == key:
+            continue
+        if uniform(w) < w.knob[16]:
+            w.tried[key % np.uint64(len(w.tried))] = key
+        cost = _size_cost(w, kept_size + size, cap, pressure)
+        worth_reaching = math.exp(best - cost) - exact
+        error = tuned_error(w, np.int64(w.knob[9]), worth_reaching)
+        if error < worth_reaching:
+            best, found, chosen = math.log(error + exact) + cost, True, key
+            copy(w, np.int64(CHOSEN), new)
+    w.tried[chosen % np.uint64(len(w.tried))] = chosen
+    copy(w, np.int64(TRIAL), kept)
+    append(w, np.int64(TRIAL), np.int64(CHOSEN), np.int64(0), w.length[CHOSEN])
+    return found
+
+
+@kernel
+def improve(w: Workspace, cap: int, rounds: int, heat: float) -> None:
+    """Anneals CURRENT, leaving in the archive the best sum that it met of each size.
+
+    It may pass the cap for a while, against a pressure that grows, to add before it takes away.
+    """
+    current, trial = np.int64(CURRENT), np.int64(TRIAL)
+    for size in range(MAX_SIZE + 1):
+        w.archive_error[size] = np.inf
+    w.salt = w.random
+    error = np.nan
+    while True:
+        _use_all_rows(w)
+        affine(w, ACTIVE, ROOT_WEIGHTS, 1.0, 0.0)
+        error = _settle(w, current, np.int64(8))
+        if not np.isnan(error) or w.length[current] == 0:
+            break
+        # Crossover can bring together trees that repeat each other.
+        w.length[current] = subtree_start(w, current, w.length[current] - 1)
+    size = outline(w, current)
+    _use_all_rows(w)
+    affine(w, CURRENT_ACTIVE, ACTIVE, 1.0, 0.0)
+    for done in range(rounds):
+        remaining = 1.0 - done / rounds
+        pressure = w.knob[10] * w.knob[11] ** remaining
+        slack = -heat * remaining * math.log(1.0 - uniform(w))
+        if not _choose_replacement(w, cap, pressure, slack):
+            continue
+        reached = _settle(w, trial, np.int64(w.knob[17]))
+        reached_size = outline(w, trial)
+        gain = error + _size_cost(w, size, cap, pressure) - reached
+        _use_all_rows(w)
+        if gain + slack > _size_cost(w, reached_size, cap, pressure):
+            copy(w, current, trial)
+            error, size = reached, reached_size
+            affine(w, CURRENT_ACTIVE, ACTIVE, 1.0, 0.0)
+        else:
+            affine(w, ACTIVE, CURRENT_ACTIVE, 1.0, 0.0)

@@ -1,0 +1,170 @@
+"""Random changes to one tree. Whether the result is allowed is left to `outline` and `enclose`."""
+
+import numpy as np
+
+from gaot.evolution.kernels.workspace import (
+    ADD,
+    CANDIDATE,
+    CONSTANT,
+    CURRENT,
+    INPUT,
+    INVERSE,
+    MATE,
+    MAX_NODES,
+    MULTIPLY,
+    NEGATE,
+    REMOVED,
+    ROOT,
+    SCALE,
+    SHIFT,
+    SPARE,
+    SQUARE,
+    TERM,
+    Workspace,
+    append,
+    copy,
+    uniform,
+)
+from gaot_formulas.numerics.jit import lean
+
+# The kinds of recipe: instructions that follow a new input, a subtree, or two subtrees.
+FACTOR, WRAP, JOIN = range(3)
+
+_FIXED_CONSTANTS = {NEGATE: -1.0, INVERSE: -1.0, SQUARE: 2.0, ROOT: 0.5}
+_FIRST_CONSTANT = np.array(
+    [np.nan if op <= CONSTANT else _FIXED_CONSTANTS.get(op, 1.0) for op in range(INPUT + 1)]
+)
+
+
+@lean
+def below(w: Workspace, count: int) -> int:
+    return int(uniform(w) * count)
+
+
+@lean
+def emit(w: Workspace, slot: int, op: int) -> None:
+    at = min(w.length[slot], MAX_NODES - 1)
+    w.ops[slot, at], w.constants[slot, at] = op, _FIRST_CONSTANT[min(op, INPUT)]
+    w.length[slot] = at + 1
+
+
+@lean
+def subtree_start(w: Workspace, slot: int, node: int) -> int:
+    missing = 1
+    while missing:
+        op = w.ops[slot, node]
+        missing += -1 if op >= INPUT or op == CONSTANT else 1 if op >= ADD else 0
+        node -= 1
+    return node + 1
+
+
+@lean
+def _emit_recipe(w: Workspace, slot: int, kind: int) -> None:
+    recipe = below(w, w.recipe_count[kind])
+    for k in range(4):
+        if w.recipe_ops[kind, recipe, k] >= 0:
+            emit(w, slot, w.recipe_ops[kind, recipe, k])
+
+
+@lean
+def _emit_input(w: Workspace, slot: int) -> None:
+    """Any input, leaning to those in use, which matters when there are many."""
+    op = np.int64(w.ops[CURRENT, below(w, w.length[CURRENT])])
+    if op < INPUT or w.length[CURRENT] == 0 or uniform(w) < 0.5:
+        op = INPUT + below(w, w.input_count)
+    emit(w, slot, op)
+
+
+@lean
+def _emit_borrowed(w: Workspace, slot: int, source: int, whole: bool) -> None:
+    """A random tree or subtree of another program."""
+    node = below(w, w.length[source])
+    while whole and w.ops[source, node] != TERM:
+        node += 1
+    node -= w.ops[source, node] == TERM
+    append(w, slot, source, subtree_start(w, source, node), node + 1)
+
+
+@lean
+def _emit_factor(w: Workspace, slot: int) -> None:
+    source = np.int64(MATE if uniform(w) < 0.5 else CURRENT)
+    if uniform(w) < w.knob[13] and w.length[source]:
+        _emit_borrowed(w, slot, source, uniform(w) < 0.3)
+    else:
+        _emit_input(w, slot)
+        _emit_recipe(w, slot, np.int64(FACTOR))
+
+
+@lean
+def _mutate(w: Workspace, node: int, chance: float) -> None:
+    """Changes the subtree at a node of CANDIDATE; a `chance` below 0.5 only ever adds to it."""
+    old, new = np.int64(SPARE), np.int64(CANDIDATE)
+    copy(w, old, new)
+    op, start = w.ops[old, node], subtree_start(w, old, node)
+    w.length[new] = node + 1
+    if chance < 0.35:
+        _emit_factor(w, new)
+        _emit_recipe(w, new, np.int64(JOIN))
+    elif chance < 0.5:
+        _emit_recipe(w, new, np.int64(WRAP))
+    elif chance < 0.62:
+        w.length[new] = start
+        _emit_factor(w, new)
+    elif op >= INPUT or op == CONSTANT:
+        w.length[new] = start
+        _emit_input(w, new)
+    elif op < ADD:
+        w.length[new] = node
+        if chance < 0.8:
+            _emit_recipe(w, new, np.int64(WRAP))
+    else:
+        middle = subtree_start(w, old, node - 1)
+        w.length[new] = middle
+        if chance < 0.8:
+            w.length[new] = start
+            append(w, new, old, middle, node)
+        # A sum's lone survivor needs no weight of its own.
+        w.length[new] -= w.ops[new, w.length[new] - 1] == SCALE
+    append(w, new, old, node + 1, w.length[old])
+
+
+@lean
+def _merge_removed(w: Workspace) -> None:
+    """The two removed trees, a and b, as a + c·b with their fitted weights, or as a·(b + c)."""
+    new, source, end = np.int64(CANDIDATE), np.int64(REMOVED), w.length[REMOVED] - 1
+    middle = subtree_start(w, source, end)
+    a, b = (np.int64(0), middle - 1), (middle, end)
+    if uniform(w) < 0.5:
+        a, b = b, a
+    append(w, new, source, a[0], a[1])
+    append(w, new, source, b[0], b[1])
+    if uniform(w) < 0.3:
+        if uniform(w) < 0.7:
+            emit(w, new, np.int64(SHIFT))
+        emit(w, new, np.int64(MULTIPLY))
+        return
+    emit(w, new, np.int64(SCALE))
+    w.constants[new, w.length[new] - 1] = w.constants[source, b[1]] / w.constants[source, a[1]]
+    emit(w, new, np.int64(ADD))
+    _mutate(w, w.length[new] - 1, 0.5 * uniform(w))
+
+
+@lean
+def propose(w: Workspace, removed_terms: int) -> None:
+    """Writes into CANDIDATE a tree to stand where the REMOVED ones stood."""
+    new, chance = np.int64(CANDIDATE), uniform(w)
+    w.length[new] = 0
+    changes = 1
+    if removed_terms == 2 and chance < 0.4:
+        _merge_removed(w)
+        changes = 0
+    elif removed_terms and chance < w.knob[14]:
+        _emit_borrowed(w, new, np.int64(REMOVED), np.bool_(True))
+    else:
+        _emit_factor(w, new)
+        changes = below(w, np.int64(2))
+    while uniform(w) < w.knob[15] and changes < 3:
+        changes += 1
+    for _ in range(changes):
+        _mutate(w, below(w, w.length[new]), uniform(w))
+    emit(w, new, np.int64(TERM))

@@ -1,0 +1,189 @@
+"""Least squares by variable projection.
+
+The weights of the terms are never searched for. The terms that stay put form an orthonormal basis,
+the program in hand is projected off it, and Levenberg–Marquardt moves only the constants inside
+its trees (Golub and Pereyra's method, with Kaufman's slopes).
+"""
+
+import math
+
+import numpy as np
+
+from gaot.evolution.kernels.enclosure import enclose
+from gaot.evolution.kernels.interpreter import differentiate, evaluate, term_scale
+from gaot.evolution.kernels.lanes import (
+    accumulate,
+    affine,
+    dot,
+    multiply,
+    project_off,
+    rescale,
+)
+from gaot.evolution.kernels.workspace import (
+    ACTIVE,
+    BASE_RESIDUAL,
+    BASIS,
+    LANE,
+    RESIDUAL,
+    SLOPES,
+    TARGET,
+    Workspace,
+)
+from gaot_formulas.arrays import Floats
+from gaot_formulas.numerics.jit import lean
+from gaot_formulas.numerics.levenberg import levenberg_marquardt, solve_damped
+
+# A column with less of its own than this share of its square is rounding noise in float32.
+_MIN_NEW_SHARE = 1e-5
+# How far a term may outgrow the target's deviation, and so cancel against the others: in its
+# own deviation, in its mean, and anywhere in the box.
+_MAX_DEVIATION = 8.0
+_MAX_MEAN = 100.0
+_MAX_REACH = 1e4
+
+
+@lean
+def _push(w: Workspace, column: int) -> bool:
+    """Makes a basis column orthonormal to those before it, and takes it out of RESIDUAL."""
+    lane = BASIS + column * LANE
+    project_off(w, lane, column)
+    own = dot(w, lane, lane)
+    whole = own
+    for k in range(column):
+        whole += w.overlap[column, k] ** 2
+    if not own > _MIN_NEW_SHARE * whole + 1e-24:
+        return False
+    w.overlap[column, column] = math.sqrt(own)
+    rescale(w, lane, 1.0 / math.sqrt(own))
+    w.along[column] = dot(w, lane, RESIDUAL)
+    accumulate(w, RESIDUAL, lane, -w.along[column])
+    return True
+
+
+@lean
+def start_basis(w: Workspace, row_start: int, blocks: int) -> None:
+    """Begins a problem over some rows, with only the intercept in the basis."""
+    w.row_start, w.blocks = row_start, blocks
+    multiply(w, RESIDUAL, TARGET + row_start, ACTIVE + row_start, 1.0, 0.0)
+    affine(w, BASIS, ACTIVE + row_start, 1.0, 0.0)
+    _push(w, np.int64(0))
+    affine(w, BASE_RESIDUAL, RESIDUAL, 1.0, 0.0)
+    w.base, w.is_fresh = 1, 0
+
+
+@lean
+def _solve_weights(w: Workspace) -> bool:
+    """Writes each TERM's best weight; False if a term cancels others or goes against a trend."""
+    for term in range(w.term_count - 1, -1, -1):
+        column, node = w.base + term, w.term_node[term]
+        weight = w.along[column]
+        for later in range(column + 1, w.base + w.term_count):
+            weight -= w.overlap[later, column] * w.along[later]
+        weight /= w.overlap[column, column]
+        w.along[column] = weight
+        spread = 0.0
+        for k in range(1, column + 1):
+            spread += w.overlap[column, k] ** 2
+        scale = term_scale(w, node)
+        mean = w.overlap[column, 0] / w.overlap[0, 0] + scale * w.cells[w.value_at[node]]
+        if (
+            abs(weight) * math.sqrt(spread) > _MAX_DEVIATION * w.overlap[0, 0]
+            or abs(weight * mean) > _MAX_MEAN + 2.0 * abs(w.target_offset)
+            or abs(weight) * scale * (w.high[node] - w.low[node]) > w.knob[12]
+            or (w.falls[node] if weight > 0 else w.rises[node])
+        ):
+            return False
+        w.constants[w.slot, node] = weight * scale
+    return True
+
+
+@lean
+def squared_error(w: Workspace) -> float:
+    """What is left with the program in hand beside the basis.
+
+    NaN if it is not finite or adds nothing new, and infinite if its weights are not allowed.
+    """
+    if w.is_fresh:
+        return float(w.squared_error)
+    w.is_fresh, w.squared_error = 1, np.nan
+    if not enclose(w):
+        return np.nan
+    w.scored += 1
+    evaluate(w)
+    affine(w, RESIDUAL, BASE_RESIDUAL, 1.0, 0.0)
+    for term in range(w.term_count):
+        node, column = w.term_node[term], w.base + term
+        scale, values = term_scale(w, node), w.value_at[node]
+        # Taking off one of its values keeps a large mean from using up float32's digits.
+        shift = -scale * w.cells[values]
+        multiply(w, BASIS + column * LANE, values, ACTIVE + w.row_start, scale, shift)
+        if not _push(w, column):
+            return np.nan
+    w.squared_error = dot(w, RESIDUAL, RESIDUAL) if _solve_weights(w) else np.inf
+    return float(w.squared_error)
+
+
+@lean
+def extend_basis(w: Workspace, with_slopes: bool) -> None:
+    """Adds the program just scored to the basis; its slopes let its constants give a little."""
+    w.base += w.term_count
+    if with_slopes and w.parameter_count:
+        differentiate(w)
+        for parameter in range(w.parameter_count):
+            slope = SLOPES + parameter * LANE
+            scale = 1.0 / math.sqrt(dot(w, slope, slope))
+            affine(w, BASIS + w.base * LANE, slope, scale, 0.0)
+            w.base += _push(w, w.base)
+    affine(w, BASE_RESIDUAL, RESIDUAL, 1.0, 0.0)
+    w.is_fresh = 0
+
+
+@lean
+def _error_at(w: Workspace, parameters: Floats) -> float:
+    for k in range(len(parameters)):
+        value = w.origin[k] + parameters[k] * w.unit[k]
+        if value != w.constants[w.slot, w.parameter_node[k]]:
+            w.constants[w.slot, w.parameter_node[k]] = value
+            w.is_fresh = 0
+    return squared_error(w)
+
+
+@lean
+def _linearise(w: Workspace, parameters: Floats, normal: Floats, gradient: Floats) -> float:
+    error = _error_at(w, parameters)
+    differentiate(w)
+    for k in range(len(parameters)):
+        slope, weight = SLOPES + k * LANE, w.along[w.base + w.parameter_term[k]]
+        if w.unit[k] == 0.0:
+            # Marquardt's scaling: a step of 1 in any parameter moves the values equally far.
+            w.unit[k] = 1.0 / (abs(weight) * math.sqrt(dot(w, slope, slope)) + 1e-30)
+        rescale(w, slope, weight * w.unit[k])
+        project_off(w, slope, w.base + w.term_count)
+        gradient[k] = -dot(w, slope, RESIDUAL)
+        for j in range(k + 1):
+            normal[k, j] = dot(w, slope, SLOPES + j * LANE)
+    return error
+
+
+@lean
+def tuned_error(w: Workspace, steps: int, worth_reaching: float) -> float:
+    """`squared_error` after fitting the constants, if one linear step promises enough."""
+    error, count = squared_error(w), w.parameter_count
+    if count == 0 or not np.isfinite(error):
+        return error
+    parameters = w.parameters[:count]
+    for k in range(count):
+        w.origin[k] = w.constants[w.slot, w.parameter_node[k]]
+        parameters[k] = w.unit[k] = 0.0
+    if error > worth_reaching:
+        gradient, step = w.work[0, -1, :count], w.work[1, -1, :count]
+        _linearise(w, parameters, w.work[0], gradient)
+        if not solve_damped(w.work[0], gradient, w.knob[0], w.work[1], step):
+            return error
+        promised = error
+        for k in range(count):
+            promised -= gradient[k] * step[k]
+        if promised > worth_reaching:
+            return error
+    levenberg_marquardt(_error_at, _linearise, w, parameters, w.work, steps, w.knob[1], w.knob[2])
+    return _error_at(w, parameters)

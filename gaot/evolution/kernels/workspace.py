@@ -1,0 +1,189 @@
+"""The memory of one search thread, and the instructions of the programs in it.
+
+A program is one or more trees in postfix order, each closed by TERM. An instruction has a constant
+beside it, so that SHIFT is the genes `+` and `constant` together. The workspace is a single
+record of fixed size: kernels pass one pointer around and never allocate.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from gaot_formulas.numerics.jit import lean
+
+Workspace = Any
+
+# Instructions on one operand u with a constant c. Those up to CONSTANT have c fitted.
+SHIFT = 0  # u + c
+SCALE = 1  # c·u
+POWER = 2  # u^c
+GROWTH = 3  # (e^c)^u
+CONSTANT = 4  # c, with no operand
+NEGATE = 5
+INVERSE = 6
+SQUARE = 7
+ROOT = 8
+LOG = 9
+EXP = 10
+TANH = 11
+TERM = 12  # closes a tree; c is its weight in the sum
+# Instructions on two operands.
+ADD = 13
+MULTIPLY = 14
+RAISE = 15
+LEAST = 16
+GREATEST = 17
+INPUT = 18  # INPUT + k is input k
+
+MAX_SIZE = 150
+MAX_NODES = 224
+MAX_INPUTS = 512
+MAX_ROWS = 4096
+MAX_COLUMNS = 128
+MAX_RECIPES = 128
+# Loops run over whole blocks of rows, so that they need no scalar remainder.
+BLOCK = 32
+
+# Programs live in slots; the best one of each size s is in slot ARCHIVE + s.
+CURRENT, MATE, KEPT, REMOVED, CANDIDATE, SPARE, CHOSEN, TRIAL, ARCHIVE = range(9)
+_SLOTS = ARCHIVE + MAX_SIZE + 1
+
+# A lane is one value per row, named by its offset in `cells`. The odd length spreads lanes over
+# the sets of the processor's cache.
+LANE = MAX_ROWS + 272
+_LANE_COUNTS = [MAX_INPUTS] * 2 + [MAX_NODES] * 3 + [MAX_COLUMNS] * 2 + [1] * 13
+(
+    INPUTS,
+    INPUT_LOGS,
+    VALUES,
+    LOGS,
+    ADJOINTS,
+    BASIS,
+    SLOPES,
+    ZEROS,
+    ONES,
+    TARGET,
+    ROOT_WEIGHTS,
+    CENSORED,  # -1 for a row at the floor, +1 at the ceiling
+    ACTIVE,  # ROOT_WEIGHTS, but 0 where a censored row is predicted beyond its bound
+    CURRENT_ACTIVE,
+    BASE_RESIDUAL,
+    RESIDUAL,
+    FITTED_RESIDUAL,
+    PREDICTED,
+    LEVERAGE,
+    TEMPORARY,
+    _CELLS,
+) = (int(start) * LANE for start in np.cumsum([0, *_LANE_COUNTS]))
+
+_DTYPE = np.dtype(
+    [
+        ("cells", "f4", _CELLS),
+        # The problem.
+        ("input_count", "i8"),
+        ("row_count", "i8"),
+        ("input_low", "f8", MAX_INPUTS),
+        ("input_high", "f8", MAX_INPUTS),
+        ("input_size", "i8", MAX_INPUTS),
+        ("input_rises", "i8", MAX_INPUTS),  # bit t: may rise along declared trend t
+        ("input_falls", "i8", MAX_INPUTS),
+        ("is_censored", "i8"),
+        ("target_offset", "f8"),
+        ("target_scale", "f8"),
+        ("node_cost", "f8"),
+        # The grammar.
+        ("is_readable", "i8"),
+        ("may_divide", "i8"),
+        ("may_hold", "i8", (INPUT + 1, INPUT + 1)),
+        ("recipe_ops", "i8", (3, MAX_RECIPES, 4)),
+        ("recipe_count", "i8", 3),
+        # Programs.
+        ("length", "i8", _SLOTS),
+        ("ops", "i2", (_SLOTS, MAX_NODES)),
+        ("constants", "f8", (_SLOTS, MAX_NODES)),
+        ("archive_error", "f8", MAX_SIZE + 1),
+        # What is known of each node of the program in hand.
+        ("left", "i8", MAX_NODES),
+        ("first", "i8", MAX_NODES),
+        ("size", "i8", MAX_NODES),
+        ("room", "i8", MAX_NODES),
+        ("has_numerator", "i8", MAX_NODES),
+        ("nesting", "i8", MAX_NODES),
+        ("has_power", "i8", MAX_NODES),
+        ("has_parameter", "i8", MAX_NODES),
+        ("hash", "u8", MAX_NODES),
+        ("low", "f8", MAX_NODES),
+        ("high", "f8", MAX_NODES),
+        ("rises", "i8", MAX_NODES),
+        ("falls", "i8", MAX_NODES),
+        ("value_at", "i8", MAX_NODES),
+        ("log_at", "i8", MAX_NODES),
+        ("adjoint_at", "i8", MAX_NODES),
+        # The program in hand as a whole.
+        ("slot", "i8"),
+        ("key", "u8"),
+        ("term_count", "i8"),
+        ("term_node", "i8", MAX_NODES),
+        ("parameter_count", "i8"),
+        ("parameter_node", "i8", MAX_NODES),
+        ("parameter_term", "i8", MAX_NODES),
+        # Least squares over the rows from `row_start`.
+        ("row_start", "i8"),
+        ("blocks", "i8"),
+        ("base", "i8"),
+        ("overlap", "f8", (MAX_COLUMNS, MAX_COLUMNS)),
+        ("along", "f8", MAX_COLUMNS),
+        ("squared_error", "f8"),
+        ("is_fresh", "i8"),
+        ("origin", "f8", MAX_COLUMNS),
+        ("unit", "f8", MAX_COLUMNS),
+        ("parameters", "f8", MAX_COLUMNS),
+        ("work", "f8", (2, MAX_COLUMNS + 2, MAX_COLUMNS)),
+        # The search.
+        ("random", "u8"),
+        ("salt", "u8"),
+        ("tried", "u8", 1 << 14),
+        ("scored", "i8"),
+        ("knob", "f8", 32),
+    ],
+    align=True,
+)
+
+
+def new_workspace() -> Workspace:
+    """Zeroed, and aligned for vector loads. Pages that are never touched take no memory."""
+    raw = np.zeros(_DTYPE.itemsize + 64, dtype=np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + _DTYPE.itemsize].view(_DTYPE)[0]
+
+
+@lean
+def mix(bits: np.uint64) -> np.uint64:
+    """The splitmix64 hash."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@lean
+def uniform(w: Workspace) -> float:
+    """A random number in [0, 1) from the workspace's own stream."""
+    w.random += np.uint64(0x9E3779B97F4A7C15)
+    return float(np.int64(mix(w.random) >> np.uint64(11))) * 2.0**-53
+
+
+@lean
+def append(w: Workspace, slot: int, source: int, start: int, stop: int) -> None:
+    """Copies instructions from one program to the end of another."""
+    at = w.length[slot]
+    for node in range(start, min(stop, start + MAX_NODES - at)):
+        w.ops[slot, at] = w.ops[source, node]
+        w.constants[slot, at] = w.constants[source, node]
+        at += 1
+    w.length[slot] = at
+
+
+@lean
+def copy(w: Workspace, slot: int, source: int) -> None:
+    w.length[slot] = 0
+    append(w, slot, source, np.int64(0), w.length[source])

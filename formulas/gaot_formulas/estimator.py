@@ -32,7 +32,9 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Finds `formula_`. Column names, and units in them, carry over from pandas."""
         matrix, target = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        weights = _check_sample_weight(sample_weight, matrix, np.float64, ensure_non_negative=True)
+        weights = _check_sample_weight(
+            sample_weight, matrix, dtype=np.float64, ensure_non_negative=True
+        )
         if not weights.any():
             raise GaotError("Every sample weight is zero.")
         data = training_data(

@@ -7,12 +7,16 @@ if TYPE_CHECKING:
     from netexport.network import Layer as Layer
     from netexport.network import Network as Network
     from netexport.network import Scaling as Scaling
+    from netexport.published import published_slump_network as published_slump_network
+    from netexport.regressor import NetRegressor as NetRegressor
 
 # Loaded on first use, so that importing a network needs neither numba nor scikit-learn.
 _MODULE_OF = {
     "Layer": "netexport.network",
     "Network": "netexport.network",
     "Scaling": "netexport.network",
+    "NetRegressor": "netexport.regressor",
+    "published_slump_network": "netexport.published",
 }
 __all__ = list(_MODULE_OF)
 

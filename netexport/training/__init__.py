@@ -1,0 +1,1 @@
+"""Finds the weights of a network. Importing any module here imports numba."""

@@ -1,0 +1,48 @@
+"""Scaled training rows, laid out for the kernels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gaot_formulas.arrays import Floats, Singles
+
+_LANES = 32
+_MOST_BLOCK_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Inputs and target in the network's own scale. Their order is as good as random.
+
+    `limits` is the floor and the ceiling, infinite where there is none. `trends` holds +1, −1 or 0
+    for each input.
+    """
+
+    X: Floats
+    y: Floats
+    weights: Floats
+    limits: tuple[float, float]
+    trends: Floats
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, chosen: Any) -> Rows:
+        return replace(self, X=self.X[chosen], y=self.y[chosen], weights=self.weights[chosen])
+
+    @cached_property
+    def blocks(self) -> Singles:
+        """Weights average 1 here. Rows of weight zero fill the last block."""
+        count = -(-len(self) // _MOST_BLOCK_ROWS)
+        length = _LANES * -(-len(self) // (count * _LANES))
+        blocks = np.empty((count, self.X.shape[1] + 2, length), dtype=np.float32)
+        padded = np.zeros(count * length, dtype=np.float32)
+        roots = np.sqrt(self.weights / self.weights.mean())
+        for k, column in enumerate((*self.X.T, self.y, roots)):
+            padded[: len(self)] = column
+            blocks[:, k] = padded.reshape(count, length)
+        return blocks

@@ -1,13 +1,15 @@
 """Finds a formula's inputs in what the user passes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
-from gaot_formulas.variable import Variable
+from gaot_formulas.naming import matching_names, suggestion
+from gaot_formulas.unit_names import same_unit, split_unit
+from gaot_formulas.variable import Category, Variable
 
 
 def input_columns(inputs: Sequence[Variable], X: Any, needed: set[str]) -> dict[str, Floats]:
@@ -17,7 +19,8 @@ def input_columns(inputs: Sequence[Variable], X: Any, needed: set[str]) -> dict[
     """
     if hasattr(X, "columns") or isinstance(X, Mapping):
         keys = {str(key): key for key in X}
-        found = {v.symbol: _named_column(v, X, keys) for v in inputs if v.symbol in needed}
+        headers = match_columns(inputs, list(keys), needed)
+        found = {v.symbol: _column(v, X, keys[header]) for v, header in headers.items()}
         try:
             return dict(zip(found, np.broadcast_arrays(*found.values()), strict=True))
         except ValueError:
@@ -33,17 +36,73 @@ def input_columns(inputs: Sequence[Variable], X: Any, needed: set[str]) -> dict[
     return {v.symbol: matrix[:, k] for k, v in enumerate(inputs) if v.symbol in needed}
 
 
-def _named_column(variable: Variable, X: Any, keys: Mapping[str, Any]) -> Floats:
-    if variable.name in keys:
-        return _numbers(X[keys[variable.name]], f"Column {variable.name!r}")
+def match_columns(
+    inputs: Sequence[Variable], headers: Sequence[str], needed: Collection[str]
+) -> dict[Variable, str]:
+    """The header that holds each needed input: by name, by a name much like it, or by symbol.
+
+    For a 0/1 input this may be its column of texts. A header that is the very name of one input
+    never stands in for another, so a missing `d` is not taken from `D`.
+    """
+    own = {name for v in inputs for name in _names(v)}
+    spare = [header for header in headers if header not in own]
+    matched: dict[Variable, str] = {}
+    for variable in (v for v in inputs if v.symbol in needed):
+        names = _names(variable)
+        found = [name for name in names if name in headers][:1]
+        found = found or matching_names(names[-1], spare)
+        found = found or [h for h in spare if split_unit(h)[0] == variable.symbol]
+        if not found:
+            raise GaotError(
+                f"The formula needs a column {names[-1]!r}. {suggestion(names[-1], spare or headers)}"
+            )
+        if len(found) > 1:
+            choices = " or ".join(map(repr, found))
+            raise GaotError(f"The input {names[-1]!r} could be {choices}; rename or remove one.")
+        for other, header in matched.items():
+            if header == found[0] and _names(other)[-1] != names[-1]:
+                raise GaotError(f"Column {header!r} could be {other.name!r} or {variable.name!r}.")
+        matched[variable] = found[0]
+    return matched
+
+
+def _names(variable: Variable) -> list[str]:
+    return [variable.name, *([variable.category.column] if variable.category else [])]
+
+
+def holds_labels(variable: Variable, header: str) -> bool:
+    """Whether the column matched to a 0/1 input has its texts, and not the 0 and 1 themselves."""
     category = variable.category
-    if category and category.column in keys:
-        texts = np.atleast_1d(np.asarray(X[keys[category.column]], dtype=object)).astype(str)
-        return np.where(np.isin(texts, category.known), texts == category.value, np.nan)
-    if variable.symbol in keys:
-        return _numbers(X[keys[variable.symbol]], f"Column {variable.symbol!r}")
-    wanted = category.column if category else variable.name
-    raise GaotError(f"The formula needs a column {wanted!r}; there are: {', '.join(keys)}.")
+    return category is not None and (
+        header == category.column or header not in (variable.name, variable.symbol)
+    )
+
+
+def label_text(cell: object) -> str:
+    """A cell as a label: 2.0 is "2", and spaces around a text do not count."""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
+
+
+def indicator(category: Category, labels: Any) -> Floats:
+    """1 or 0 for each label, in any letter case, and NaN for a label that the formula never saw."""
+    values = {text.casefold(): float(text == category.value) for text in category.known}
+    cells = np.atleast_1d(np.asarray(labels, dtype=object))
+    by_cell = {cell: values.get(label_text(cell).casefold(), np.nan) for cell in set(cells)}
+    return np.fromiter(map(by_cell.__getitem__, cells), np.float64, len(cells))
+
+
+def _column(variable: Variable, X: Any, key: Any) -> Floats:
+    header = str(key)
+    if variable.category and holds_labels(variable, header):
+        return indicator(variable.category, X[key])
+    unit = "" if header == variable.name else split_unit(header)[1]
+    unit = getattr(X, "attrs", {}).get("units", {}).get(header, unit)
+    if not same_unit(unit, variable.unit):
+        raise GaotError(
+            f"Column {header!r} is in {unit}, but the formula takes {variable.unit}; "
+            "convert the column or the formula."
+        )
+    return _numbers(X[key], f"Column {header!r}")
 
 
 def _numbers(values: Any, what: str) -> Floats:

@@ -10,7 +10,7 @@ from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.expression import Expr
 from gaot_formulas.formula import Formula, Step
-from gaot_formulas.naming import name_variables
+from gaot_formulas.naming import find_name, name_variables
 from gaot_formulas.variable import Variable
 
 Bounds = Literal["auto"] | tuple[float | None, float | None] | None
@@ -77,7 +77,8 @@ def find_input(inputs: Sequence[Variable], key: str | int) -> int:
     for labels in ([v.name for v in inputs], [v.symbol for v in inputs], range(len(inputs))):
         if key in labels:
             return list(labels).index(key)
-    raise GaotError(f"There is no input {key!r}; there are: {', '.join(v.name for v in inputs)}.")
+    names = [v.name for v in inputs]
+    return names.index(find_name(str(key), names, "input"))
 
 
 def training_data(

@@ -1,0 +1,215 @@
+"""The algebra behind `simplify`: identities that are tried from the leaves up."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from gaot_formulas.evaluation import evaluate
+from gaot_formulas.expression import Call, Expr, Number, add, call, mul, node_count, power
+
+# Rewrites tried for one expression, after which the rest of it stays as it is.
+_BUDGET = 2000
+# The search for common factors takes time quadratic in the number of terms.
+_MAX_FACTORED_TERMS = 40
+
+
+class Rewriter:
+    """Shortens expressions. `bold` allows identities that may change where one is defined."""
+
+    def __init__(self, bold: bool) -> None:
+        self._bold = bold
+        self._budget = _BUDGET
+        self._done: dict[Expr, Expr] = {}
+
+    def shortest(self, node: Expr) -> Expr:
+        if not isinstance(node, Call) or self._budget <= 0:
+            return node
+        if (known := self._done.get(node)) is not None:
+            return known
+        self._budget -= 1
+        best = call(node.operator, *map(self.shortest, node.args))
+        # Entered first, so that two rewrites which undo each other cannot loop.
+        self._done[node] = self._done[best] = best
+        if isinstance(best, Call):
+            for candidate in list(self._candidates(best)):
+                candidate = self.shortest(candidate)
+                if node_count(candidate) < node_count(best):
+                    best = candidate
+        self._done[node] = self._done[best] = best
+        return best
+
+    def _candidates(self, node: Call) -> Iterator[Expr]:
+        if all(isinstance(arg, Number) for arg in node.args):
+            if math.isfinite(value := float(evaluate(node, {}))):
+                yield Number(value)
+        elif node.operator == "add":
+            yield from self._sums(node.args)
+        elif node.operator == "mul":
+            yield from self._products(node)
+        elif node.operator == "pow":
+            yield from self._powers(*node.args)
+        else:
+            yield from self._functions(node)
+
+    def _sums(self, terms: Sequence[Expr]) -> Iterator[Expr]:
+        parts = [_weighted(term) for term in terms]
+        if any(_is(rest, "add") for _, rest in parts):
+            # a·(x + b) + c has a constant too many.
+            yield add(
+                *(_spread(w, rest) if _is(rest, "add") else mul(w, rest) for w, rest in parts)
+            )
+        weights: dict[frozenset[tuple[Expr, int]], tuple[float, Expr]] = {}
+        for weight, rest in parts:
+            key = frozenset(Counter(_args(rest, "mul")).items())
+            earlier, first = weights.get(key, (0.0, rest))
+            weights[key] = earlier + weight, first
+        if len(weights) < len(parts):
+            yield add(*(mul(w, rest) for w, rest in weights.values() if w or not self._bold))
+        elif len(terms) <= _MAX_FACTORED_TERMS:
+            yield from _factored(terms)
+
+    def _products(self, node: Call) -> Iterator[Expr]:
+        weight, rest = _weighted(node)
+        if weight == 0 and self._bold:
+            yield Number(0.0)
+        factors = _args(rest, "mul")
+        exponents: dict[Expr, Expr] = {}
+        for base, exponent in map(_raised, factors):
+            exponents[base] = add(exponents[base], exponent) if base in exponents else exponent
+        if len(exponents) < len(factors) and (self._bold or _whole_and_positive(factors)):
+            yield mul(weight, *(power(base, exponent) for base, exponent in exponents.items()))
+        if len(growths := [f for f in factors if _is(f, "exp")]) > 1:
+            total = add(*(_args(growth, "exp")[0] for growth in growths))
+            yield mul(weight, *(f for f in factors if f not in growths), call("exp", total))
+        if weight == 1:
+            return
+        for k, factor in enumerate(factors):
+            others = (*factors[:k], *factors[k + 1 :])
+            if _is(factor, "add"):
+                yield mul(_spread(weight, factor), *others)
+            for scale, bare in _without_scale(factor):
+                yield mul(weight * scale, *others[:k], bare, *others[k:])
+
+    def _powers(self, base: Expr, exponent: Expr) -> Iterator[Expr]:
+        if self._bold and (exponent == Number(0.0) or base == Number(1.0)):
+            yield Number(1.0)
+        if _is(base, "exp"):
+            yield call("exp", mul(exponent, _args(base, "exp")[0]))
+        if not isinstance(exponent, Number):
+            weight, rest = _weighted(exponent)
+            # c^(k·x) is (c^k)^x, unless that base would be unreadable.
+            if isinstance(base, Number) and base.value > 0 and weight != 1:
+                if 0.01 < abs(weight * math.log(base.value)) < 5:
+                    yield power(base.value**weight, rest)
+            return
+        inner_base, inner = _raised(base)
+        if isinstance(inner, Number) and inner_base is not base:
+            # (x²)^0.5 is not x.
+            if inner.value % 2 != 0 or exponent.value.is_integer():
+                if self._bold or (inner.value > 0 and inner.value.is_integer()):
+                    yield power(inner_base, inner.value * exponent.value)
+        if _is(base, "mul") and (self._bold or exponent.value.is_integer()):
+            weight, rest = _weighted(base)
+            if (scale := _real_power(weight, exponent.value)) is not None:
+                yield mul(scale, *(power(factor, exponent) for factor in _args(rest, "mul")))
+
+    def _functions(self, node: Call) -> Iterator[Expr]:
+        first = node.args[0]
+        if node.operator in ("min", "max"):
+            flat = [part for arg in node.args for part in _args(arg, node.operator)]
+            numbers = [arg.value for arg in flat if isinstance(arg, Number)]
+            kept: list[Expr] = (
+                [Number((min if node.operator == "min" else max)(numbers))] if numbers else []
+            )
+            kept += dict.fromkeys(arg for arg in flat if not isinstance(arg, Number))
+            yield call(node.operator, *kept) if len(kept) > 1 else kept[0]
+        elif node.operator == "abs" and (_is(first, "abs") or _is(first, "exp")):
+            yield first
+        elif node.operator == "log" and _is(first, "exp"):
+            yield _args(first, "exp")[0]
+        elif node.operator == "log" and self._bold:
+            base, exponent = _raised(first)
+            if base is not first:
+                yield mul(exponent, call("log", base))
+        elif node.operator == "exp" and self._bold:
+            weight, rest = _weighted(first)
+            if _is(rest, "log"):
+                yield power(_args(rest, "log")[0], weight)
+
+
+def _is(node: Expr, operator: str) -> bool:
+    return isinstance(node, Call) and node.operator == operator
+
+
+def _args(node: Expr, operator: str) -> tuple[Expr, ...]:
+    """The arguments if the node is this operator, else the node alone."""
+    return node.args if isinstance(node, Call) and node.operator == operator else (node,)
+
+
+def _weighted(term: Expr) -> tuple[float, Expr]:
+    """A term's numeric factor, and the rest of it."""
+    first, *rest = _args(term, "mul")
+    return (first.value, mul(*rest)) if isinstance(first, Number) else (1.0, term)
+
+
+def _raised(factor: Expr) -> tuple[Expr, Expr]:
+    if isinstance(factor, Call) and factor.operator == "pow":
+        return factor.args[0], factor.args[1]
+    return factor, Number(1.0)
+
+
+def _whole_and_positive(factors: Sequence[Expr]) -> bool:
+    """Whether every repeated base has such exponents, so that merging them keeps the domain."""
+    counts = Counter(base for base, _ in map(_raised, factors))
+    return all(
+        isinstance(exponent, Number) and exponent.value > 0 and exponent.value.is_integer()
+        for base, exponent in map(_raised, factors)
+        if counts[base] > 1
+    )
+
+
+def _real_power(base: float, exponent: float) -> float | None:
+    try:
+        return math.pow(base, exponent) or None
+    except (ArithmeticError, ValueError):
+        return None
+
+
+def _spread(weight: float, total: Expr) -> Expr:
+    return add(*(mul(weight, term) for term in _args(total, "add")))
+
+
+def _without_scale(factor: Expr) -> Iterator[tuple[float, Expr]]:
+    """Ways to write a factor as a number times something that may have one constant fewer."""
+    if _is(factor, "exp"):
+        *terms, last = _args(_args(factor, "exp")[0], "add")
+        if terms and isinstance(last, Number) and abs(last.value) < 30:
+            yield math.exp(last.value), call("exp", add(*terms))
+        return
+    base, exponent = _raised(factor)
+    if not isinstance(exponent, Number):
+        return
+    for weight, rest in map(_weighted, _args(base, "add")[:3]):
+        if weight != 1 and not isinstance(rest, Number):
+            if (scale := _real_power(weight, exponent.value)) is not None:
+                terms = [mul(w / weight, r) for w, r in map(_weighted, _args(base, "add"))]
+                yield scale, power(add(*terms), exponent)
+
+
+def _factored(terms: Sequence[Expr]) -> Iterator[Expr]:
+    """The sum with its most valuable common factor taken out of the terms that have it."""
+    factors = [_args(term, "mul") for term in terms]
+    counts = Counter(f for row in factors for f in dict.fromkeys(row) if f != Number(-1.0))
+    repeated = [factor for factor, count in counts.items() if count > 1]
+    if not repeated:
+        return
+    common = max(repeated, key=lambda factor: (counts[factor] - 1) * node_count(factor))
+    inside, outside = [], []
+    for term, row in zip(terms, factors, strict=True):
+        if common in row:
+            k = row.index(common)
+            inside.append(mul(*row[:k], *row[k + 1 :]))
+        else:
+            outside.append(term)
+    first = next(k for k, row in enumerate(factors) if common in row)
+    yield add(*outside[:first], mul(common, add(*inside)), *outside[first:])

@@ -35,6 +35,8 @@ _MANY = list[str]
 _OPTIONS = {
     "target": _option(str, "--target", "COLUMN", "The column to predict."),
     "inputs": _option(_MANY, "--inputs", "A,B,...", "Use only these columns as inputs."),
+    "include": _option(_MANY, "--include", "A,B,...", "Also use these columns."),
+    "categorical": _option(_MANY, "--categorical", "A,B,...", "Use these labels as 0/1 inputs."),
     "ignore": _option(_MANY, "--ignore", "A,B,...", "Do not use these columns."),
     "group": _option(
         str, "--group", "COLUMN", "Rows with the same value here are held out together."

@@ -18,10 +18,16 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class TableOptions(ReadOptions):
-    """Also which columns to use. `symbols` and `units` are by column name."""
+    """Also which columns to use.
+
+    `include` adds columns that the default leaves out, and `categorical` adds columns of labels or
+    codes as 0/1 inputs. `symbols` and `units` are by column name.
+    """
 
     target: str | None = None
     inputs: Sequence[str] = ()
+    include: Sequence[str] = ()
+    categorical: Sequence[str] = ()
     ignore: Sequence[str] = ()
     group: str | None = None
     symbols: Mapping[str, str] = field(default_factory=dict)

@@ -9,7 +9,9 @@ from importlib import import_module
 import typer
 
 # Command name → module, whose function `command` runs it.
-COMMANDS: dict[str, str] = {}
+COMMANDS: dict[str, str] = {
+    "predict": "predict",
+}
 
 app = typer.Typer(
     add_completion=False,

@@ -9,7 +9,8 @@ from gaot_formulas.unit_names import is_unit
 
 Mark = Literal[".", ","]
 
-_BLANK = re.compile(r"[-–—−]*|\?|(?i:n/a|n\.\s?a\.?|nan|null)|#[^\W\d][\w/]*[!?]|#N/?[AVD]|Err:\d+")
+_ERROR = r"#[^\W\d][\w/]*[!?]|#N/?[AVD]|Err:\d+"
+_BLANK = re.compile(rf"[-–—−]*|\?|(?i:n/a|n\.\s?a\.?|nan|null)|{_ERROR}")
 # Among labels these can be labels, as NA is for natural aggregate.
 BLANK_AMONG_NUMBERS = frozenset({"na", "nd", "n.d.", "n/d", "k.a.", "missing", "."})
 

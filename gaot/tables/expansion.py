@@ -40,7 +40,7 @@ def check_expansion(archive: ZipFile, name: str) -> None:
 def _check_bytes(name: str, size: int) -> None:
     if size > MAX_WORKBOOK_BYTES:
         raise GaotError(
-            f"{name} expands to {size / 10**9:,.1f} GB, and the limit is 1 GB. Save the table as CSV."
+            f"{name} expands to {size / 10**9:,.1f} GB, past the limit of 1 GB. Save it as CSV."
         )
 
 

@@ -19,6 +19,7 @@ class Grid(Protocol):
 
     description: str
     delimiter: str
+    width: int
     notes: list[str]
 
     def rows(self) -> Iterator[list[Any]]:

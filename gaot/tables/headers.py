@@ -56,7 +56,7 @@ def _texts(row: Row | None) -> dict[int, str]:
 
 
 def _numbered(names: list[str]) -> list[str]:
-    """Every one of a repeated name gets a number, so that the bare name never picks one silently."""
+    """Each of a repeated name gets a number, so that the bare name never picks one silently."""
     counts, taken, distinct = Counter(names), set(names), []
     for name in names:
         numbered, number = name, 0

@@ -193,5 +193,5 @@ def _is_units(row: Row, names: Row) -> bool:
     if any(row.texts[k] != "1" for k in row.numbers) or 2 * len(units) <= len(texts):
         return False
     # Lone letters are as often symbols, as in "h, d, t" under a title.
-    is_plain = any(len(text) > 1 and not is_blank(text) or text == "%" for text in units)
+    is_plain = any((len(text) > 1 and not is_blank(text)) or text == "%" for text in units)
     return bool(row.words) and (is_plain or row.texts.keys() <= names.texts.keys())

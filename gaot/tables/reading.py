@@ -122,6 +122,8 @@ def table_in(grid: Grid, options: ReadOptions, decimal: Mark | None) -> Table:
         frozenset(names[k] for k in columns if own and k not in own),
         tuple(notes),
         grid=grid,
+        first_row=layout.first_row,
+        decimal=decimal or ("," if _marks(layout) == {","} else "."),
     )
     # Specimens 1, 2, 3a and 3b are labels, not numbers with mistakes in them.
     labels = [name for name in table.columns if table.stray_text(name) and is_named_as_id(name)]
@@ -132,7 +134,7 @@ def _read_body(
     grid: Grid, area: Area, layout: Layout, missing: set[str], decimal: Mark | None
 ) -> tuple[Integers, dict[int, Column]]:
     """The row numbers, and each column that has a name or a value."""
-    marks = {mark for row in layout.head for mark in row.marks} if grid.delimiter else set()
+    marks = _marks(layout) if grid.delimiter else set()
     if grid.delimiter == "," and "," not in marks:
         plain: Mark | None = "."
     else:
@@ -146,6 +148,10 @@ def _read_body(
     if not columns or frame.empty:
         raise GaotError(f"{grid.description} has no rows of data under its header.")
     return frame.index.to_numpy(), columns
+
+
+def _marks(layout: Layout) -> set[Mark]:
+    return {mark for row in layout.head for mark in row.marks}
 
 
 def _header_notes(layout: Layout, area: Area) -> list[str]:
@@ -192,7 +198,7 @@ def _check_for_working_cells(
     seen: set[bytes] = set()
     for position, column in columns.items():
         values = column.numbers[:1000]
-        if values.tobytes() in seen and position in own and len(set(values[values == values])) > 1:
+        if values.tobytes() in seen and np.isfinite(values).any() and np.nanstd(values) > 0:
             first, last = column_letters(min(columns)), column_letters(position - 1)
             raise GaotError(
                 f"{grid.description} has working cells beside its data, and column "

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from gaot.tables.cells import spelled
+from gaot.tables.cells import Mark, spelled
 from gaot.tables.columns import Column
 from gaot.tables.grid import Grid, column_letters, column_position
 from gaot_formulas.arrays import Integers
@@ -31,6 +31,8 @@ class Table:
     notes: tuple[str, ...] = ()
     symbols: Mapping[str, str] = field(default_factory=dict)
     grid: Grid | None = None
+    first_row: int = 2
+    decimal: Mark = "."
 
     def summary(self) -> list[str]:
         size = f"{counted(len(self.rows), 'row')}, {counted(len(self.columns), 'column')}"
@@ -54,10 +56,10 @@ class Table:
         labels = {name: replace(self.columns[name], is_text=True) for name in map(self.find, names)}
         return replace(self, columns={**self.columns, **labels})
 
-    def stray_text(self, name: str) -> str:
+    def stray_text(self, name: str, start: int = 0) -> str:
         """A sentence on the first text in a column of numbers, or "" if it has none."""
         column = self.columns[name]
-        rows = np.flatnonzero(column.has_words)
+        rows = start + np.flatnonzero(column.has_words[start:])
         if column.is_text or not len(rows):
             return ""
         word, row = column.word(rows[0]), self.rows[rows[0]]

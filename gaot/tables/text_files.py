@@ -36,8 +36,8 @@ class TextGrid:
         self.description = f"{path.name} (separated by {_DELIMITERS[self.delimiter]})"
         if self.delimiter == " ":
             self._data, self.delimiter = _tabbed(self._data, path.name), "\t"
-        self._width = max(map(len, islice(self.rows(), 5 * _SAMPLE_ROWS)))
-        check_size(path.name, self._data.count(b"\n"), self._width)
+        self.width = max(map(len, islice(self.rows(), 5 * _SAMPLE_ROWS)))
+        check_size(path.name, self._data.count(b"\n"), self.width)
 
     def _reader(self) -> Any:
         text = io.TextIOWrapper(io.BytesIO(self._data), "utf-8", newline="\n")
@@ -65,7 +65,7 @@ class TextGrid:
                 frame = pd.read_csv(
                     body,
                     sep=self.delimiter,
-                    names=list(range(self._width)),
+                    names=list(range(self.width)),
                     nrows=None if last_row is None else max(0, last_row - first_row + 1),
                     dtype=object if keep_text else None,
                     decimal=decimal or ".",
@@ -79,15 +79,15 @@ class TextGrid:
         except pd.errors.ParserError:
             pass
         widths = [len(row) for row in self.rows()]
-        if max(widths) <= self._width:
+        if max(widths) <= self.width:
             raise self._unclosed_quote(len(widths))
-        self._width = max(widths)
-        check_size(self._name, len(widths), self._width)
+        self.width = max(widths)
+        check_size(self._name, len(widths), self.width)
         return self.frame(first_row, last_row, decimal)
 
     def _fits(self, row: int) -> bool:
         """pandas makes an index of the extra cells of a first row that is too wide."""
-        return all(len(cells) <= self._width for cells in islice(self.rows(), row - 1, row))
+        return all(len(cells) <= self.width for cells in islice(self.rows(), row - 1, row))
 
     def _unclosed_quote(self, row: int) -> GaotError:
         return GaotError(

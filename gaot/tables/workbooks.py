@@ -51,6 +51,7 @@ class SheetGrid:
             ) from None
         self.description = f"{path.name} (sheet {chosen.name!r})"
         self._rows: list[list[Any]] = chosen.to_python(skip_empty_area=False)
+        self.width = len(self._rows[0]) if self._rows else 0
         self._merged = [] if self._is_ods else chosen.merged_cell_ranges
 
     def _open(

@@ -1,0 +1,108 @@
+"""gaot predict"""
+
+import math
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gaot.cli.table_options import TABLE_HELP, assignments, with_table_options
+from gaot.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from gaot.tables.prediction import Predictions
+
+_SHOWN_ROWS = 40
+
+
+@with_table_options()
+def command(
+    formula: Annotated[Path, typer.Argument(metavar="FORMULA", help="A saved formula.json.")],
+    table: Annotated[
+        list[str],
+        typer.Argument(metavar="TABLE", help=f"{TABLE_HELP} Or one case, as C=300 W=200 ..."),
+    ],
+    options: ReadOptions,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the table and its results as .csv or .xlsx."),
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
+) -> None:
+    """Calculate a formula for each row of a table, or for values that you type.
+
+    Without --out, the results are shown; sent to a file or a pipe, they are CSV.
+    """
+    from gaot.tables.prediction import predict_one, predict_table
+    from gaot.tables.prediction_files import predictions_as_csv, write_predictions
+    from gaot.tables.writing import writable_suffix
+    from gaot_formulas import Formula, GaotError, progress
+
+    if all("=" in text for text in table) and not Path(table[0]).is_file():
+        if out:
+            raise GaotError("--out is for a table; the result for typed values is printed.")
+        _print_one(predict_one(Formula.load(formula), assignments(table)))
+        return
+    if len(table) > 1:
+        raise GaotError(
+            "Give one table, or values like W=200. Put quotes around names with spaces."
+        )
+    if out:
+        writable_suffix(out)
+        if out.exists() and Path(table[0]).exists() and out.samefile(table[0]):
+            raise GaotError(f"{out} is the table that is being read; give --out another name.")
+        if out.exists() and not overwrite:
+            raise GaotError(f"{out} exists already. Give another name, or add --overwrite.")
+    predictions = predict_table(Formula.load(formula), table[0], options)
+    typer.echo("\n".join(predictions.summary()), err=out is None)
+    with progress.showing(True):
+        if out:
+            write_predictions(predictions, out)
+            typer.echo(f"Wrote {out}")
+        elif sys.stdout.isatty():
+            _print_rows(predictions)
+        else:
+            for block in predictions_as_csv(predictions):
+                typer.echo(block.encode(), nl=False)
+
+
+def _print_one(predictions: "Predictions") -> None:
+    from gaot_formulas import GaotError
+    from gaot_formulas.unit_names import split_unit
+
+    formula, (value,), (note,) = predictions.formula, predictions.values, predictions.notes
+    if math.isnan(value):
+        raise GaotError(f"{note}.")
+    unit = f" {formula.output.unit}".rstrip()
+    for remark in predictions.conversions:
+        typer.echo(remark)
+    typer.echo(f"{split_unit(formula.output.name)[0]} = {value:.6g}{unit}")
+    if predictions.band and formula.band:
+        (low,), (high,) = predictions.band
+        typer.echo(f"{100 * formula.band.level:g}% band: {low:.4g} to {high:.4g}{unit}")
+    if note:
+        typer.echo(f"Warning: {note}.")
+
+
+def _print_rows(predictions: "Predictions") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    from gaot.tables.prediction_files import new_headers
+
+    shown = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    *numbers, note = new_headers(predictions)
+    for header in ("Row", *numbers):
+        shown.add_column(Text(header), justify="right")
+    shown.add_column(note)
+    for k, row in enumerate(predictions.table.rows[:_SHOWN_ROWS]):
+        values = (column[k] for column in (predictions.values, *(predictions.band or ())))
+        texts = ("" if math.isnan(value) else f"{value:.4g}" for value in values)
+        shown.add_row(str(row), *texts, Text(predictions.notes[k]))
+    Console().print(shown)
+    rest = len(predictions.values) - _SHOWN_ROWS
+    more = f"... and {rest:,} more. " if rest > 0 else ""
+    typer.echo(f"{more}Add --out results.xlsx to save the results beside your own columns.")

@@ -1,0 +1,125 @@
+"""Writes CSV files and workbooks whole or not at all, with text that stays text."""
+
+import codecs
+import csv
+import datetime
+import io
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gaot.tables.cells import is_blank, spelled
+from gaot_formulas.errors import GaotError
+from gaot_formulas.files import whole_file
+
+Rows = Iterable[Sequence[Any]]
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+SHEET_ROWS = 1_048_576
+_BLOCK_ROWS = 2000
+_TIME_FORMATS = {
+    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    datetime.date: "yyyy-mm-dd",
+    datetime.time: "hh:mm:ss",
+    datetime.timedelta: "[h]:mm:ss",
+}
+
+
+def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
+    """Writes a .csv, .tsv, .txt or .xlsx file without the index, in place of any that is there."""
+    cells = frame.astype(object).where(frame.notna(), "")
+    rows = chain([[str(name) for name in frame.columns]], cells.itertuples(index=False, name=None))
+    if writable_suffix(path) == ".xlsx":
+        write_sheet(rows, path)
+    else:
+        write_text_rows(rows, path, "," if writable_suffix(path) == ".csv" else "\t")
+
+
+def writable_suffix(path: str | PathLike[str]) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in (*TEXT_SUFFIXES, ".xlsx"):
+        raise GaotError(f"Cannot write {path}: end its name with .csv, .tsv, .txt or .xlsx.")
+    return suffix
+
+
+def write_text_rows(rows: Rows, path: str | PathLike[str], delimiter: str) -> None:
+    with whole_file(path) as scratch:
+        is_ascii = True
+        with scratch.open("w", encoding="utf-8", newline="") as file:
+            for block in text_blocks(rows, delimiter):
+                is_ascii &= block.isascii()
+                file.write(block)
+        # Without the mark Excel shows kg/m³ as kg/mÂ³; with it, some scripts stumble.
+        if not is_ascii:
+            scratch.write_bytes(codecs.BOM_UTF8 + scratch.read_bytes())
+
+
+def text_blocks(rows: Rows, delimiter: str) -> Iterator[str]:
+    """Delimited text, with an apostrophe before each text that a spreadsheet would calculate."""
+    # Most blocks have nothing but signs of numbers, and then need no look at each cell.
+    suspect = re.compile(rf'[=+@\r]|"\s*-|-(?![\d.]*(?:e-\d+)?[{delimiter}\n])')
+    remaining = iter(rows)
+    while block := list(islice(remaining, _BLOCK_ROWS)):
+        text = _delimited(block, delimiter)
+        if suspect.search(text):
+            text = _delimited(([_inert(cell) for cell in row] for row in block), delimiter)
+        yield text
+
+
+def _delimited(rows: Rows, delimiter: str) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def _inert(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    text = cell.strip()
+    is_live = text[:1] in ("=", "+", "-", "@") and not (spelled(text).is_number or is_blank(text))
+    cell = cell.replace("\r\n", "\n").replace("\r", "\n")
+    return f"'{cell}" if is_live else cell
+
+
+def write_sheet(rows: Rows, path: str | PathLike[str], header_row: int | None = 1) -> None:
+    """A workbook of one sheet, with the header in bold and kept in view."""
+    import xlsxwriter
+
+    with whole_file(path) as scratch, scratch.open("wb") as file:
+        options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
+        with xlsxwriter.Workbook(file, options) as workbook:
+            sheet = workbook.add_worksheet()
+            bold = workbook.add_format({"bold": True})
+            times = {t: workbook.add_format({"num_format": f}) for t, f in _TIME_FORMATS.items()}
+            for number, row in enumerate(rows, 1):
+                if number > SHEET_ROWS:
+                    raise GaotError(
+                        f"A sheet holds {SHEET_ROWS:,} rows; write a .csv file instead."
+                    )
+                if number == header_row:
+                    sheet.freeze_panes(number, 0)
+                    for position, name in enumerate(row):
+                        sheet.set_column(position, position, min(40, max(11, len(str(name)) + 3)))
+                for position, cell in enumerate(row):
+                    style = bold if number == header_row else times.get(type(cell))
+                    if _write_cell(sheet, number - 1, position, cell, style):
+                        raise GaotError(f"A text in row {number} is too long for a sheet's cell.")
+
+
+def _write_cell(sheet: Any, row: int, column: int, cell: Any, style: Any) -> int:
+    """XlsxWriter's status. Its `write` would make formulas and links of texts."""
+    if isinstance(cell, float) and not math.isnan(cell):
+        return int(sheet.write_number(row, column, cell, style))
+    if isinstance(cell, int | datetime.date | datetime.time | datetime.timedelta):
+        return int(sheet.write(row, column, cell, style))
+    text = "" if isinstance(cell, float) else str(cell)
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup, unless it comes in pieces.
+        return int(sheet.write_rich_string(row, column, text[0], text[1], text[2:]))
+    return int(sheet.write_string(row, column, text, style)) if text else 0

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from gaot_formulas.expression import Expr, Number, call, node_count, symbols_in,
 from gaot_formulas.input_columns import input_columns
 from gaot_formulas.naming import SYMBOL
 from gaot_formulas.variable import Variable
+
+if TYPE_CHECKING:
+    from gaot_formulas.exports import Validation
 
 ACTIVATIONS: dict[str, Callable[[Expr], Expr]] = {
     "linear": lambda x: x,
@@ -135,9 +138,12 @@ class Formula:
 
     def predict_interval(self, X: Any) -> tuple[Floats, Floats]:
         """The lower and upper edge of the error band for each row."""
+        return self.band_around(self.predict(X))
+
+    def band_around(self, predictions: Floats) -> tuple[Floats, Floats]:
+        """The same, for values that `predict` has given."""
         if self.band is None:
             raise GaotError("This formula has no error band; the model's calibrate() adds one.")
-        predictions = self.predict(X)
         half_width = self.band.constant + self.band.slope * np.abs(predictions)
         return self._clipped(predictions - half_width), self._clipped(predictions + half_width)
 
@@ -171,6 +177,72 @@ class Formula:
         for step in self.steps:
             steps[step.symbol] = to_sympy(step.value, steps)
         return to_sympy(self.bounded_result, steps)
+
+    def __str__(self) -> str:
+        """The equations alone, a line for each step and then the result."""
+        from gaot_formulas.exports.text import equations
+
+        return "\n".join(equations(self))
+
+    def __repr__(self) -> str:
+        return "<Formula " + str(self).replace("\n", "; ") + ">"
+
+    def _repr_latex_(self) -> str:
+        from gaot_formulas.exports.latex import for_notebook
+
+        return for_notebook(self)
+
+    def to_text(self) -> str:
+        """The equations, the table of symbols and the error band."""
+        return self._render("text")
+
+    def to_latex(self, document: bool = True, **options: Any) -> str:
+        """A document that pdflatex compiles or, if not `document`, the part to put in your own."""
+        return self._render("latex", document=document, **options)
+
+    def to_mathml(self, document: bool = False, **options: Any) -> str:
+        """A math element for each equation or, if `document`, a web page with the symbols too."""
+        return self._render("mathml", document=document, **options)
+
+    def to_excel(self, cells: Any = None, **options: Any) -> str:
+        """A formula to paste, which reads the inputs from A2, B2, … unless `cells` says where.
+
+        `cells` is a range, a list in input order or a dict by input. The options are `form`
+        ("cell", "steps", "let" or "lambda"), `table`, `locale` and `at`.
+        """
+        return self._render("excel", cells=cells, **options)
+
+    def to_python(self) -> str:
+        """The source of a module whose `predict` takes every input, in order."""
+        return self._render("python")
+
+    def to_javascript(self, name: str = "predict") -> str:
+        return self._render("javascript", name=name)
+
+    def to_c(self, name: str = "predict") -> str:
+        return self._render("c", name=name)
+
+    def to_matlab(self, name: str = "formula") -> str:
+        return self._render("matlab", name=name)
+
+    def to_vba(self, name: str | None = None) -> str:
+        return self._render("vba", name=name)
+
+    def to_workbook(self, path: str | PathLike[str], validation: Validation | None = None) -> None:
+        """Writes the calculation workbook. `validation` holds the measurements to show in it."""
+        from gaot_formulas.exports import TARGETS
+
+        TARGETS["workbook"].write(self, path, validation=validation)
+
+    def to_word(self, path: str | PathLike[str]) -> None:
+        from gaot_formulas.exports import TARGETS
+
+        TARGETS["word"].write(self, path)
+
+    def _render(self, target: str, **options: Any) -> str:
+        from gaot_formulas.exports import TARGETS
+
+        return str(TARGETS[target].render(self, **options))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the versioned JSON file."""

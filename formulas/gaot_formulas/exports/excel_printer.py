@@ -1,0 +1,127 @@
+"""Expressions in a spreadsheet's own notation and language, and the limits on their size."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gaot_formulas.errors import GaotError
+from gaot_formulas.exports.printer import FormulaPrinter, Node
+from gaot_formulas.exports.splitting import nesting
+from gaot_formulas.expression import Call, Expr, Number
+
+MAX_CHARACTERS = 8192
+MAX_NESTING = 64
+MAX_ARGUMENTS = 255
+_MAX_BYTES = 16384
+
+
+class Locale(NamedTuple):
+    """`functions` has the names that differ from the English ones."""
+
+    separator: str
+    decimal: str
+    functions: Mapping[str, str]
+
+
+def _continental(translations: str = "") -> Locale:
+    return Locale(";", ",", dict(pair.split("=") for pair in translations.split()))
+
+
+LOCALES = {
+    "en": Locale(",", ".", {}),
+    "semicolon": _continental(),
+    "de": _continental(
+        "IF=WENN COUNT=ANZAHL NA=NV SQRT=WURZEL EXACT=IDENTISCH OR=ODER TANH=TANHYP"
+    ),
+    "es": _continental("IF=SI COUNT=CONTAR NA=NOD SQRT=RAIZ EXACT=IGUAL OR=O"),
+    "fr": _continental("IF=SI COUNT=NB SQRT=RACINE OR=OU"),
+    "it": _continental("IF=SE COUNT=CONTA.NUMERI NA=NON.DISP SQRT=RADQ EXACT=IDENTICO OR=O"),
+    "nl": _continental("IF=ALS COUNT=AANTAL NA=NB SQRT=WORTEL EXACT=GELIJK OR=OF"),
+    "pt-br": _continental(
+        "IF=SE COUNT=CONT.NÚM NA=NÃO.DISP SQRT=RAIZ EXACT=EXATO OR=OU MIN=MÍNIMO MAX=MÁXIMO"
+    ),
+}
+# Other regions of these languages differ: Swiss and Mexican Excel use a decimal point.
+_REGIONS = {"en-us": "en", "en-gb": "en", **{f"{x}-{x}": x for x in ("de", "es", "fr", "it", "nl")}}
+
+
+def find_locale(name: str) -> Locale:
+    key = name.lower().replace("_", "-")
+    if (locale := LOCALES.get(_REGIONS.get(key, key))) is None:
+        raise GaotError(
+            f"There is no locale {name!r}; there are: {', '.join(LOCALES)}. 'semicolon' has"
+            " English function names with semicolons and decimal commas."
+        )
+    return locale
+
+
+class ExcelPrinter(FormulaPrinter):
+    plus, minus = "+", "-"
+
+    def __init__(self, names: Mapping[str, str], locale: Locale = LOCALES["en"]) -> None:
+        super().__init__(names)
+        self._locale = locale
+        self.comma = locale.separator
+
+    def number(self, value: float) -> str:
+        return super().number(value).upper().replace(".", self._locale.decimal)
+
+    def negative(self, text: str, first_factor: Node) -> str:
+        # A spreadsheet reads -x^2 as (-x)^2.
+        return f"-({text})" if first_factor.is_Pow else f"-{text}"
+
+    def function(self, name: str, arguments: Sequence[str]) -> str:
+        english = "LN" if name == "log" else name.upper()
+        if len(arguments) > MAX_ARGUMENTS:
+            first = self.function(name, arguments[:MAX_ARGUMENTS])
+            return self.function(name, [first, *arguments[MAX_ARGUMENTS:]])
+        return f"{self._locale.functions.get(english, english)}({self.comma.join(arguments)})"
+
+    def power(self, base: Node, exponent: Node) -> str:
+        text = super().power(base, exponent)
+        if base.is_Number and float(base) > 0:
+            return text
+        if not exponent.is_Number or not float(exponent):
+            # 0^0 is an error in Excel and 1 everywhere else. The 0* keeps an error in the base.
+            one = "1" if base.is_Symbol else f"1+0*{self.brackets(self.show(base))}"
+            return self.function("IF", [f"{self.show(exponent)}=0", one, text])
+        if _is_odd_root(float(exponent)):
+            # Spreadsheets give (-8)^(1/3) a value, which the formula does not.
+            return self.function("IF", [f"{self.show(base)}<0", self.not_available(), text])
+        return text
+
+    def not_available(self) -> str:
+        return self.function("NA", [])
+
+
+def _is_odd_root(exponent: float) -> bool:
+    return 1e-9 < exponent < 0.5 and abs(1 / exponent % 2 - 1) < 1e-9
+
+
+def printed_nodes(expression: Expr, step_sizes: Mapping[str, int] | None = None) -> int:
+    """An upper bound on the nodes printed, found without printing: guards repeat a power's parts."""
+    if not isinstance(expression, Call):
+        return (step_sizes or {}).get(getattr(expression, "name", ""), 1)
+    inside = sum(printed_nodes(arg, step_sizes) for arg in expression.args)
+    exponent = expression.args[-1]
+    is_plain = isinstance(exponent, Number) and not _is_odd_root(abs(exponent.value))
+    return 1 + inside * (2 if expression.operator == "pow" and not is_plain else 1)
+
+
+def load(text: str) -> float:
+    """The share that a formula takes of the tightest of Excel's limits."""
+    bare = re.sub(r'"[^"]*"|\[(?:\'.|[^\]\'])*\]|\'[^\']*\'', "", text)
+    # Stored, a number takes up to 9 bytes, a reference 7, a function 4 and an operator 1.
+    stored = sum(
+        9 if token[0].isdigit() else 7 if token[0].isalpha() else 1
+        for token in re.findall(r"\w[\w.$]*|[-+*/^)<=]", bare)
+    )
+    too_deep = nesting(bare) > MAX_NESTING
+    return max(len(text) / MAX_CHARACTERS, stored / _MAX_BYTES, 2.0 if too_deep else 0.0)
+
+
+def cell_load(expression: Expr, names: Mapping[str, str]) -> float:
+    """The `load` of an expression, leaving room for the guard and the bounds around it."""
+    if (nodes := printed_nodes(expression)) > MAX_CHARACTERS:
+        return min(nodes, 10**9) / MAX_CHARACTERS
+    return load("(" * 8 + ExcelPrinter(names).expression(expression)) / 0.6

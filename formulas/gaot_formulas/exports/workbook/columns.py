@@ -1,0 +1,59 @@
+"""Tables whose calculated columns repeat one formula down every row."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from xlsxwriter.utility import xl_col_to_name
+
+from gaot_formulas.exports.excel_cells import count_cells
+from gaot_formulas.exports.workbook.rows import Stored
+from gaot_formulas.exports.workbook.sheet import Sheet
+
+# Stands for the row's number in a column's formula, which is printed only once.
+ROW = "@"
+_HEADING_STYLES = {"working": "heading working", "indented": "heading indented", "text": "heading"}
+
+
+class Column(NamedTuple):
+    """With a formula, `values` are its stored results. Rows past them are empty."""
+
+    heading: str
+    style: str
+    values: Sequence[Stored]
+    formula: str = ""
+    width: float = 0
+
+
+def cell(column: int) -> str:
+    return f"{xl_col_to_name(column)}{ROW}"
+
+
+def count_of(columns: Iterable[int]) -> str:
+    """A formula that counts the numbers in these columns of the row."""
+    return count_cells(f"{xl_col_to_name(column)}1" for column in columns).replace("1", ROW)
+
+
+def widths(columns: Iterable[Column]) -> list[float]:
+    """Wide enough for each heading in about three lines."""
+    return [
+        column.width or min(30, max(12, len(column.heading) / 2.5, _longest_word(column) + 2))
+        for column in columns
+    ]
+
+
+def _longest_word(column: Column) -> int:
+    return max(map(len, column.heading.split()), default=0)
+
+
+def write_table(sheet: Sheet, heading_row: int, columns: Sequence[Column], rows: int) -> None:
+    headings = ((c.heading, _HEADING_STYLES.get(c.style, "heading right")) for c in columns)
+    sheet.put_row(heading_row, headings)
+    for k in range(rows):
+        row = heading_row + 1 + k
+        number = str(row + 1)
+        for position, (_, style, values, formula, _) in enumerate(columns):
+            value = values[k] if k < len(values) else ""
+            if formula:
+                sheet.formula(row, position, formula.replace(ROW, number), value, style)
+            else:
+                sheet.put(row, position, value, style)

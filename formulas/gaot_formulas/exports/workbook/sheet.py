@@ -1,0 +1,129 @@
+"""A worksheet with the workbook's styles, on which a user's text can only ever be text."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from textwrap import wrap
+from typing import Any
+
+from xlsxwriter.utility import xl_range_abs
+
+from gaot_formulas.exports.legend import one_line
+
+DARK, ORANGE = "#1F3864", "#D95F02"
+_LINE = {"bottom": 1, "bottom_color": "#D9D9D9"}
+_HEADING = {"bold": True, "font_color": "white", "bg_color": DARK, "text_wrap": True}
+_ENTRY = {"bg_color": "#FFF9E5", "font_color": "#0000C0", "border": 1, "border_color": "#D9D9D9"}
+_GREY = {"font_color": "#595959"}
+_RIGHT = {"align": "right"}
+_LINE_POINTS = 15
+_MAX_ROW_POINTS = 409
+_A4 = 9
+
+
+def styles(book: Any, number_format: str) -> dict[str, Any]:
+    """Formats by name. `number_format` is for values of the formula's output."""
+    output = {"num_format": number_format, **_LINE, **_RIGHT}
+    properties: dict[str, dict[str, Any]] = {
+        "title": {"bold": True, "font_size": 16, "font_color": DARK},
+        "note": {**_GREY, "text_wrap": True, "valign": "top"},
+        "heading": _HEADING,
+        "heading right": {**_HEADING, **_RIGHT},
+        "heading indented": {**_HEADING, "indent": 1},
+        "heading working": {**_HEADING, **_RIGHT, "bg_color": "#7F7F7F"},
+        "text": {**_LINE, "align": "left"},
+        "wrapped": {**_LINE, "align": "left", "text_wrap": True},
+        "indented": {**_LINE, "indent": 1},
+        "remark": {**_LINE, **_GREY, "indent": 1, "text_wrap": True},
+        "bold": {**_LINE, "bold": True, "text_wrap": True},
+        "number": {**_LINE, **_RIGHT},
+        "range": {**_GREY, **_RIGHT},
+        "working": {**_LINE, **_GREY, **_RIGHT},
+        "percent": {**_LINE, **_RIGHT, "num_format": "0%"},
+        "ratio": {**_LINE, **_RIGHT, "num_format": "0.000"},
+        "entry": {**_ENTRY, **_RIGHT},
+        "text entry": {**_ENTRY, **_RIGHT, "num_format": "@"},
+        "output": output,
+        "bold output": {**output, "bold": True},
+        "result": {**output, "bold": True, "font_size": 14, "bg_color": "#DDEBF7"},
+        "equation": {"font_name": "Consolas", "font_size": 10},
+    }
+    formats = {key: book.add_format({"valign": "vcenter", **p}) for key, p in properties.items()}
+    warning = {"bold": True, "font_color": "#9C0006", "bg_color": "#FFC7CE"}
+    return {**formats, "warning": book.add_format(warning)}
+
+
+class Sheet:
+    def __init__(self, book: Any, name: str, formats: Mapping[str, Any]) -> None:
+        self.book = book
+        self.name = name
+        self.formats = formats
+        self.raw = book.add_worksheet(name)
+        self._widths: Sequence[float] = ()
+        self._heights: dict[int, float] = {}
+
+    def set_up(self, title: str, widths: Sequence[float], landscape: bool = False) -> None:
+        """Sizes the columns and the printed page, and writes the title in the first row."""
+        self._widths = widths
+        for column, width in enumerate(widths):
+            self.raw.set_column(column, column, width)
+        self.raw.hide_gridlines(2)
+        self.raw.set_paper(_A4)
+        self.raw.set_margins(0.6, 0.6, 0.6, 0.75)
+        self.raw.set_footer("&L&A&RPage &P of &N")
+        if landscape:
+            self.raw.set_landscape()
+        self.raw.fit_to_pages(1, 0)
+        self.raw.set_row(0, 28)
+        self.put(0, 0, title, "title")
+
+    def print_table(self, heading_row: int, columns: int) -> None:
+        """Repeats the headings on each page, and takes more pages where type would get tiny."""
+        self.raw.repeat_rows(heading_row)
+        self.raw.fit_to_pages(math.ceil(sum(self._widths[:columns]) / 230), 0)
+
+    def put(self, row: int, column: int, value: str | float | None, style: str) -> None:
+        if isinstance(value, str) and value:
+            text = value if style == "equation" else one_line(value, 2000)
+            self._make_room(row, text, style, self._widths[column : column + 1])
+            self.raw.write_string(row, column, text, self.formats[style])
+        elif isinstance(value, int | float) and math.isfinite(value):
+            self.raw.write_number(row, column, value, self.formats[style])
+        else:
+            self.raw.write_blank(row, column, None, self.formats[style])
+
+    def put_row(self, row: int, cells: Iterable[tuple[str | float | None, str]]) -> None:
+        for column, (value, style) in enumerate(cells):
+            self.put(row, column, value, style)
+
+    def across(self, row: int, first: int, last: int, text: str, style: str = "note") -> None:
+        """Wrapped text in merged cells."""
+        text = one_line(text, 2000)
+        self._make_room(row, text, style, self._widths[first : last + 1])
+        self.raw.merge_range(row, first, row, last, "", self.formats[style])
+        self.raw.write_string(row, first, text, self.formats[style])
+
+    def formula(self, row: int, column: int, text: str, value: str | float, style: str) -> None:
+        """`value` is stored for programs that show the file without calculating it."""
+        self.raw.write_formula(row, column, text, self.formats[style], value)
+
+    def define(self, name: str, top: int, left: int, bottom: int, right: int) -> None:
+        self.book.define_name(name, f"={self.name}!{xl_range_abs(top, left, bottom, right)}")
+
+    def warn_where(self, area: tuple[int, int, int, int], condition: str) -> None:
+        rule = {"type": "formula", "criteria": condition, "format": self.formats["warning"]}
+        self.raw.conditional_format(*area, rule)
+
+    def _make_room(self, row: int, text: str, style: str, widths: Sequence[float]) -> None:
+        """Excel does not fit a row to merged cells, and previews fit none."""
+        if self.formats[style].text_wrap:
+            lines = _wrapped_lines(text, sum(widths) * (1.0 if len(widths) == 1 else 1.08))
+            height = min(_LINE_POINTS * lines + 3, _MAX_ROW_POINTS)
+            if height > self._heights.get(row, 0):
+                self._heights[row] = height
+                self.raw.set_row(row, height)
+
+
+def _wrapped_lines(text: str, width: float) -> int:
+    # Chinese and Japanese letters are twice as wide as others.
+    doubled = "".join(x + x if x >= "\u2e80" else x for x in text)
+    return max(1, len(wrap(doubled, int(width))))

@@ -1,6 +1,6 @@
 """A tape's values on rows of data, and their exact derivatives by its constants."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from operator import add, mul
 from typing import Any
@@ -12,12 +12,12 @@ from gaot_formulas.evaluation import NUMPY_FUNCTIONS
 from gaot_formulas.tape import Operation, Tape
 
 
-def slot_values(tape: Tape, columns: Mapping[str, Floats], constants: Floats) -> list[Any]:
-    """The array or number in each slot. Call it with numpy's warnings off."""
-    values: list[Any] = list(np.array(tape.with_constants(constants.tolist())))
-    for symbol, slot in tape.input_slots.items():
-        values[slot] = columns[symbol]
+def update_values(tape: Tape, values: list[Any], changed: set[int]) -> None:
+    """Recomputes the slots that depend on the `changed` ones. Call it with numpy's warnings off."""
     for slot, operator, args in tape.operations:
+        if changed.isdisjoint(args):
+            continue
+        changed.add(slot)
         value = values[args[0]]
         if operator == "add":
             values[slot] = reduce(add, [values[arg] for arg in args])
@@ -29,7 +29,6 @@ def slot_values(tape: Tape, columns: Mapping[str, Floats], constants: Floats) ->
             values[slot] = NUMPY_FUNCTIONS[operator](value)
         else:
             values[slot] = reduce(NUMPY_FUNCTIONS[operator], [values[arg] for arg in args])
-    return values
 
 
 def derivatives(tape: Tape, values: Sequence[Any], slots: Sequence[int], rows: int) -> Floats:

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Call, Expr, Number, add, call, mul, node_count, power
+from gaot_formulas.polynomials import is_small_polynomial, polynomial_forms
 
 # Rewrites tried for one expression, after which the rest of it stays as it is.
 _BUDGET = 2000
+_SYMPY_CALLS = 4
 # The search for common factors takes time quadratic in the number of terms.
 _MAX_FACTORED_TERMS = 40
 
@@ -19,6 +21,7 @@ class Rewriter:
     def __init__(self, bold: bool) -> None:
         self._bold = bold
         self._budget = _BUDGET
+        self._sympy_calls = _SYMPY_CALLS
         self._done: dict[Expr, Expr] = {}
 
     def shortest(self, node: Expr) -> Expr:
@@ -58,6 +61,11 @@ class Rewriter:
             yield add(
                 *(_spread(w, rest) if _is(rest, "add") else mul(w, rest) for w, rest in parts)
             )
+        if isinstance(terms[-1], Number) and any(_is(rest, "log") for _, rest in parts):
+            yield add(*(_spread(weight, _without_inner_scale(rest)) for weight, rest in parts))
+        if self._sympy_calls and is_small_polynomial(terms):
+            self._sympy_calls -= 1
+            yield from polynomial_forms(terms)
         weights: dict[frozenset[tuple[Expr, int]], tuple[float, Expr]] = {}
         for weight, rest in parts:
             key = frozenset(Counter(_args(rest, "mul")).items())
@@ -98,16 +106,16 @@ class Rewriter:
         if not isinstance(exponent, Number):
             weight, rest = _weighted(exponent)
             # c^(k·x) is (c^k)^x, unless that base would be unreadable.
-            if isinstance(base, Number) and base.value > 0 and weight != 1:
-                if 0.01 < abs(weight * math.log(base.value)) < 5:
-                    yield power(base.value**weight, rest)
+            growth = math.log(base.value) if isinstance(base, Number) and base.value > 0 else 0.0
+            if weight != 1 and 0.01 < abs(weight * growth) < 5:
+                yield power(math.exp(weight * growth), rest)
             return
         inner_base, inner = _raised(base)
         if isinstance(inner, Number) and inner_base is not base:
             # (x²)^0.5 is not x.
-            if inner.value % 2 != 0 or exponent.value.is_integer():
-                if self._bold or (inner.value > 0 and inner.value.is_integer()):
-                    yield power(inner_base, inner.value * exponent.value)
+            keeps_sign = inner.value % 2 != 0 or exponent.value.is_integer()
+            if keeps_sign and (self._bold or (inner.value > 0 and inner.value.is_integer())):
+                yield power(inner_base, inner.value * exponent.value)
         if _is(base, "mul") and (self._bold or exponent.value.is_integer()):
             weight, rest = _weighted(base)
             if (scale := _real_power(weight, exponent.value)) is not None:
@@ -190,10 +198,19 @@ def _without_scale(factor: Expr) -> Iterator[tuple[float, Expr]]:
     if not isinstance(exponent, Number):
         return
     for weight, rest in map(_weighted, _args(base, "add")[:3]):
-        if weight != 1 and not isinstance(rest, Number):
-            if (scale := _real_power(weight, exponent.value)) is not None:
-                terms = [mul(w / weight, r) for w, r in map(_weighted, _args(base, "add"))]
-                yield scale, power(add(*terms), exponent)
+        scale = _real_power(weight, exponent.value)
+        if weight not in (0, 1) and scale is not None and not isinstance(rest, Number):
+            terms = [mul(w / weight, r) for w, r in map(_weighted, _args(base, "add"))]
+            yield scale, power(add(*terms), exponent)
+
+
+def _without_inner_scale(node: Expr) -> Expr:
+    """ln(k·x + c) as ln(x + c/k) + ln k, whose last term can join the constant of a sum."""
+    if _is(node, "log"):
+        for scale, bare in _without_scale(_args(node, "log")[0]):
+            if scale > 0:
+                return call("log", bare) + math.log(scale)
+    return node
 
 
 def _factored(terms: Sequence[Expr]) -> Iterator[Expr]:

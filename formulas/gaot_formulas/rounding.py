@@ -8,22 +8,25 @@ surgeon, and then checked on the real formula; a run that fails is halved.
 import math
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.formula import Formula
-from gaot_formulas.refitting import Objective, Problem, adjustable_tape, loss_on, samples
+from gaot_formulas.least_squares import Objective, Problem
+from gaot_formulas.refitting import adjustable_tape, loss_on, samples
 from gaot_formulas.short_numbers import plain_values, short_values, significant_digits
 from gaot_formulas.training import TrainingData
 
 # The share of the allowed loss that may go on dropping terms and on simple exponents.
-_PLAIN_SHARE = 0.85
+_PLAIN_SHARE = 0.9
 # Differences below this share of the sizes of a formula's terms are floating-point noise.
 _NOISE = 2e-14
 _MAX_FAILURES = 24
 
 
+@np.errstate(all="ignore")
 def round_formula(
     formula: Formula,
     data: TrainingData,
@@ -118,7 +121,7 @@ class _Rounding:
         self._objective = self._aim = objective
         self._begin(formula)
         if not regularised:
-            self._constants = self._problem.fit(objective, 30)
+            self._constants = self._problem.fit(objective, 20)
         predicted = self._problem.predict(self._constants)
         loss = objective.value(predicted)
         self.noise = self._allowance = self._limit = 0.0
@@ -140,16 +143,14 @@ class _Rounding:
     def run(self) -> Formula:
         if not (self._allowance > 0 and len(self._constants)):
             return self._formula()
-        with np.errstate(all="ignore"):
-            self._carry_out(self._plan_plain_form, _MAX_FAILURES // 4)
-            if not self._free.all():
-                self._begin(self._formula())
-            is_linear = np.array([c.linear for c in self._problem.tape.constants], dtype=bool)
-            # The model is exact for the linear constants, so they go last.
-            for group in (~is_linear, is_linear):
-                if (group & self._free).any():
-                    self._carry_out(lambda *args, g=group: self._plan_digits(g, *args))
-            self._trim()
+        self._carry_out(self._plan_plain_form, _MAX_FAILURES // 6)
+        if not self._free.all():
+            self._begin(self._formula())
+        # The model is exact for the linear constants, so they go last.
+        for group in (~self._problem.is_linear, self._problem.is_linear):
+            if (group & self._free).any():
+                self._carry_out(partial(self._plan_digits, group), _MAX_FAILURES)
+        self._trim()
         return self._formula()
 
     def _formula(self) -> Formula:
@@ -164,9 +165,8 @@ class _Rounding:
         drift = self._aim.value(predicted) * float(self._aim.weights.sum())
         return min(room, self._allowance - drift)
 
-    def _carry_out(self, choose: Callable[..., None], failures: int = _MAX_FAILURES) -> None:
+    def _carry_out(self, choose: Callable[[_Plan, float], None], failures: int) -> None:
         """Plans with `choose(plan, room)` and checks, until a whole plan holds."""
-        is_linear = np.array([c.linear for c in self._problem.tape.constants], dtype=bool)
         for _ in range(failures):
             room = self._room(self._constants)
             curvature, slope = self._problem.quadratic(self._objective, self._constants)
@@ -175,7 +175,7 @@ class _Rounding:
             # The model holds only nearby, so doubling a constant costs all that is allowed.
             stiffness = self._allowance / (self._constants**2 + 1e-100)
             if self._aim is self._objective:
-                stiffness[is_linear] = 0.0
+                stiffness[self._problem.is_linear] = 0.0
             plan = _Plan(self._constants, self._free, curvature, slope, stiffness)
             choose(plan, room)
             count = len(plan.choices)
@@ -193,19 +193,25 @@ class _Rounding:
         free[fixed] = False
         needed = max(room - choices[-1].cost, 0.0) / 3 if free.any() else 0.0
         for constants in self._attempts(choices[-1].constants, free):
-            if self._room(constants) >= needed and self._problem.is_safe(constants):
+            if self._room(constants) >= needed and self._is_fit(constants):
                 self._constants, self._free = constants, free
                 return True
         return False
 
+    def _is_fit(self, constants: Floats) -> bool:
+        return self._problem.is_readable(constants) and self._problem.is_safe(constants)
+
     def _attempts(self, planned: Floats, free: Flags) -> Iterator[Floats]:
         """The plan; the plan refitted; and the new values with nothing else moved."""
+        if not free.any():
+            yield planned
+            return
+        if self._aim is self._objective:
+            planned = self._problem.project(self._aim, planned, free)[0]
         yield planned
-        if free.any():
-            yield self._problem.minimise(
-                self._aim, planned, 3, np.flatnonzero(free), tolerance=1e-3
-            )
-            yield np.where(free, self._constants, planned)
+        if (free & ~self._problem.is_linear).any():
+            yield self._problem.minimise(self._aim, planned, free, 2, 1e-3)
+        yield np.where(free, self._constants, planned)
 
     def _plan_plain_form(self, plan: _Plan, room: float) -> None:
         """Drops terms and makes exponents simple, cheapest first."""

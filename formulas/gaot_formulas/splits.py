@@ -30,7 +30,7 @@ def row_groups(X: Any, groups: Any = None) -> Integers:
 
 
 def folds(X: Any, count: int = 5, groups: Any = None, seed: int = 0) -> list[Split]:
-    """(training rows, held-out rows) for `count` folds of near-equal size; fewer if groups are few."""
+    """(training rows, held-out rows) for `count` even folds; fewer if the groups are few."""
     labels = row_groups(X, groups)
     sizes = _sizes(labels)
     count = min(count, len(sizes))

@@ -57,8 +57,9 @@ class Tape:
         self._symbol_slots = dict(self.input_slots)
         self._known: dict[tuple[object, ...], int] = {}
         self._steps: dict[int, tuple[Step, int]] = {}
+        self._kept = {step.symbol for step in formula.steps if not adjustable(step.symbol)}
         for step in formula.steps:
-            self._record_step(step, adjustable(step.symbol))
+            self._record_step(step, step.symbol not in self._kept)
         self.result = self._record(formula.result, adjustable(None), linear=True)
 
     def with_constants(self, constants: Sequence[float]) -> list[float]:
@@ -73,12 +74,15 @@ class Tape:
         built: list[Expr] = [Number(float(value)) for value in self.with_constants(constants)]
         for symbol, slot in self.input_slots.items():
             built[slot] = Symbol(symbol)
-        steps = []
+        steps, defined = [], set(self.input_slots)
         for slot, operator, args in self.operations:
             built[slot] = _reduced(operator, [built[arg] for arg in args])
             if slot in self._steps and not isinstance(built[slot], Number):
                 step, inner = self._steps[slot]
-                steps.append(replace(step, expression=built[inner]))
+                # A step with nothing to adjust stays as it was written.
+                is_kept = step.symbol in self._kept and symbols_in(step.expression) <= defined
+                steps.append(step if is_kept else replace(step, expression=built[inner]))
+                defined.add(step.symbol)
                 built[slot] = Symbol(step.symbol)
         result = built[self.result]
         return replace(self.formula, result=result, steps=needed_steps(steps, [result]))

@@ -21,8 +21,7 @@ def conformal_band(measured: Any, predicted: Any, level: float = 0.9) -> Band:
     It grows with the prediction where the residuals clearly do. With too few rows for `level`, it
     holds every residual and states the lower level that this supports.
     """
-    if not 0 < level < 1:
-        raise GaotError(f"The band's level must be between 0 and 1, such as 0.9, not {level:g}.")
+    check_level(level)
     measured, predicted = (np.asarray(v, dtype=np.float64).ravel() for v in (measured, predicted))
     errors = np.abs(measured - predicted)
     is_defined = np.isfinite(errors)
@@ -37,6 +36,11 @@ def conformal_band(measured: Any, predicted: Any, level: float = 0.9) -> Band:
     constant, slope = _shape(errors, sizes)
     width = float(np.partition(errors / (constant + slope * sizes), rank - 1)[rank - 1])
     return Band(level, _short(width * constant), _short(width * slope))
+
+
+def check_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise GaotError(f"The band's level must be between 0 and 1, such as 0.9, not {level:g}.")
 
 
 def _shape(errors: Floats, sizes: Floats) -> tuple[float, float]:

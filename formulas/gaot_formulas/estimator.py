@@ -1,15 +1,24 @@
 """The scikit-learn side of every learner."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_consistent_length,
+    check_is_fitted,
+    validate_data,
+)
 
 from gaot_formulas.arrays import Floats
+from gaot_formulas.derived import with_derived
 from gaot_formulas.errors import GaotError
 from gaot_formulas.formula import Formula
+from gaot_formulas.losses import check_loss
+from gaot_formulas.region import ABOUT_KEY, MAX_STORED_INPUTS, Region
 from gaot_formulas.training import Bounds, TrainingData, name_columns, training_data
 
 
@@ -23,7 +32,10 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     bounds: Bounds = "auto"
     monotonic: Mapping[Any, int] | None = None
     valid_range: Mapping[Any, tuple[float, float]] | None = None
+    derived: Mapping[str, str] | None = None
+    loss: str = "squared"
     formula_: Formula
+    held_out_predictions_: Floats
     interrupted_: bool
 
     def _learn(self, data: TrainingData) -> Formula:
@@ -46,8 +58,44 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
             self.monotonic,
             self.valid_range,
         )
+        check_loss(self.loss, data.y)
         self.interrupted_ = False
-        self.formula_ = self._learn(data)
+        formula = self._learn(with_derived(data, self.derived) if self.derived else data)
+        if len(data.inputs) <= MAX_STORED_INPUTS and (region := Region.of(data.X, data.inputs)):
+            formula = replace(formula, about={**formula.about, ABOUT_KEY: region.to_json()})
+        self.formula_ = formula
+        return self
+
+    def calibrate(
+        self,
+        X: Any,
+        y: Any,
+        level: float = 0.9,
+        *,
+        folds: int = 5,
+        groups: Any = None,
+        sample_weight: Any = None,
+        held_out: bool = False,
+    ) -> Self:
+        """Gives `formula_` an error band that should hold the share `level` of new measurements.
+
+        Pass the rows that `fit` had: the whole fit is repeated `folds` times to predict each row
+        unseen, with repeated rows and equal `groups` on one side. For rows that `fit` never saw,
+        pass `held_out=True`, and nothing is refitted. It sets `held_out_predictions_`.
+        """
+        from gaot_formulas.bands import check_level, conformal_band
+        from gaot_formulas.cross_validation import held_out_predictions
+
+        check_is_fitted(self, "formula_")
+        check_level(level)
+        check_consistent_length(X, y, sample_weight)
+        predicted = self.predict(X)
+        if not held_out:
+            predicted = held_out_predictions(self, X, y, folds, groups, sample_weight)
+        counted = slice(None) if sample_weight is None else np.asarray(sample_weight) > 0
+        band = conformal_band(np.ravel(y)[counted], predicted[counted], level)
+        self.formula_ = replace(self.formula_, band=band)
+        self.held_out_predictions_ = predicted
         return self
 
     def predict(self, X: Any) -> Floats:

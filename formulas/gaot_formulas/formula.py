@@ -251,6 +251,25 @@ class Formula:
         save(self, path)
 
     @staticmethod
+    def parse(
+        text: str,
+        inputs: Any = None,
+        constants: Mapping[str, float] | None = None,
+        *,
+        output: Any = None,
+        units: Mapping[str, str] | None = None,
+        ranges: Mapping[str, tuple[float, float]] | None = None,
+    ) -> Formula:
+        """Reads an equation such as `wc = W/C; fc = 96/8.2^(1.5*wc)`. No text is executed.
+
+        `inputs` is a list of names, or a DataFrame, which also gives units and ranges; without it
+        every name that is not among the `constants` is an input. `output` is a name or a Series.
+        """
+        from gaot_formulas.parsing import parse
+
+        return parse(text, inputs, constants, output=output, units=units, ranges=ranges)
+
+    @staticmethod
     def load(path: str | PathLike[str]) -> Formula:
         from gaot_formulas.file_format import load
 

@@ -11,6 +11,7 @@ from gaot_formulas.errors import GaotError
 from gaot_formulas.expression import Expr
 from gaot_formulas.formula import Formula, Step
 from gaot_formulas.naming import find_name, name_variables
+from gaot_formulas.tape import needed_steps
 from gaot_formulas.variable import Variable
 
 Bounds = Literal["auto"] | tuple[float | None, float | None] | None
@@ -21,7 +22,8 @@ class TrainingData:
     """Distinct rows in an order that looks random and depends on their values alone.
 
     So the first rows are a fair sample, sorting a table changes no formula, and a weight of 2 is
-    the same as a row given twice. `trends` is by input symbol.
+    the same as a row given twice. `trends` is by input symbol. The last columns of `X` and
+    `inputs` are the `derived` ones, which a learner treats like any other.
     """
 
     X: Floats
@@ -32,17 +34,25 @@ class TrainingData:
     floor: float | None
     ceiling: float | None
     trends: Mapping[str, int]
+    derived: tuple[Step, ...] = ()
+
+    @property
+    def raw_inputs(self) -> tuple[Variable, ...]:
+        """The user's own columns, which are all that a formula takes."""
+        return self.inputs[: len(self.inputs) - len(self.derived)]
 
     def formula(self, result: Expr, steps: Sequence[Step] = (), **about: Any) -> Formula:
-        """A Formula with this data's names, ranges, bounds and trends."""
+        """A Formula with this data's names, ranges, bounds and trends. Derived inputs become steps."""
+        derived = needed_steps(self.derived, [result, *(step.expression for step in steps)])
+        raw = {variable.symbol for variable in self.raw_inputs}
         return Formula(
-            self.inputs,
+            self.raw_inputs,
             self.output,
             result,
-            tuple(steps),
+            (*derived, *steps),
             self.floor,
             self.ceiling,
-            trends=self.trends,
+            trends={symbol: sign for symbol, sign in self.trends.items() if symbol in raw},
             about=about,
         )
 

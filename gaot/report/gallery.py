@@ -1,0 +1,121 @@
+"""Which figures a report has, and what is said under each."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from gaot.report import figures, sensitivity
+from gaot.report.findings import Findings
+from gaot.report.tables import scored_rows
+from gaot_formulas import Formula
+from gaot_formulas.arrays import Floats
+
+_MOST_CURVES = 12
+_MOST_BARS = 20
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`section` is where the page shows it, and `stem` names its files."""
+
+    section: str
+    stem: str
+    title: str
+    caption: str
+    draw: Callable[[], Figure]
+
+
+def pictures(
+    formula: Formula | None, findings: Findings, points: dict[str, Floats] | None
+) -> Iterator[Picture]:
+    if formula is not None:
+        yield from _accuracy(formula, findings)
+        if points:
+            yield from _behaviour(formula, points, findings.validation is not None)
+    yield from _search(findings, formula.output.unit if formula else "")
+    for stem, draw in findings.drawings.items():
+        yield Picture("structure", stem, stem.replace("-", " ").capitalize(), "", draw)
+
+
+def _accuracy(formula: Formula, findings: Findings) -> Iterator[Picture]:
+    rows = list(scored_rows(formula, findings))
+    if rows and rows[0][0] == "Held-out rows":
+        rows = [kind for kind in rows if kind[0] != "Cross-validation"]
+    if not rows:
+        return
+    yield Picture(
+        "accuracy",
+        "measured-predicted",
+        "Measured against predicted",
+        "A perfect formula would put every point on the line.",
+        partial(figures.measured_against_predicted, formula, rows),
+    )
+    yield Picture(
+        "accuracy",
+        "residuals",
+        "Residuals",
+        "The points should scatter evenly about zero; a curve is a pattern that the formula misses.",
+        partial(figures.residuals, formula, rows),
+    )
+
+
+def _behaviour(formula: Formula, points: dict[str, Floats], has_data: bool) -> Iterator[Picture]:
+    changes = sensitivity.importance(formula, points)
+    ranked = list(changes)
+
+    def only(most: int) -> str:
+        return f" The {most} most important of {len(ranked)} are shown." * (len(ranked) > most)
+
+    curves = [sensitivity.response(formula, points, v) for v in ranked[:_MOST_CURVES]]
+    held_at = "its median" if has_data else "the middle of its range"
+    yield Picture(
+        "behaviour",
+        "responses",
+        "Response to each input",
+        f"One input moves across its range, and each other stays at {held_at}. Check that the "
+        f"directions agree with what you know.{only(_MOST_CURVES)}",
+        partial(figures.responses, formula, curves),
+    )
+    source = "another row" if has_data else "another point in its range"
+    yield Picture(
+        "behaviour",
+        "importance",
+        "Importance of each input",
+        f"How far the result moves when one input takes its value from {source}. It describes "
+        f"the formula, and is no proof of cause.{only(_MOST_BARS)}",
+        partial(
+            figures.importance, {v: changes[v] for v in ranked[:_MOST_BARS]}, formula.output.unit
+        ),
+    )
+
+
+def _search(findings: Findings, unit: str) -> Iterator[Picture]:
+    scores, summary, front = findings.scores, findings.summary, findings.front
+    if scores is not None and summary is not None:
+        yield Picture(
+            "methods",
+            "methods",
+            "Error of each method",
+            "A dot for each split of the rows, and a bar at the mean.",
+            partial(figures.method_errors, scores, summary, unit),
+        )
+    if front is not None or (summary is not None and summary["size"].notna().any()):
+        yield Picture(
+            "search" if summary is None else "methods",
+            "error-size",
+            "Error against size",
+            "Lower is more accurate, and further left is shorter.",
+            partial(figures.error_against_size, front, summary, unit),
+        )
+    curves = {name: np.asarray(c, dtype=float) for name, c in findings.convergence.items()}
+    if curves := {name: curve for name, curve in curves.items() if len(curve) > 1}:
+        yield Picture(
+            "search",
+            "convergence",
+            "Convergence",
+            "The error while the search ran. If it still falls at the end, a longer one may help.",
+            partial(figures.convergence, curves, unit),
+        )

@@ -1,0 +1,62 @@
+"""One look for every figure, and the files that each is saved as."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+# Told apart by readers with any kind of colour blindness, and in grey print.
+BLUE, ORANGE, GREY = "#1f6fb2", "#e07b00", "#8a9099"
+_SETTINGS: dict[Any, Any] = {
+    # A dollar sign in a column's name is text.
+    "text.parse_math": False,
+    "text.usetex": False,
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#e8eaed",
+    "legend.frameon": False,
+    "svg.hashsalt": "gaot",
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Figures are made and saved inside this block."""
+    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Tight layout not applied")
+        yield
+
+
+def new_figure(width: float = 5.0, height: float = 4.0) -> tuple[Figure, Any]:
+    figure = Figure(figsize=(width, height))
+    return figure, figure.subplots()
+
+
+def log_scale(axes: Any, which: str) -> None:
+    """A logarithmic "x" or "y" axis with plain numbers on it. Call it after plotting."""
+    getattr(axes, f"set_{which}scale")("log")
+    axis = getattr(axes, f"{which}axis")
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def save_figure(figure: Figure, folder: Path, stem: str) -> bytes:
+    """Writes a PNG at print resolution and an SVG, whose content it returns."""
+    folder.mkdir(exist_ok=True)
+    dpi = min(300.0, 4000 / max(figure.get_size_inches()))
+    figure.savefig(folder / f"{stem}.png", dpi=dpi, pil_kwargs={"compress_level": 3})
+    # As text, the labels can be edited, and a browser finds a font for any script.
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        figure.savefig(folder / f"{stem}.svg", metadata={"Date": None, "Creator": None})
+    return (folder / f"{stem}.svg").read_bytes()

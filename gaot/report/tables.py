@@ -1,0 +1,188 @@
+"""Findings as rows of text, the same on the terminal and on the page."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gaot.report.findings import Findings
+from gaot.studies.measures import MEASURES, error_measures
+from gaot_formulas import Formula
+from gaot_formulas.exports.legend import one_line
+
+UNDEFINED = "-"
+_HEADINGS = {
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+    "r": "R",
+    "ratio_mean": "Ratio",
+    "ratio_cov": "CoV",
+    "a20": "a20",
+}
+MEANINGS = {
+    "RMSE": "the typical error (root mean square)",
+    "MAE": "the average error",
+    "R²": "1 is perfect, and 0 is no better than the average",
+    "R": "the correlation of measured and predicted",
+    "Ratio": "the mean of measured ÷ predicted",
+    "CoV": "the scatter of measured ÷ predicted",
+    "a20": "the share of rows with measured ÷ predicted from 0.8 to 1.2",
+    "Size": "the count of numbers, symbols and operations in the formula",
+}
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """`marked` is the position of a row to stress. Columns not in `words` hold numbers."""
+
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    words: Collection[str] = ()
+    marked: int | None = None
+
+    def lines(self) -> list[str]:
+        rows = [self.headings, *self.rows]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        pads = [str.ljust if heading in self.words else str.rjust for heading in self.headings]
+        return [
+            "  ".join(pad(*cell) for pad, *cell in zip(pads, row, widths, strict=True)).rstrip()
+            for row in rows
+        ]
+
+
+def number(value: float) -> str:
+    """Three significant digits, with no exponent for everyday sizes."""
+    if not math.isfinite(value):
+        return UNDEFINED if math.isnan(value) else "infinite"
+    if value == 0:
+        return "0"
+    rounded = float(f"{value:.3g}")
+    if not 1e-4 <= abs(rounded) < 1e7:
+        return f"{value:.2e}"
+    return f"{rounded:.{max(0, 2 - math.floor(math.log10(abs(rounded))))}f}"
+
+
+def quantity(value: float, unit: str) -> str:
+    return f"{number(value)} {one_line(unit)}".strip()
+
+
+def _measure(name: str, value: float) -> str:
+    if name in ("rmse", "mae", "loss") or not abs(value) < 100:
+        return number(value)
+    return f"{value:.0%}" if name in ("ratio_cov", "a20") else f"{round(value, 3) + 0.0:.3f}"
+
+
+def _without_blank_columns(columns: dict[str, list[str]], **style: Any) -> TextTable:
+    kept = {name: cells for name, cells in columns.items() if set(cells) - {UNDEFINED, ""}}
+    return TextTable(list(kept), list(zip(*kept.values(), strict=True)), **style)
+
+
+def scored_rows(formula: Formula, findings: Findings) -> Iterator[tuple[str, Any, Any]]:
+    """A label, measured values and predictions for each kind of row, the most telling first."""
+    if (validation := findings.validation) is None:
+        return
+    measured, predicted = np.asarray(validation.y, dtype=float), formula.predict(validation.X)
+    if validation.held_out is None:
+        yield "All rows", measured, predicted
+        return
+    held_out = np.asarray(validation.held_out, dtype=bool)
+    if held_out.any():
+        yield "Held-out rows", measured[held_out], predicted[held_out]
+    if findings.cross_validation is not None:
+        yield "Cross-validation", *findings.cross_validation
+    if not held_out.all():
+        yield "Fitted rows", measured[~held_out], predicted[~held_out]
+
+
+def error_table(formula: Formula, findings: Findings) -> TextTable | None:
+    kinds = list(scored_rows(formula, findings))
+    if not kinds:
+        return None
+    measures = [error_measures(measured, predicted) for _, measured, predicted in kinds]
+    columns = {
+        "Error on": [label for label, _, _ in kinds],
+        "Rows": [f"{len(measured):,}" for _, measured, _ in kinds],
+    }
+    for name in MEASURES:
+        values = [row[name] for row in measures]
+        # A ratio that only some rows allow would invite a false comparison.
+        if name != "a20" and not name.startswith("ratio") or not math.isnan(sum(values)):
+            columns[_HEADINGS[name]] = [_measure(name, value) for value in values]
+    return _without_blank_columns(columns, words=["Error on"], marked=0)
+
+
+def method_table(summary: pd.DataFrame, brief: bool = False) -> TextTable:
+    """Means over the splits, each with its standard deviation unless `brief`."""
+
+    def cells(name: str, column: str, spread: bool) -> list[str]:
+        show = (lambda v: _measure(name, v)) if name else number
+        return [
+            f"{show(mean)} ± {show(sd)}" if spread and math.isfinite(sd) else show(mean)
+            for mean, sd in zip(summary[column], summary[f"{column}_sd"], strict=True)
+        ]
+
+    columns = {"Method": [one_line(name, 40) for name in summary["method"]]}
+    if "test_loss" in summary:
+        columns["Loss"] = cells("loss", "test_loss", True)
+    for name in ("rmse", "mae", "r2", "ratio_cov") if brief else MEASURES:
+        columns[_HEADINGS[name]] = cells(name, f"test_{name}", name == "rmse" or not brief)
+    columns["Size"] = [
+        UNDEFINED if math.isnan(size) else f"{size:.0f}" + f" ± {sd:.0f}" * (not brief and sd >= 1)
+        for size, sd in zip(summary["size"], summary["size_sd"], strict=True)
+    ]
+    columns["Seconds"] = [
+        UNDEFINED if math.isnan(time) else f"{time:.2f}" + f" ± {sd:.2f}" * (not brief and sd > 0)
+        for time, sd in zip(summary["seconds"], summary["seconds_sd"], strict=True)
+    ]
+    columns["Verdict"] = list(summary["verdict"])
+    marked = next((k for k, flag in enumerate(summary["recommended"]) if flag), None)
+    return _without_blank_columns(columns, words=["Method", "Verdict"], marked=marked)
+
+
+def front_table(front: pd.DataFrame, with_formulas: bool = True) -> TextTable:
+    columns = {
+        "Size": [str(size) for size in front["size"]],
+        "Fitted RMSE": list(map(number, front["fitted_rmse"])),
+        "Cross-validated RMSE": list(map(number, front["test_rmse"])),
+        "File": list(front["file"]),
+    }
+    if with_formulas:
+        columns["Formula"] = ["; ".join(str(f).splitlines()) for f in front["formula"]]
+    return _without_blank_columns(columns, words=["File", "Formula"])
+
+
+def guarantees(formula: Formula) -> list[str]:
+    """Sentences on the floor, the ceiling and the trends."""
+    output, lines = formula.output, []
+    limits = [
+        f"{side} {limit:g} {one_line(output.unit)}".strip()
+        for side, limit in (("below", formula.floor), ("above", formula.ceiling))
+        if limit is not None
+    ]
+    if limits:
+        lines.append(f"The result is never {' or '.join(limits)}.")
+    for variable in formula.inputs:
+        if sign := formula.trends.get(variable.symbol):
+            lines.append(
+                f"Within the valid ranges, the result never {'falls' if sign > 0 else 'rises'} "
+                f"as {one_line(variable.name)} rises."
+            )
+    return lines
+
+
+def headline(formula: Formula, findings: Findings) -> str:
+    """The one error to remember, and where it comes from."""
+    for label, measured, predicted in scored_rows(formula, findings):
+        error = quantity(error_measures(measured, predicted)["rmse"], formula.output.unit)
+        source = {
+            "Held-out rows": "on {} rows that it was not fitted to",
+            "Cross-validation": "by cross-validation of its method on {} rows",
+            "Fitted rows": "on the {} rows that it was fitted to; expect more on new rows",
+            "All rows": "on the {} rows of the table",
+        }[label]
+        return f"Typical error (RMSE): {error} {source.format(f'{len(measured):,}')}."
+    return ""

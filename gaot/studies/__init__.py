@@ -1,0 +1,1 @@
+"""Methods side by side: fitting, choosing, comparing, and the studies of the papers."""

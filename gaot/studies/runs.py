@@ -1,0 +1,112 @@
+"""One method fitted to some rows and tried on the others: the unit of all parallel work."""
+
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numba.core import event
+from sklearn.base import clone
+
+from gaot_formulas import Formula, GaotError
+from gaot_formulas.arrays import Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """`estimator` is copied and fitted to the rows at the positions `train`."""
+
+    estimator: Any
+    X: pd.DataFrame
+    y: "pd.Series[float]"
+    train: Integers
+    test: Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What a run gave, or in `failure` why it gave nothing.
+
+    `front_predicted` has a row of test predictions for each of `front_sizes`.
+    """
+
+    predicted: Floats = field(default_factory=lambda: np.empty(0))
+    train_rmse: float = np.nan
+    seconds: float = np.nan
+    formula: Formula | None = None
+    convergence: Floats = field(default_factory=lambda: np.empty(0))
+    front_sizes: Integers = field(default_factory=lambda: np.empty(0, dtype=int))
+    front_predicted: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    failure: str = ""
+
+
+def as_table(X: Any, y: Any) -> tuple[pd.DataFrame, "pd.Series[float]"]:
+    """Inputs and target as pandas objects that hold finite floats, with their `attrs`."""
+    try:
+        inputs, target = pd.DataFrame(X).astype(float), pd.Series(y).astype(float)
+    except (TypeError, ValueError) as error:
+        raise GaotError(f"X must be a table of numbers and y one column of them: {error}") from None
+    if len(inputs) != len(target):
+        raise GaotError(f"X has {len(inputs)} rows but y has {len(target)}.")
+    if not (np.isfinite(inputs.to_numpy()).all() and np.isfinite(target.to_numpy()).all()):
+        raise GaotError("X or y has missing or infinite values; leave those rows out.")
+    numbered = [f"x{k + 1}" for k in range(inputs.shape[1])]
+    inputs.columns = pd.Index(map(str, inputs.columns) if hasattr(X, "columns") else numbered)
+    inputs.attrs, target.attrs = getattr(X, "attrs", {}), getattr(y, "attrs", {})
+    return inputs, target
+
+
+@contextmanager
+def _stopwatch() -> Iterator[list[float]]:
+    """A list whose sum is the block's seconds, less those spent compiling or loading kernels."""
+    parts = [-time.perf_counter()]
+    with event.install_timer("numba:compiler_lock", lambda seconds: parts.append(-seconds)):
+        yield parts
+    parts.append(time.perf_counter())
+
+
+def fit_model(run: Run) -> tuple[Any, float]:
+    """The fitted copy of the estimator, and the seconds that it took."""
+    model = clone(run.estimator)
+    with _stopwatch() as parts:
+        model.fit(run.X.iloc[run.train], run.y.iloc[run.train])
+    return model, max(sum(parts), 0.0)
+
+
+def describe_failure(error: Exception) -> str:
+    first_line = str(error).strip().partition("\n")[0]
+    return first_line if isinstance(error, GaotError) else f"{type(error).__name__}: {first_line}"
+
+
+def carry_out(run: Run) -> Outcome:
+    """Raises nothing but KeyboardInterrupt, so that one bad run does not end a study."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            model, seconds = fit_model(run)
+            if getattr(model, "interrupted_", False):
+                raise KeyboardInterrupt
+            return _outcome(run, model, seconds)
+    except Exception as error:
+        return Outcome(failure=describe_failure(error))
+
+
+def _outcome(run: Run, model: Any, seconds: float) -> Outcome:
+    predicted = np.asarray(model.predict(run.X), dtype=float).reshape(len(run.y))
+    errors = (predicted - run.y.to_numpy())[run.train]
+    formula = getattr(model, "formula_", None)
+    if not isinstance(formula, Formula):
+        return Outcome(predicted[run.test], float(np.sqrt(np.mean(errors**2))), seconds)
+    front, test_rows = getattr(model, "front_", ()), run.X.iloc[run.test]
+    return Outcome(
+        predicted[run.test],
+        float(np.sqrt(np.mean(errors**2))),
+        seconds,
+        formula,
+        np.asarray(getattr(model, "convergence_", ()), dtype=float),
+        np.array([member.size for member in front], dtype=int),
+        np.array([member.predict(test_rows) for member in front]),
+    )

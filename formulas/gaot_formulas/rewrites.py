@@ -11,6 +11,8 @@ from gaot_formulas.polynomials import is_small_polynomial, polynomial_forms
 # Rewrites tried for one expression, after which the rest of it stays as it is.
 _BUDGET = 2000
 _SYMPY_CALLS = 4
+# Rewrites of rewrites. A weight passed back and forth drifts in its last digit and never repeats.
+_MAX_CHAIN = 4
 # The search for common factors takes time quadratic in the number of terms.
 _MAX_FACTORED_TERMS = 40
 
@@ -24,18 +26,18 @@ class Rewriter:
         self._sympy_calls = _SYMPY_CALLS
         self._done: dict[Expr, Expr] = {}
 
-    def shortest(self, node: Expr) -> Expr:
+    def shortest(self, node: Expr, chain: int = 0) -> Expr:
         if not isinstance(node, Call) or self._budget <= 0:
             return node
         if (known := self._done.get(node)) is not None:
             return known
         self._budget -= 1
-        best = call(node.operator, *map(self.shortest, node.args))
+        best = call(node.operator, *(self.shortest(arg, chain) for arg in node.args))
         # Entered first, so that two rewrites which undo each other cannot loop.
         self._done[node] = self._done[best] = best
-        if isinstance(best, Call):
+        if isinstance(best, Call) and chain < _MAX_CHAIN:
             for candidate in list(self._candidates(best)):
-                candidate = self.shortest(candidate)
+                candidate = self.shortest(candidate, chain + 1)
                 if node_count(candidate) < node_count(best):
                     best = candidate
         self._done[node] = self._done[best] = best

@@ -17,7 +17,7 @@ from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.formula import Formula
 from gaot_formulas.input_columns import holds_labels, indicator, match_columns
-from gaot_formulas.naming import find_name, listing
+from gaot_formulas.naming import find_name, listing, matching_names
 from gaot_formulas.unit_names import same_unit, split_unit
 from gaot_formulas.variable import Variable
 
@@ -26,7 +26,8 @@ from gaot_formulas.variable import Variable
 class Predictions:
     """For each row of `table`: the value, the edges of its band if there is one, and a note.
 
-    A value is NaN where there is none. `inputs` and `conversions` say how columns were used.
+    A value is NaN where there is none. `inputs` and `conversions` say how columns were used,
+    and `X` holds them by the input's name, in the formula's units.
     """
 
     formula: Formula
@@ -37,6 +38,7 @@ class Predictions:
     outside: Flags
     inputs: tuple[str, ...]
     conversions: tuple[str, ...]
+    X: Mapping[str, Floats]
 
     def summary(self) -> list[str]:
         count, total = int(np.isfinite(self.values).sum()), len(self.values)
@@ -63,12 +65,12 @@ def predict_table(
 def predict_one(formula: Formula, typed: Mapping[str, str]) -> Predictions:
     """For values typed by name or symbol, such as {"W": "200", "Cement": "500 lb/yd3"}."""
     names = list(dict.fromkeys(_column_name(v) for v in formula.inputs))
-    by_symbol = {v.symbol: v.name for v in formula.inputs}
+    by_label = {v.symbol: v.name for v in formula.inputs} | {name: name for name in names}
     labelled = {v.category.column for v in formula.inputs if v.category}
     columns: dict[str, Column] = {}
     for key, text in typed.items():
-        name = by_symbol[key] if key in by_symbol and key not in names else None
-        name = name or find_name(key, names, "input")
+        meant = {by_label[label] for label in matching_names(key, list(by_label))}
+        name = meant.pop() if len(meant) == 1 else by_label[find_name(key, list(by_label), "input")]
         if name in columns:
             raise GaotError(f"{name} is given twice.")
         if name in labelled:
@@ -145,7 +147,7 @@ def _predict(formula: Formula, table: Table) -> Predictions:
         _add_note(notes, flags, f"{split_unit(name)[0]} is outside the valid range ({limits})")
         outside |= flags & ~np.isnan(values)
     band = formula.band_around(values) if formula.band else None
-    return Predictions(formula, table, values, band, notes, outside, matches, tuple(conversions))
+    return Predictions(formula, table, values, band, notes, outside, matches, tuple(conversions), X)
 
 
 def _headers(formula: Formula, table: Table) -> dict[Variable, str]:

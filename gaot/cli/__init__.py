@@ -11,6 +11,8 @@ import typer
 # Command name → module, whose function `command` runs it.
 COMMANDS: dict[str, str] = {
     "predict": "predict",
+    "export": "export",
+    "verify": "verify",
 }
 
 app = typer.Typer(

@@ -99,7 +99,7 @@ def _is_odd_root(exponent: float) -> bool:
 
 
 def printed_nodes(expression: Expr, step_sizes: Mapping[str, int] | None = None) -> int:
-    """An upper bound on the nodes printed, found without printing: guards repeat a power's parts."""
+    """At most this many nodes are printed. The guard on a power repeats its parts."""
     if not isinstance(expression, Call):
         return (step_sizes or {}).get(getattr(expression, "name", ""), 1)
     inside = sum(printed_nodes(arg, step_sizes) for arg in expression.args)

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from gaot_formulas.exports.latex_text import GREEK_COMMANDS, escaped
 from gaot_formulas.exports.legend import HEADINGS, band_sentence, entries, titled
+from gaot_formulas.exports.printer import Node
 from gaot_formulas.exports.typeset import PAGE_WIDTH, Equation, TypesetPrinter
 from gaot_formulas.formula import Formula
 
 _OPERATORS = {"+": " + ", "−": " - ", "·": r" \cdot ", "×": r" \times ", ",": r",\, ", "=": " = "}
+_OPERATORS["⋯"] = r"\;\cdots\;"
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[T1]{fontenc}
 \usepackage{lmodern}
@@ -16,6 +18,8 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 \allowdisplaybreaks
 \setlength{\parindent}{0pt}
 \begin{document}"""
+# The text of an article with its default margins.
+_ARTICLE_WIDTH = 64
 # Characters that a column of the table holds before its text is wrapped, and its width then.
 _COLUMNS = ((36, "0.4"), (12, "0.14"), (28, "0.24"))
 
@@ -34,11 +38,14 @@ class LatexPrinter(TypesetPrinter):
             return text
         return (r"\mathrm{" if upright else r"\mathit{") + text.replace("_", r"\_") + "}"
 
+    def bold(self, letter: str) -> str:
+        return f"\\mathbf{{{letter}}}"
+
     def function_name(self, name: str) -> str:
         is_known = name in ("ln", "exp", "tanh", "min", "max")
         return f"\\{name}" if is_known else f"\\operatorname{{{name}}}"
 
-    def negative(self, text: str, first_factor: object) -> str:
+    def negative(self, text: str, first_factor: Node) -> str:
         return f"-{text}"
 
     def subscript(self, base: str, index: str) -> str:
@@ -55,7 +62,7 @@ class LatexPrinter(TypesetPrinter):
 
     def fence(self, text: str, opening: str, closing: str) -> str:
         # The empty group keeps a leading sign spaced as an operator.
-        start = f"\\left{opening}" if opening else r"\left.\kern-\nulldelimiterspace{}"
+        start = f"\\left{opening}" if opening else r"\left.{}"
         return f"{start}{text}\\right{closing or '.'}"
 
     def grid(self, rows: Sequence[Sequence[str]]) -> str:
@@ -70,18 +77,25 @@ def _aligned(equation: Equation, line_end: str) -> str:
 def for_notebook(formula: Formula) -> str:
     printer = LatexPrinter(formula)
     body = " \\\\[1ex]\n".join(_aligned(equation, r" \\") for equation in printer.equations())
-    body = body.replace(r"\kern-\nulldelimiterspace", "").replace("@{}", "")
+    body = body.replace("@{}", "")
     return f"$$\\begin{{aligned}}\n{body}\n\\end{{aligned}}$$"
 
 
-def render(formula: Formula, document: bool = True, width: float = PAGE_WIDTH) -> str:
+def render(formula: Formula, document: bool = True, width: float | None = None) -> str:
     """A whole document or, if not `document`, its body. `width` is a line's length in digits."""
-    printer = LatexPrinter(formula, width)
+    printer = LatexPrinter(formula, width or (PAGE_WIDTH if document else _ARTICLE_WIDTH))
     result, *steps = (
         "\\begin{align}\n" + _aligned(equation, r" \notag \\") + "\n\\end{align}"
         for equation in printer.equations()
     )
-    body = [result, *(["where", *steps] if steps else []), "", _symbol_table(formula, printer)]
+    body = [result, *(["where", *steps] if steps else [])]
+    if any(r"\begin{array}" in step for step in steps):
+        body = [
+            r"\begingroup\allowdisplaybreaks\setlength{\arraycolsep}{3.5pt}",
+            *body,
+            r"\endgroup",
+        ]
+    body += ["", _symbol_table(formula, printer)]
     if formula.band:
         body += ["", escaped(band_sentence(formula))]
     if not document:
@@ -103,7 +117,7 @@ def _symbol_table(formula: Formula, printer: LatexPrinter) -> str:
         [
             f"{{\\renewcommand{{\\arraystretch}}{{1.2}}\n\\begin{{longtable}}{{{columns}}}",
             r"\hline",
-            " & ".join(HEADINGS) + r" \\ \hline \endhead",
+            " & ".join(HEADINGS) + r" \\ \hline",
             *(" & ".join(row) + r" \\" for row in rows),
             "\\hline\n\\end{longtable}}",
         ]

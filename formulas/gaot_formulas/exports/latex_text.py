@@ -8,8 +8,14 @@ GREEK_COMMANDS = {letter: f"\\{name}" for name, letter in GREEK.items()}
 GREEK_COMMANDS |= {"ε": r"\varepsilon", "φ": r"\varphi"}
 _MATHS = {
     **GREEK_COMMANDS,
-    "µ": r"\mu", "−": "-", "≤": r"\leq", "≥": r"\geq", "±": r"\pm", "·": r"\cdot",
-    "⁻": "^{-}", **{raised: f"^{{{k}}}" for k, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
+    "µ": r"\mu",
+    "−": "-",
+    "≤": r"\leq",
+    "≥": r"\geq",
+    "±": r"\pm",
+    "·": r"\cdot",
+    "⁻": "^{-}",
+    **{raised: f"^{{{k}}}" for k, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
     **{lowered: f"_{{{k}}}" for k, lowered in enumerate("₀₁₂₃₄₅₆₇₈₉")},
 }
 _ESCAPES = {

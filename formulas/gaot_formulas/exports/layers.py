@@ -10,6 +10,8 @@ from gaot_formulas.formula import Formula, Step
 
 # Taller matrices would not leave room for two on a page.
 _MAX_ROWS = 20
+# A longer column of inputs would not fit a page at all.
+_MAX_INPUTS = 40
 
 
 class Layer(NamedTuple):
@@ -38,7 +40,7 @@ def _as_layer(steps: Sequence[Step], order: dict[str, int]) -> Layer | None:
     rows = [row for step in steps if (row := _weights(step.expression)) is not None]
     inputs = sorted({symbol for row in rows for symbol in row if symbol}, key=order.__getitem__)
     symbols = [step.symbol for step in steps]
-    if len(rows) < len(steps) or not inputs or set(inputs) & set(symbols):
+    if len(rows) < len(steps) or not 0 < len(inputs) <= _MAX_INPUTS or set(inputs) & set(symbols):
         return None
     weights = [[row.get(symbol, 0.0) for symbol in inputs] for row in rows]
     return Layer(symbols, steps[0].activation, weights, inputs, [row.get("", 0.0) for row in rows])

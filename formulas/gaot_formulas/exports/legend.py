@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gaot_formulas.exports.digits import digits
 from gaot_formulas.expression import Expr, add, call, mul
 from gaot_formulas.formula import Band, Formula
+from gaot_formulas.unit_names import split_unit
 from gaot_formulas.variable import Variable
 
 # Control characters, line separators, marks that reorder text, and what XML or UTF-8 cannot hold.
@@ -33,10 +34,14 @@ def one_line(text: str, longest: int = _LONGEST_TEXT) -> str:
 
 
 def titled(variable: Variable) -> str:
-    """The name with its unit, unless the name already has it."""
-    name, unit = one_line(variable.name), one_line(variable.unit)
-    has_unit = any(f"{opening}{unit}" in name for opening in "([")
-    return f"{name} ({unit})" if unit and not has_unit else name
+    """The name with its unit."""
+    unit = one_line(variable.unit)
+    return f"{plain_name(variable)} ({unit})" if unit else plain_name(variable)
+
+
+def plain_name(variable: Variable) -> str:
+    """The name without a unit that is shown beside it anyway."""
+    return one_line(split_unit(variable.name)[0] if variable.unit else variable.name)
 
 
 def quantity(variable: Variable) -> str:
@@ -44,7 +49,7 @@ def quantity(variable: Variable) -> str:
         others = ", ".join(f'"{text}"' for text in category.known if text != category.value)
         meaning = f'1 if {category.column} is "{category.value}", 0 if it is {others or "not"}'
         return one_line(meaning, 2 * _LONGEST_TEXT)
-    return one_line(variable.name)
+    return plain_name(variable)
 
 
 def valid_range(variable: Variable) -> str:
@@ -106,7 +111,7 @@ def band_sentence(formula: Formula, plus_minus: str = "±") -> str:
         return ""
     width = f"{digits(band.constant)} {one_line(formula.output.unit)}".strip()
     if band.slope:
-        share = f"{digits(band.slope)} times its size"
+        share = f"{digits(band.slope)} * |result|"
         width = f"({width} + {share})" if band.constant else share
     limits = [name for name in ("floor", "ceiling") if getattr(formula, name) is not None]
     cut = f", cut at the {' and '.join(limits)}" if limits else ""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 from gaot_formulas.exports.legend import HEADINGS, band_sentence, entries, titled
+from gaot_formulas.exports.printer import Node
 from gaot_formulas.exports.typeset import PAGE_WIDTH, Equation, TypesetPrinter
 from gaot_formulas.formula import Formula
 
@@ -18,7 +19,14 @@ th { border-bottom: 1px solid; }
 
 class MathmlPrinter(TypesetPrinter):
     def operator(self, sign: str) -> str:
-        return f"<mo>{sign}</mo>"
+        # At the start of a continued line a sign would be spaced as if it had one operand.
+        return f'<mo form="infix">{sign}</mo>'
+
+    def negative(self, text: str, first_factor: Node) -> str:
+        return f'<mo form="prefix">−</mo>{text}'
+
+    def bold(self, letter: str) -> str:
+        return f'<mi mathvariant="normal" style="font-weight:bold">{letter}</mi>'
 
     def figures(self, text: str) -> str:
         return f"<mn>{text}</mn>"
@@ -41,7 +49,10 @@ class MathmlPrinter(TypesetPrinter):
         return f"<msqrt>{text}</msqrt>"
 
     def fence(self, text: str, opening: str, closing: str) -> str:
-        left, right = (self.operator(sign) if sign else "" for sign in (opening, closing))
+        stretchy = "true" if "<mfrac>" in text or "<mtable" in text else "false"
+        tag = f'<mo stretchy="{stretchy}" lspace="0" rspace="0" form='
+        left = f'{tag}"prefix">{opening}</mo>' if opening else ""
+        right = f'{tag}"postfix">{closing}</mo>' if closing else ""
         return f"<mrow>{left}{text}{right}</mrow>"
 
     def grid(self, rows: Sequence[Sequence[str]]) -> str:

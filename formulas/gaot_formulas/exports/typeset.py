@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import count
 from typing import ClassVar, NamedTuple
 
 from gaot_formulas.exports.digits import digits
@@ -12,10 +14,12 @@ from gaot_formulas.exports.printer import FormulaPrinter, Node
 from gaot_formulas.exports.splitting import split_to_fit
 from gaot_formulas.exports.widths import BRACKETS, OPERATOR, number_width, text_width, width_of
 from gaot_formulas.expression import Call, Expr, Number, Symbol, call, mul
-from gaot_formulas.formula import Formula
+from gaot_formulas.formula import Formula, Step
+from gaot_formulas.naming import unused_symbol
 
 # Width of a page's text, in digits.
-PAGE_WIDTH = 84
+PAGE_WIDTH = 90
+_COLUMN_GAP = 1.5
 
 _GREEK_NAMES = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho
     sigma tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"""
@@ -54,11 +58,13 @@ class TypesetPrinter(FormulaPrinter):
     def __init__(self, formula: Formula, width: float = PAGE_WIDTH) -> None:
         super().__init__()
         self.plus, self.minus, self.times, self.comma = map(self.operator, "+−·,")
+        self._width = width
         widest_left = max(text_width(s.symbol) for s in (formula.output, *formula.steps))
         self._room = max(width - widest_left - OPERATOR, width / 2)
-        self.formula = split_to_fit(
-            formula, lambda term: width_of(term) / (0.8 * self._room), keep_sums=True
+        self.formula = self._with_unbounded_step(
+            split_to_fit(formula, lambda term: width_of(term) / (0.8 * self._room), keep_sums=True)
         )
+        self._matrix_numbers = count(1)
         parts = {symbol: _symbol_parts(symbol) for symbol in symbols_of(self.formula)}
         # x1 and x_1 must not look alike.
         uses = Counter(parts.values())
@@ -90,6 +96,9 @@ class TypesetPrinter(FormulaPrinter):
         raise NotImplementedError
 
     def grid(self, rows: Sequence[Sequence[str]]) -> str:
+        raise NotImplementedError
+
+    def bold(self, letter: str) -> str:
         raise NotImplementedError
 
     def function_name(self, name: str) -> str:
@@ -138,20 +147,32 @@ class TypesetPrinter(FormulaPrinter):
     def equations(self) -> list[Equation]:
         """The result first, then the steps that it uses, then each activation's definition."""
         formula = self.formula
-        bounds = [
+        equations = [self._scalar(formula.output.symbol, formula.result, self._bounds(formula))]
+        for item in grouped_steps(formula):
+            wrappers = [] if item.activation == "linear" else [_Wrapper(item.activation)]
+            if isinstance(item, Layer):
+                equations += self._layer(item, wrappers)
+            else:
+                position = 1 if item.symbol == self._unbounded else len(equations)
+                equations.insert(position, self._scalar(item.symbol, item.expression, wrappers))
+        used = {step.activation for step in formula.steps}
+        return equations + [self._definition(name) for name in _ACTIVATION_NAMES if name in used]
+
+    def _bounds(self, formula: Formula) -> list[_Wrapper]:
+        return [
             _Wrapper(name, self._signed(bound) + self.comma, number_width(bound) + 1)
             for name, bound in (("max", formula.floor), ("min", formula.ceiling))
             if bound is not None
         ]
-        equations = [self._scalar(formula.output.symbol, formula.result, bounds)]
-        for item in grouped_steps(formula):
-            wrappers = [] if item.activation == "linear" else [_Wrapper(item.activation)]
-            if isinstance(item, Layer):
-                equations.append(self._layer(item, wrappers))
-            else:
-                equations.append(self._scalar(item.symbol, item.expression, wrappers))
-        used = {step.activation for step in formula.steps}
-        return equations + [self._definition(name) for name in _ACTIVATION_NAMES if name in used]
+
+    def _with_unbounded_step(self, formula: Formula) -> Formula:
+        """A sum of several lines reads better outside the brackets of its floor and ceiling."""
+        self._unbounded = unused_symbol(f"{formula.output.symbol}_0", symbols_of(formula))
+        bounds = _width_before(self._bounds(formula))
+        if not bounds or bounds + width_of(formula.result) + 2 * OPERATOR <= self._room:
+            return formula
+        steps = (*formula.steps, Step(self._unbounded, formula.result))
+        return replace(formula, steps=steps, result=Symbol(self._unbounded))
 
     def _signed(self, value: float) -> str:
         text = self.number(abs(value))
@@ -169,24 +190,37 @@ class TypesetPrinter(FormulaPrinter):
         ]
         return Equation(self.symbol(symbol), self._lines(pieces, wrappers, self._room))
 
-    def _layer(self, layer: Layer, wrappers: Sequence[_Wrapper]) -> Equation:
-        """Weights times inputs plus biases. A matrix wider than a line is cut into blocks."""
-        vector_width = max(map(text_width, layer.inputs)) + 2 * BRACKETS
-        room = self._room - 2 * BRACKETS
-        block_room = room - vector_width - OPERATOR - 2 * BRACKETS - _width_before(wrappers)
-        widths = [max(map(number_width, column)) + 2 for column in zip(*layer.weights, strict=True)]
-        pieces: list[_Piece] = []
-        for block in _runs(widths, block_room, block_room):
-            weights = self._matrix([[self._signed(row[k]) for k in block] for row in layer.weights])
-            inputs = self._matrix([[self.symbol(layer.inputs[k])] for k in block])
-            width = sum(widths[k] for k in block) + vector_width + 2 * BRACKETS + OPERATOR
-            pieces.append(_Piece((self.plus if pieces else "") + weights + inputs, width))
+    def _layer(self, layer: Layer, wrappers: Sequence[_Wrapper]) -> list[Equation]:
+        """Weights times inputs plus biases. Weights too wide for that get their own equation."""
+        columns = list(zip(*layer.weights, strict=True))
+        widths = [max(map(number_width, column)) + _COLUMN_GAP for column in columns]
+        vector_width = max(map(text_width, layer.inputs)) + BRACKETS
+        room = self._width - max(map(text_width, layer.symbols)) - BRACKETS - OPERATOR
+        cells = [[self._signed(weight) for weight in row] for row in layer.weights]
+        weights, definitions = _Piece(self._matrix(cells), sum(widths) + BRACKETS), []
+        if _width_before(wrappers) + weights.width + vector_width > room:
+            name = self.subscript(self.bold("A"), self.figures(str(next(self._matrix_numbers))))
+            weights, definitions = _Piece(name, 3), [Equation(name, self._wide(cells, widths))]
+        inputs = self._matrix([[self.symbol(symbol)] for symbol in layer.inputs])
+        pieces = [_Piece(weights.markup + inputs, weights.width + vector_width)]
         if any(layer.biases):
             biases = self._matrix([[self._signed(bias)] for bias in layer.biases])
             width = max(map(number_width, layer.biases)) + 2 * BRACKETS + OPERATOR
             pieces.append(_Piece(self.plus + biases, width))
         left = self._matrix([[self.symbol(symbol)] for symbol in layer.symbols])
-        return Equation(left, self._lines(pieces, wrappers, room))
+        return [Equation(left, self._lines(pieces, wrappers, room)), *definitions]
+
+    def _wide(self, cells: Sequence[Sequence[str]], widths: Sequence[float]) -> list[str]:
+        """One matrix whose columns go on from line to line, with dots where they do."""
+        room, dots = self._width - 14, self.operator("⋯")
+        blocks = _runs(widths, room, room)
+        lines = []
+        for block in blocks:
+            is_first, is_last = block is blocks[0], block is blocks[-1]
+            grid = self.grid([[row[k] for k in block] for row in cells])
+            text = dots * (not is_first) + grid + dots * (not is_last)
+            lines.append(self.fence(text, "[" * is_first, "]" * is_last))
+        return lines
 
     def _lines(
         self, pieces: Sequence[_Piece], wrappers: Sequence[_Wrapper], room: float

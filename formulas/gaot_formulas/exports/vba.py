@@ -16,6 +16,8 @@ from gaot_formulas.expression import Expr, walk
 from gaot_formulas.formula import Formula
 
 _MAX_ARGUMENTS = 60
+# Ends the name of a parameter, which may hold a cell and is never assigned to.
+_GIVEN = "_in"
 # A procedure may compile to 64 KB, and a node takes up to about ten bytes of it.
 _MAX_NODES = 6000
 # Well inside 24 continuation lines, and the eight levels at which VBA finds a sum too complex.
@@ -24,9 +26,11 @@ _MAX_CHARACTERS, _MAX_NESTING = 800, 5
 _HELPERS = {
     "AsNumber": """\
 Private Function AsNumber(ByVal x As Variant) As Double
+    Dim v As Variant
+    If IsObject(x) Then v = x.Value Else v = x
     ' A blank cell would otherwise count as 0.
-    If VarType(x) < vbInteger Or VarType(x) > vbCurrency Then Err.Raise 13
-    AsNumber = x
+    If VarType(v) < vbInteger Or VarType(v) > vbCurrency Then Err.Raise 13
+    AsNumber = v
 End Function""",
     "Tanh": """\
 Private Function Tanh(ByVal x As Double) As Double
@@ -45,17 +49,17 @@ End Function""",
     },
 }
 _WORDS = """
-    abs access addressof alias and any append array as attribute base binary boolean byref byte byval
-    call case cbool cbyte ccur cdate cdbl cdec cdecl cint circle classmodule clng clnglng clngptr
-    close compare compatible const csng cstr currency cvar cverr date debug decimal declare defbool
-    defbyte defcur defdate defdbl defdec deferr defint deflng deflnglng deflngptr defobj defsng
-    defstr defvar dim do doevents double each else elseif empty end endif enum eqv erase err error
-    event exit exp explicit false fix for friend function get global go gosub goto if imp implements
-    in input inputb int integer is iserror lbound len lenb let lib like line local lock log long
-    longlong longptr loop lprint lset me mid midb mod name new next not nothing null object on open
-    option optional or output paramarray preserve print private property pset ptrsafe public put
-    raiseevent random read redim rem resume return rset scale seek select set sgn shared single spc
-    sqr static step stop string sub system tab text then time to true type typeof ubound unlock
+    abs access addressof alias and any append array as attribute base binary boolean byref byte
+    byval call case cbool cbyte ccur cdate cdbl cdec cdecl cint circle classmodule clng clnglng
+    clngptr close compare compatible const csng cstr currency cvar cverr date debug decimal declare
+    defbool defbyte defcur defdate defdbl defdec deferr defint deflng deflnglng deflngptr defobj
+    defsng defstr defvar dim do doevents double each else elseif empty end endif enum eqv erase err
+    error event exit exp explicit false fix for friend function get global go gosub goto if imp
+    implements in input inputb int integer is iserror lbound len lenb let lib like line local lock
+    log long longlong longptr loop lprint lset me mid midb mod name new next not nothing null object
+    on open option optional or output paramarray preserve print private property pset ptrsafe public
+    put raiseevent random read redim rem resume return rset scale seek select set sgn shared single
+    spc sqr static step stop string sub system tab text then time to true type typeof ubound unlock
     until variant vartype vbasupport vbcurrency vbinteger wend while width with withevents write xor
     failed
 """
@@ -93,13 +97,14 @@ def render(formula: Formula, name: str | None = None) -> str:
         split_to_fit(formula, _load),
         VbaPrinter,
         # At the end of a line, an underscore would continue it.
-        lambda word: word in reserved or word.endswith("_"),
+        lambda word: word in reserved or word.endswith(("_", _GIVEN)),
         ignore_case=True,
     )
-    call = f"{name}({', '.join(program.used_inputs)})"
-    body = [f"Dim {symbol} As Double" for symbol, _ in program.assignments]
-    body += [f"{symbol} = AsNumber({symbol})" for symbol in program.used_inputs]
-    body += [f"{symbol} = {value}" for symbol, value in program.assignments]
+    call = f"{name}({', '.join(symbol + _GIVEN for symbol in program.used_inputs)})"
+    values = [(symbol, f"AsNumber({symbol}{_GIVEN})") for symbol in program.used_inputs]
+    values += program.assignments
+    body = [f"Dim {symbol} As Double" for symbol, _ in values]
+    body += [f"{symbol} = {value}" for symbol, value in values]
     functions = [_function(name, program, body, program.bounded)]
     body = [f"Dim {program.output} As Double", f"{program.output} = AsNumber({call})"]
     functions += [
@@ -109,7 +114,7 @@ def render(formula: Formula, name: str | None = None) -> str:
     description = program.description(
         *([f"{' and '.join(edge_names)} give its edges."] if edge_names else []),
         "In Excel press Alt+F11, choose Insert > Module and paste this. Then in a cell:",
-        f"={call}"[:900],
+        f"={name}({', '.join(program.used_inputs)})",
         "The result is #N/A where an input is blank or text, or the formula has no value.",
         unused=False,
     )
@@ -133,7 +138,7 @@ def _check_limits(formula: Formula) -> None:
 
 
 def _function(name: str, program: Program, body: list[str], value: str) -> str:
-    parameters = ", ".join(f"ByVal {symbol}" for symbol in program.used_inputs)
+    parameters = ", ".join(f"ByVal {symbol}{_GIVEN}" for symbol in program.used_inputs)
     statements = ["On Error GoTo Failed", *body, f"{name} = {value}", "Exit Function"]
     return "\n".join(
         [

@@ -24,9 +24,9 @@ def _element(tag: str, properties: str = "", **parts: str) -> str:
     return f"<m:{tag}><m:{tag}Pr>{properties}</m:{tag}Pr>{inside}</m:{tag}>"
 
 
-def _run(text: str, upright: bool = False) -> str:
-    style = '<m:rPr><m:sty m:val="p"/></m:rPr>' if upright else ""
-    return f"<m:r>{style}{_FONT}<m:t>{text}</m:t></m:r>"
+def _run(text: str, style: str = "") -> str:
+    properties = f"<m:rPr>{style}</m:rPr>" if style else ""
+    return f"<m:r>{properties}{_FONT}<m:t>{text}</m:t></m:r>"
 
 
 class WordPrinter(TypesetPrinter):
@@ -37,7 +37,10 @@ class WordPrinter(TypesetPrinter):
         return _run(text)
 
     def letters(self, text: str, upright: bool = False) -> str:
-        return _run(text, upright)
+        return _run(text, "<m:nor/>" if upright else "")
+
+    def bold(self, letter: str) -> str:
+        return _run(letter, '<m:sty m:val="b"/>')
 
     def subscript(self, base: str, index: str) -> str:
         return _element("sSub", e=base, sub=index)
@@ -87,6 +90,7 @@ def _blank_document(title: str) -> Any:
     page = document.sections[0]
     page.page_width, page.page_height = Cm(21), Cm(29.7)
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Cm(2)
+    document.styles["Normal"].font.name = "Calibri"
     for name in ("Heading 1", "Heading 2"):
         document.styles[name].font.color.rgb = RGBColor(0, 0, 0)
         document.styles[name].paragraph_format.space_after = Pt(8)
@@ -121,3 +125,7 @@ def _add_table(document: Any, formula: Formula, printer: WordPrinter) -> None:
         first.paragraphs[0].add_run(index).font.subscript = True
         for cell, text in zip(others, texts, strict=True):
             cell.text = text
+    for row in table.rows:
+        for cell in row.cells:
+            spacing = cell.paragraphs[0].paragraph_format
+            spacing.space_before = spacing.space_after = Pt(2)

@@ -25,7 +25,7 @@ def write_batch(sheet: Sheet, model: Model, rows: Rows) -> None:
     count = max(_READY_ROWS, rows.count) if model.used else rows.count
     last = _HEADINGS + count
 
-    sheet.set_up(f"{titled(formula.output)} for many rows", widths(columns), landscape=True)
+    sheet.set_up(f"{titled(formula.output)} for many rows", widths(columns), landscape=check > 8)
     hint = (
         "Paste values into the yellow columns, over any example. For rows below row"
         f" {last + 1}, select that whole row and fill down."
@@ -49,8 +49,9 @@ def write_batch(sheet: Sheet, model: Model, rows: Rows) -> None:
             rule = {"validate": "list", "source": f"={model.lists[field]}"}
             sheet.raw.data_validation(top, k, end, k, rule)
     sheet.raw.freeze_panes(top, 0)
-    # With no print area, rows that are filled down later are printed too.
-    sheet.print_table(_HEADINGS, len(columns))
+    # Whole columns, so that rows which are filled down later are printed too.
+    sheet.raw.print_area(0, 0, end, check)
+    sheet.print_table(_HEADINGS, check + 1)
 
 
 def _entry_column(model: Model, rows: Rows, field: Variable | Category) -> Column:

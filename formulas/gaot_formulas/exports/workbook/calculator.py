@@ -109,7 +109,7 @@ def _result(sheet: Sheet, model: Model, example: Rows, row: int, cell_formula: s
     name = model.names[output.symbol]
     _headings(sheet, row, "Result", "Unit", "", "", "Check")
     row += 1
-    _line(sheet, row, output.name, output.symbol, output.unit, "bold")
+    _line(sheet, row, legend.plain_name(output), output.symbol, output.unit, "bold")
     if len(output.name) < _WIDTHS[0]:
         sheet.raw.set_row(row, 26)
     sheet.formula(row, _VALUE, cell_formula, example.stored(output.symbol)[0], "result")

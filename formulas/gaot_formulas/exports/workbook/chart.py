@@ -8,6 +8,8 @@ from gaot_formulas.arrays import Floats
 from gaot_formulas.exports.workbook.rows import HELD_OUT
 from gaot_formulas.exports.workbook.sheet import DARK, ORANGE, Sheet
 
+_ROWS_TO_ENDS = 18
+
 
 class Points(NamedTuple):
     """Where a series is on the sheet, and the values that previews draw."""
@@ -34,21 +36,24 @@ def add_chart(sheet: Sheet, at: tuple[int, int], sets: Mapping[str, Points], lab
                 "marker": {**marker, "fill": {"color": colour}, "border": {"color": colour}},
             }
         )
-    # Predicted against itself is the line of equality, and it follows edits to the data.
-    widest = max(sets.values(), key=lambda points: points.predicted.max() - points.predicted.min())
+    arrays = [x for points in sets.values() for x in (points.predicted, points.measured)]
+    ends = [float(min(x.min() for x in arrays)), float(max(x.max() for x in arrays))]
+    if scale := _scale(*ends):
+        ends = [scale["min"], scale["max"]]
+    # The ends of the line of equality are in two cells behind the chart.
+    row, column = at[0] + _ROWS_TO_ENDS, at[1] + 1
+    for k, end in enumerate(ends):
+        sheet.put(row, column + k, end, "unseen")
+    cells = [sheet.name, row, column, row, column + 1]
     chart.add_series(
         {
             "name": "Measured = predicted",
-            "categories": widest.predicted_cells,
-            "values": widest.predicted_cells,
-            "categories_data": widest.predicted.tolist(),
-            "values_data": widest.predicted.tolist(),
+            **dict.fromkeys(("categories", "values"), cells),
+            **dict.fromkeys(("categories_data", "values_data"), ends),
             "marker": {"type": "none"},
             "line": {"color": "#7F7F7F", "width": 1},
         }
     )
-    arrays = [x for points in sets.values() for x in (points.predicted, points.measured)]
-    scale = _scale(float(min(x.min() for x in arrays)), float(max(x.max() for x in arrays)))
     axis = {
         **scale,
         "num_format": "General",
@@ -57,8 +62,8 @@ def add_chart(sheet: Sheet, at: tuple[int, int], sets: Mapping[str, Points], lab
         "line": {"color": "#BFBFBF"},
         "major_gridlines": {"visible": True, "line": {"color": "#E7E7E7"}},
     }
-    # Starting with our own word keeps a name such as Sheet!A1 from being read as a reference.
-    label = label.replace("!", "ǃ")
+    # XlsxWriter would read a name such as Sheet!A1 as a reference.
+    label = label.replace("!", "! ")
     chart.set_x_axis({**axis, "name": f"Predicted {label}"})
     chart.set_y_axis({**axis, "name": f"Measured {label}"})
     chart.set_title({"none": True})

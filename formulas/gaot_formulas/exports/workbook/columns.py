@@ -11,7 +11,6 @@ from gaot_formulas.exports.workbook.sheet import Sheet
 
 # Stands for the row's number in a column's formula, which is printed only once.
 ROW = "@"
-_HEADING_STYLES = {"working": "heading working", "indented": "heading indented", "text": "heading"}
 
 
 class Column(NamedTuple):
@@ -36,7 +35,7 @@ def count_of(columns: Iterable[int]) -> str:
 def widths(columns: Iterable[Column]) -> list[float]:
     """Wide enough for each heading in about three lines."""
     return [
-        column.width or min(30, max(12, len(column.heading) / 2.5, _longest_word(column) + 2))
+        column.width or min(30, max(13, len(column.heading) / 2.5, _longest_word(column) + 2))
         for column in columns
     ]
 
@@ -46,7 +45,9 @@ def _longest_word(column: Column) -> int:
 
 
 def write_table(sheet: Sheet, heading_row: int, columns: Sequence[Column], rows: int) -> None:
-    headings = ((c.heading, _HEADING_STYLES.get(c.style, "heading right")) for c in columns)
+    headings = (
+        (c.heading, "working column" if c.style == "working" else "column") for c in columns
+    )
     sheet.put_row(heading_row, headings)
     for k in range(rows):
         row = heading_row + 1 + k

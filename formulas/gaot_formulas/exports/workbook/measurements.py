@@ -17,7 +17,7 @@ from gaot_formulas.exports.workbook.rows import (
 )
 from gaot_formulas.exports.workbook.sheet import Sheet
 
-_MEASURES, _HEADINGS = 2, 23
+_MEASURES, _HEADINGS = 2, 21
 _NOTE_END, _CHART, _CHART_END = 3, 5, 10
 _FIRST_INPUT = 2
 
@@ -40,7 +40,6 @@ def write_validation(sheet: Sheet, model: Model, data: MeasuredRows | None) -> N
     row = _measures(sheet, model, data, sets, measured) if sets else _MEASURES
     for note_row, note in enumerate(_notes(data), start=row + 1):
         sheet.across(note_row, 0, _NOTE_END, note)
-    write_table(sheet, _HEADINGS, columns, data.rows.count)
     points = {
         name: Points(
             f"={sheet.name}!{_area(span, measured + 1)}",
@@ -52,6 +51,7 @@ def write_validation(sheet: Sheet, model: Model, data: MeasuredRows | None) -> N
     }
     if points:
         add_chart(sheet, (1, _CHART), points, titled(model.formula.output))
+    write_table(sheet, _HEADINGS, columns, data.rows.count)
     printed = max(len(columns) - len(model.formula.steps), _CHART_END + 1)
     sheet.raw.print_area(0, 0, _HEADINGS + data.rows.count, printed - 1)
     sheet.print_table(_HEADINGS, printed)

@@ -12,6 +12,7 @@ from gaot_formulas.exports.legend import one_line
 DARK, ORANGE = "#1F3864", "#D95F02"
 _LINE = {"bottom": 1, "bottom_color": "#D9D9D9"}
 _HEADING = {"bold": True, "font_color": "white", "bg_color": DARK, "text_wrap": True}
+_TABLE_HEADING = {**_HEADING, "left": 1, "left_color": "white", "align": "center"}
 _ENTRY = {"bg_color": "#FFF9E5", "font_color": "#0000C0", "border": 1, "border_color": "#D9D9D9"}
 _GREY = {"font_color": "#595959"}
 _RIGHT = {"align": "right"}
@@ -29,7 +30,9 @@ def styles(book: Any, number_format: str) -> dict[str, Any]:
         "heading": _HEADING,
         "heading right": {**_HEADING, **_RIGHT},
         "heading indented": {**_HEADING, "indent": 1},
-        "heading working": {**_HEADING, **_RIGHT, "bg_color": "#7F7F7F"},
+        "column": _TABLE_HEADING,
+        "working column": {**_TABLE_HEADING, "bg_color": "#7F7F7F"},
+        "unseen": {"num_format": ";;;"},
         "text": {**_LINE, "align": "left"},
         "wrapped": {**_LINE, "align": "left", "text_wrap": True},
         "indented": {**_LINE, "indent": 1},
@@ -83,7 +86,7 @@ class Sheet:
 
     def put(self, row: int, column: int, value: str | float | None, style: str) -> None:
         if isinstance(value, str) and value:
-            text = value if style == "equation" else one_line(value, 2000)
+            text = value if style == "equation" else _as_text(value)
             self._make_room(row, text, style, self._widths[column : column + 1])
             self.raw.write_string(row, column, text, self.formats[style])
         elif isinstance(value, int | float) and math.isfinite(value):
@@ -97,7 +100,7 @@ class Sheet:
 
     def across(self, row: int, first: int, last: int, text: str, style: str = "note") -> None:
         """Wrapped text in merged cells."""
-        text = one_line(text, 2000)
+        text = _as_text(text)
         self._make_room(row, text, style, self._widths[first : last + 1])
         self.raw.merge_range(row, first, row, last, "", self.formats[style])
         self.raw.write_string(row, first, text, self.formats[style])
@@ -116,11 +119,17 @@ class Sheet:
     def _make_room(self, row: int, text: str, style: str, widths: Sequence[float]) -> None:
         """Excel does not fit a row to merged cells, and previews fit none."""
         if self.formats[style].text_wrap:
-            lines = _wrapped_lines(text, sum(widths) * (1.0 if len(widths) == 1 else 1.08))
+            lines = _wrapped_lines(text, sum(widths) * (1.05 if len(widths) == 1 else 1.15))
             height = min(_LINE_POINTS * lines + 3, _MAX_ROW_POINTS)
             if height > self._heights.get(row, 0):
                 self._heights[row] = height
                 self.raw.set_row(row, height)
+
+
+def _as_text(text: str) -> str:
+    line = one_line(text, 2000)
+    # XlsxWriter copies a string of this shape into the file as XML.
+    return f"{line} " if line.startswith("<r>") and line.endswith("</r>") else line
 
 
 def _wrapped_lines(text: str, width: float) -> int:

@@ -1,0 +1,96 @@
+"""Turns LaTeX, MathML and Word's equations back into the plain algebra of the reader."""
+
+import re
+from xml.etree.ElementTree import Element
+
+_SIGNS = str.maketrans({"−": "-", "·": "*", "⋅": "*", "×": "*", "⋯": ""})
+# Marks the name of a matrix, which may also be the name of an input.
+_BOLD = "ß"
+_LATEX_WORDS = {
+    r"\cdot": "*",
+    r"\times": "*",
+    r"\left|": "abs(",
+    r"\right|": ")",
+    r"\left.": "",
+    r"\right.": "",
+    r"\_": "_",
+    **dict.fromkeys((r"\left", r"\right", r"\cdots", r"\quad", r"\notag", r"\,", r"\;"), ""),
+    **{f"\\{name}": name for name in ("ln", "exp", "tanh", "min", "max")},
+}
+_LATEX_GROUPS = {r"\mathit": "{}", r"\mathrm": "{}", r"\operatorname": "{}", "_": "_{}"}
+_LATEX_GROUPS |= {r"\mathbf": _BOLD + "{}", r"\sqrt": "sqrt({})", "^": "^({})"}
+_LATEX_TOKEN = re.compile(
+    r"\\begin\{array\}\{@\{\}r+@\{\}\}|\\end\{array\}|\\(?:left|right)[|.]|\\[A-Za-z]+|\\.|\S"
+)
+
+
+def from_latex(source: str) -> str:
+    tokens = ["}", *reversed(_LATEX_TOKEN.findall(source))]
+    in_array = False
+
+    def group(is_open: bool = False) -> str:
+        nonlocal in_array
+        if not is_open:
+            tokens.pop()
+        text = ""
+        while (token := tokens.pop()) != "}":
+            if token == "{":
+                text += group(is_open=True)
+            elif token == r"\frac":
+                text += f"(({group()})/({group()}))"
+            elif token in _LATEX_GROUPS:
+                text += _LATEX_GROUPS[token].format(group())
+            elif "{array}" in token:
+                in_array = token.startswith(r"\begin")
+                text += "{" if in_array else "}"
+            elif token in ("&", r"\\"):
+                text += in_array * ("&" if token == "&" else ";")
+            else:
+                text += _LATEX_WORDS.get(token, token.replace("\\", "Γ"))
+        return text
+
+    return group(is_open=True)
+
+
+def from_mathml(element: Element) -> str:
+    tag, parts = _tag(element), [from_mathml(child) for child in element]
+    if tag == "mo" and element.text == "|":
+        return "abs(" if element.get("form") == "prefix" else ")"
+    if tag in ("mi", "mn", "mo"):
+        return _BOLD * ("bold" in element.get("style", "")) + (element.text or "").translate(_SIGNS)
+    if tag == "mtable" and "=" not in parts[0]:
+        return _grid([[from_mathml(cell) for cell in row] for row in element])
+    shapes = {"mfrac": "(({})/({}))", "msup": "{}^({})", "msub": "{}_{}"}
+    if tag in shapes:
+        return shapes[tag].format(*parts)
+    return f"sqrt({''.join(parts)})" if tag == "msqrt" else "".join(parts)
+
+
+def from_word(element: Element) -> str:
+    tag = _tag(element)
+    settings = {
+        _tag(setting): "".join(setting.attrib.values())
+        for child in element
+        if _tag(child).endswith("Pr")
+        for setting in child
+    }
+    children = [child for child in element if not _tag(child).endswith("Pr")]
+    if tag == "r":
+        text = "".join(child.text or "" for child in children)
+        return _BOLD * (settings.get("sty") == "b") + text.translate(_SIGNS)
+    if tag == "m":
+        return _grid([[from_word(cell) for cell in row] for row in children])
+    parts = [from_word(child) for child in children]
+    if tag == "d":
+        opening, closing = settings["begChr"], settings["endChr"]
+        return f"abs({parts[0]})" if opening == "|" else opening + parts[0] + closing
+    shapes = {"f": "(({})/({}))", "sSup": "{}^({})", "sSub": "{}_{}", "rad": "sqrt{}({})"}
+    return shapes[tag].format(*parts) if tag in shapes else "".join(parts)
+
+
+def _tag(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _grid(rows: list[list[str]]) -> str:
+    return "{" + ";".join("&".join(row) for row in rows) + "}"

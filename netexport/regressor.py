@@ -1,44 +1,68 @@
 """NetRegressor: trains a small network and gives it as a Formula."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from gaot_formulas import Formula, progress
+from gaot_formulas import Formula
+from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.estimator import FormulaRegressor
+from gaot_formulas.rounding import round_formula
 from gaot_formulas.training import Bounds, TrainingData
-from netexport.network import Network, Scaling
-from netexport.training.automatic import train_automatically
-from netexport.training.backpropagation import train_bpnn
-from netexport.training.evidence import train_bayes
-from netexport.training.metaheuristic import train_metaheuristic
+from netexport.network import Network
+from netexport.optimisers import OPTIMISERS
+from netexport.settings import check_settings, is_search, shapes
+from netexport.training.automatic import shorten
 from netexport.training.problem import Problem
 from netexport.training.rows import Rows
 from netexport.training.run import Plan, Run
-from netexport.training.validation_stop import train_lm
+from netexport.training.scaled_data import ScaledData
+from netexport.training.topology_search import search_topologies
+from netexport.training.trainers import train
 
-_TRAINERS = {"auto": train_automatically, "lm": train_lm, "bayes": train_bayes, "bpnn": train_bpnn}
+# Under the robust loss each pass weighs the rows by the errors of the one before.
+_ROBUST_PASSES = 4
 
 
 class NetRegressor(FormulaRegressor):
     """A small network whose printed equations, `formula_`, are the model.
 
-    hidden: neurons in each hidden layer, such as (6,) or (8, 4).
+    With no settings it chooses its own size and regularisation, and prunes idle weights.
+
+    hidden: neurons in each hidden layer, such as (6,) or (8, 4). "search" tries every shape that
+        the creep paper's Eq. (6) allows, and a list of shapes tries those. None lets the "auto"
+        trainer choose, and is (6,) for the others.
     trainer: "auto", "lm", "bayes", "bpnn", or a metaheuristic: "alo", "bbo", "goa", "fa", "ga",
         "ica" or "pso".
-    population, iterations, trainer_settings: passed to the metaheuristic; None is its default.
+    activation: of the hidden neurons: "tansig", "logsig" or "relu".
+    max_size: the most nodes that the formula may have; the network is pruned to fit.
+    population, iterations, trainer_settings: the metaheuristic's; None is its own default.
+        `iterations` is also the most epochs of "lm", "bayes" and "bpnn".
     polish: what follows a metaheuristic: True for regularised Levenberg–Marquardt, "lm" for one
-        with validation stopping on `validation_fraction` of the rows, False for nothing.
+        with validation stopping, False for nothing.
     weight_limit: a metaheuristic searches weights within ± this, on data scaled to [−1, 1].
+    validation_fraction: the share of rows held back by "lm" and by a search over shapes.
+    bounds: "auto", None or (floor, ceiling).
+    monotonic: +1 or −1 by input name, where the output must rise or fall with that input.
+    valid_range: (low, high) by input name, to widen the range of validity.
+    derived: further inputs by name, such as {"wc": "Water / Cement"}.
+    loss: "squared", "relative", "log" or "robust".
+    rounding: whether to shorten the constants, at a cost of at most 1% of the training error.
 
-    After `fit`: `formula_`, `network_`, `convergence_` (training RMSE by iteration) and
-    `interrupted_`.
+    After `fit` it has `formula_`; `network_`, before rounding and bounds; `convergence_`, the
+    training RMSE by iteration; `topologies_`, a record of each shape searched; and `interrupted_`.
     """
+
+    network_: Network
+    convergence_: Floats
+    topologies_: list[dict[str, Any]]
 
     def __init__(
         self,
-        hidden: int | Sequence[int] | str | None = None,
+        hidden: int | Sequence[int] | Sequence[Sequence[int]] | str | None = None,
         trainer: str = "auto",
         *,
         activation: str = "tansig",
@@ -52,7 +76,7 @@ class NetRegressor(FormulaRegressor):
         bounds: Bounds = "auto",
         monotonic: Mapping[Any, int] | None = None,
         valid_range: Mapping[Any, tuple[float, float]] | None = None,
-        derived: Any = None,
+        derived: Mapping[str, str] | None = None,
         loss: str = "squared",
         rounding: bool = True,
         random_state: Any = 0,
@@ -76,41 +100,81 @@ class NetRegressor(FormulaRegressor):
         self.random_state = random_state
 
     def _learn(self, data: TrainingData) -> Formula:
-        into = Scaling.min_max(data.X.min(axis=0), data.X.max(axis=0))
-        target = Scaling.min_max(data.y.min(), data.y.max())
-        limits = target(
-            np.array(
-                [
-                    -np.inf if data.floor is None else data.floor,
-                    np.inf if data.ceiling is None else data.ceiling,
-                ]
-            )
+        check_settings(self.get_params())
+        scaled = ScaledData(data, self.loss, standardise=self.trainer == "auto")
+        run = Run(np.random.default_rng(self._seed()))
+        self.topologies_ = []
+        # BLAS threads are slower on matrices this small, and would change the last digits.
+        with threadpool_limits(1, user_api="blas"):
+            if np.ptp(data.y):
+                self.network_ = self._trained(scaled, run)
+            else:
+                self.network_ = scaled.constant_network()
+            self.convergence_ = np.array(run.curve)
+            formula = scaled.formula(self.network_, **self._about(), **run.facts)
+            return self._rounded(formula, data) if self.rounding else formula
+
+    def _seed(self) -> Any:
+        if isinstance(self.random_state, np.random.RandomState):
+            return self.random_state.randint(2**31)
+        return self.random_state
+
+    def _about(self) -> dict[str, Any]:
+        about: dict[str, Any] = {"method": "net" if self.trainer == "auto" else self.trainer}
+        about["network"] = "-".join(map(str, self.network_.sizes))
+        if isinstance(self.random_state, Integral):
+            about["seed"] = int(self.random_state)
+        return about
+
+    def _trained(self, scaled: ScaledData, run: Run) -> Network:
+        room = scaled.room(self.max_size)
+        held_back = self._held_back(len(scaled.data.y), run.random)
+        try:
+            for _ in range(_ROBUST_PASSES if self.loss == "robust" else 1):
+                rows, run.rmse_unit = scaled.rows(run.best)
+                run.curve, self.topologies_ = [], []
+                if held_back.any():
+                    self._train(rows[~held_back], self._plan(rows[held_back], room), run)
+                else:
+                    self._train(rows, self._plan(rows, room), run)
+        except KeyboardInterrupt:
+            if run.best is None:
+                raise
+            self.interrupted_ = True
+            shorten(run, room)
+        assert run.best
+        return scaled.network(*run.best)
+
+    def _held_back(self, rows: int, random: np.random.Generator) -> Flags:
+        stopper = self.polish if self.trainer in OPTIMISERS else self.trainer
+        if stopper != "lm" and not is_search(self.hidden):
+            return np.zeros(rows, dtype=bool)
+        return random.permutation(rows) < np.clip(
+            round(self.validation_fraction * rows), 1, rows - 1
         )
-        trends = np.array([data.trends.get(v.symbol, 0.0) for v in data.inputs], dtype=float)
-        rows = Rows(into(data.X), target(data.y), data.weights, tuple(limits), trends)
-        problem = Problem(rows, tuple(np.atleast_1d(self.hidden or 6)), self.activation)
-        plan = Plan(
+
+    def _plan(self, held_back: Rows, room: float) -> Plan:
+        return Plan(
             self.trainer,
+            held_back,
+            room,
             self.population,
             self.iterations,
             self.polish,
             self.trainer_settings or {},
             self.weight_limit,
-            self.validation_fraction,
         )
-        with progress.task("Training the network") as report:
-            run = Run(np.random.default_rng(self.random_state), report, 1 / target.gain[0])
-            try:
-                _TRAINERS.get(self.trainer, train_metaheuristic)(problem, plan, run)
-            except KeyboardInterrupt:
-                if run.best is None:
-                    raise
-                self.interrupted_ = True
-        assert run.best
-        problem, weights = run.best
-        self.convergence_ = np.array(run.curve)
-        self.network_ = Network(
-            problem.layers(weights), into, target.inverse(), data.inputs, (data.output,)
-        )
-        formula = self.network_.to_formula()
-        return data.formula(formula.result, formula.steps, method=self.trainer, **run.facts)
+
+    def _train(self, rows: Rows, plan: Plan, run: Run) -> None:
+        wanted = shapes(self.hidden, self.trainer, rows.X.shape[1], len(rows))
+        if is_search(self.hidden):
+            search_topologies(rows, wanted, self.activation, plan, run, self.topologies_)
+        else:
+            train(Problem(rows, wanted[0], self.activation), plan, run)
+
+    def _rounded(self, formula: Formula, data: TrainingData) -> Formula:
+        try:
+            return round_formula(formula, data, self.loss, regularised=True)
+        except KeyboardInterrupt:
+            self.interrupted_ = True
+            return formula

@@ -92,11 +92,15 @@ def score_population(
     values: Singles,
     totals: Floats,
 ) -> None:
-    """Adds each network's weighted sum of squared errors to `totals`."""
+    """Adds each network's weighted sum of squared errors, inside the limits, to `totals`."""
+    last, floor, ceiling = len(values) - 1, limits[0], limits[1]
     for block in range(len(blocks)):
         _load(blocks, block, values)
         for agent in range(len(population)):
             _forward(population[agent], sizes, activation, values)
+            for r in range(values.shape[1]):
+                output = floor if values[last, r] < floor else values[last, r]
+                values[last, r] = ceiling if output > ceiling else output
             totals[agent] += _squared_error(blocks, block, limits, values)
 
 

@@ -1,22 +1,20 @@
 """Training by a metaheuristic, with RMSE as its cost, and the polish that may follow."""
 
+from typing import Any
+
 import numpy as np
 
+from netexport.optimisers import minimise
 from netexport.training.evidence import descend_with_evidence
 from netexport.training.problem import Problem
 from netexport.training.run import Plan, Run
-from netexport.training.validation_stop import descend_until_validation_fails, hold_back
+from netexport.training.validation_stop import descend_until_validation_fails
 
 
 def train_metaheuristic(problem: Problem, plan: Plan, run: Run) -> None:
-    from netexport.optimisers import minimise
-
-    if plan.polish == "lm":
-        fitted, held_back = hold_back(problem.rows, plan.validation_fraction, run.random)
-        problem = problem.on(fitted)
-    given = {"population": plan.population, "iterations": plan.iterations}
+    given: dict[str, Any] = {"population": plan.population, "iterations": plan.iterations}
     result = minimise(
-        problem.rmse,
+        lambda population: run.rmse_unit * problem.rmse(population),
         np.where(problem.signs > 0, 0.0, -plan.weight_limit),
         np.where(problem.signs < 0, 0.0, plan.weight_limit),
         method=plan.trainer,
@@ -26,11 +24,12 @@ def train_metaheuristic(problem: Problem, plan: Plan, run: Run) -> None:
         **plan.settings,
     )
     run.keep(problem, result.x)
-    run.curve += [run.rmse_unit * float(cost) for cost in result.curve]
+    run.curve += result.curve.tolist()
     run.facts |= {"iterations": len(result.curve), "evaluations": int(result.evaluations)}
     if result.interrupted:
         raise KeyboardInterrupt
-    if plan.polish == "lm":
-        descend_until_validation_fails(problem, held_back, result.x, run)
-    elif plan.polish:
-        descend_with_evidence(problem, result.x, run)
+    with run.stage("Polishing the network"):
+        if plan.polish == "lm":
+            descend_until_validation_fails(problem, plan.held_back, result.x, run)
+        elif plan.polish:
+            descend_with_evidence(problem, result.x, run)

@@ -34,9 +34,11 @@ class Problem:
         )
         self.neuron, self.source = self._wiring.T
         self.count = len(self.neuron)
-        # Rising activations joined by weights of one sign can only rise with what they are fed.
-        later = np.full(starts[-1] - self.inputs, float(rows.trends.any()))
-        self.signs = np.r_[rows.trends, later, 0.0][self.source]
+        # Under trends the output rises with every other neuron and falls with the rest. Since
+        # activations only rise, signs that agree with this along every path prove the trends.
+        turns = np.resize([1.0, -1.0], sum(hidden)) * rows.trends.any()
+        directions = np.r_[rows.trends, turns, 1.0, 0.0]
+        self.signs = directions[self.source] * directions[self.neuron]
         self._values = np.zeros((starts[-1], rows.blocks.shape[2]), dtype=np.float32)
         self.arguments = (
             rows.blocks,

@@ -19,7 +19,7 @@ class Rows:
     """Inputs and target in the network's own scale. Their order is as good as random.
 
     `limits` is the floor and the ceiling, infinite where there is none. `trends` holds +1, −1 or 0
-    for each input.
+    for each input, and `input_sizes` its printed size, which is over 1 for a derived input.
     """
 
     X: Floats
@@ -27,6 +27,7 @@ class Rows:
     weights: Floats
     limits: tuple[float, float]
     trends: Floats
+    input_sizes: Floats
 
     def __len__(self) -> int:
         return len(self.y)

@@ -13,18 +13,8 @@ _MOST_FAILURES = 6
 
 
 def train_lm(problem: Problem, plan: Plan, run: Run) -> None:
-    fitted, held_back = hold_back(problem.rows, plan.validation_fraction, run.random)
     start = problem.nguyen_widrow(run.random)
-    descend_until_validation_fails(problem.on(fitted), held_back, start, run, plan.iterations)
-
-
-def hold_back(rows: Rows, fraction: float, random: np.random.Generator) -> tuple[Rows, Rows]:
-    """The rows to fit and the rows to validate on; both are all rows if none can be spared."""
-    count = min(round(fraction * len(rows)), len(rows) - 1)
-    if not count:
-        return rows, rows
-    order = random.permutation(len(rows))
-    return rows[order[count:]], rows[order[:count]]
+    descend_until_validation_fails(problem, plan.held_back, start, run, plan.iterations)
 
 
 def descend_until_validation_fails(

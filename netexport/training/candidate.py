@@ -1,0 +1,85 @@
+"""A network with some weights removed, fitted under a fixed prior, and what it is worth."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaot_formulas.arrays import Flags, Floats
+from netexport.training.evidence import LEAST_DECAY, Posterior, posterior
+from netexport.training.problem import Descent, Problem
+
+# Prior variances, for standardised data. They favour a few distinct steps of modest height over
+# large terms that cancel. Weight decay is the noise variance over these.
+_INNER_VARIANCE = 1.25
+_OUTER_VARIANCE = 0.125
+_BIAS_VARIANCE = 20.0
+# A weight must add this much log likelihood, and lower the error by this share.
+_LIKELIHOOD_PRICE = 0.6
+_ERROR_PRICE = 0.002
+_CROWDING = 0.6
+# Errors far below this share of the target's variance are not worth more neurons.
+_NEGLIGIBLE_VARIANCE = 1e-7
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`score` is the negative log posterior plus the price of the weights; lower is better."""
+
+    descent: Descent
+    posterior: Posterior
+    score: float
+
+    @property
+    def problem(self) -> Problem:
+        return self.descent.problem
+
+    @property
+    def crowded_score(self) -> float:
+        """For choosing a size: adds a price that soars as the weights near half the rows.
+
+        It has the form of the small-sample correction to Akaike's criterion.
+        """
+        rows, count = len(self.problem.rows), len(self.descent.parameters)
+        return self.score + _CROWDING * count**2 / max(rows - 2 * count, rows / 4)
+
+    @property
+    def rmse(self) -> float:
+        return float(np.sqrt(self.posterior.squared_error / len(self.problem.rows)))
+
+
+def weight_price(rows: int) -> float:
+    return max(_LIKELIHOOD_PRICE, _ERROR_PRICE * rows)
+
+
+def prior_variances(problem: Problem) -> Floats:
+    is_outer = (problem.neuron == problem.neuron[-1]) & bool(problem.hidden)
+    variances = np.where(is_outer, _OUTER_VARIANCE, _INNER_VARIANCE)
+    return np.where(problem.source < 0, _BIAS_VARIANCE, variances)
+
+
+def start(problem: Problem, weights: Floats, noise: float, free: Flags | None = None) -> Descent:
+    return Descent(
+        problem, weights, np.maximum(noise / prior_variances(problem), LEAST_DECAY), free
+    )
+
+
+def judge(descent: Descent) -> Candidate:
+    found, rows = posterior(descent), len(descent.problem.rows)
+    surprise = descent.parameters**2 @ (1 / prior_variances(descent.problem)[descent.free])
+    misfit = rows * np.log(found.squared_error / rows + _NEGLIGIBLE_VARIANCE)
+    score = (misfit + surprise) / 2 + weight_price(rows) * len(descent.parameters)
+    return Candidate(descent, found, score)
+
+
+def settle(descent: Descent, rounds: int = 3, steps: int = 15) -> Candidate:
+    """Fits the weights and the noise in turn."""
+    for _ in range(rounds):
+        noise = posterior(descent).noise
+        descent.decay[:] = np.maximum(
+            noise / prior_variances(descent.problem)[descent.free], LEAST_DECAY
+        )
+        descent.damping = min(descent.damping, 0.1)
+        descent.run(steps, 2e-4)
+    return judge(descent)

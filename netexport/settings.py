@@ -43,7 +43,9 @@ def _check_trainer_takes(settings: Mapping[str, Any]) -> None:
     trainer, passed = settings["trainer"], settings["trainer_settings"]
     if passed is not None and not isinstance(passed, Mapping):
         raise GaotError('trainer_settings must be a dict, such as {"inertia": 0.7}.')
-    if own := {"population", "iterations", "seed", "method", "vectorised"} & set(passed or ()):
+    if own := {"population", "iterations", "seed", "method", "vectorised", "report"} & set(
+        passed or ()
+    ):
         raise GaotError(f"{min(own)} does not belong in trainer_settings; NetRegressor sets it.")
     unused = [] if trainer in OPTIMISERS else ["population", "trainer_settings"]
     for name in unused + ["iterations"] * (trainer == "auto"):

@@ -1,7 +1,5 @@
 """Training by a metaheuristic, with RMSE as its cost, and the polish that may follow."""
 
-from typing import Any
-
 import numpy as np
 
 from netexport.optimisers import minimise
@@ -12,15 +10,15 @@ from netexport.training.validation_stop import descend_until_validation_fails
 
 
 def train_metaheuristic(problem: Problem, plan: Plan, run: Run) -> None:
-    given: dict[str, Any] = {"population": plan.population, "iterations": plan.iterations}
     result = minimise(
         lambda population: run.rmse_unit * problem.rmse(population),
         np.where(problem.signs > 0, 0.0, -plan.weight_limit),
         np.where(problem.signs < 0, 0.0, plan.weight_limit),
         method=plan.trainer,
+        population=plan.population,
+        iterations=plan.iterations,
         seed=int(run.random.integers(2**32)),
         vectorised=True,
-        **{name: value for name, value in given.items() if value is not None},
         **plan.settings,
     )
     run.keep(problem, result.x)

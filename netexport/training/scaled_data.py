@@ -78,7 +78,7 @@ class ScaledData:
             output = Variable(f"ln {output.name}", output.symbol)
         return Network(layers, self._inputs, output_scaling, self.data.inputs, (output,))
 
-    def formula(self, network: Network, **about: Any) -> Formula:
+    def formula(self, network: Network, /, **about: Any) -> Formula:
         return self.data.formula(*self._equations(network), **about)
 
     def _equations(self, network: Network) -> Any:

@@ -107,7 +107,7 @@ def load_grammar(w: k.Workspace, operators: Collection[str]) -> None:
     allowed = {op for op, name in _NEEDS.items() if name in operators} | {k.CONSTANT}
     if "exp" in operators:
         allowed.discard(k.GROWTH)
-    w["is_readable"], w["may_divide"] = True, "div" in operators
+    w["is_readable"], w["may_divide"], w["may_raise"] = True, "div" in operators, "pow" in operators
     w["may_hold"][:] = True
     w["may_hold"][:, k.CONSTANT] = False
     w["may_hold"][[k.LEAST, k.GREATEST], k.CONSTANT] = True

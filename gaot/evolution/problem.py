@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from gaot.evolution.kernels import workspace as k
 from gaot.evolution.kernels.lanes import LOG_OF_ZERO
 from gaot_formulas.arrays import Floats, Integers
-from gaot_formulas.expression import Expr, Number, call
+from gaot_formulas.expression import Expr, Number, add, call
 
 
 @dataclass(frozen=True)
@@ -37,40 +38,41 @@ class Problem:
     weights: Floats
     censored: Floats
 
-    @property
+    @cached_property
     def mean(self) -> float:
         return float(np.average(self.target, weights=self.weights))
 
-    @property
+    @cached_property
     def deviation(self) -> float:
-        return math.sqrt(np.average((self.target - self.mean) ** 2, weights=self.weights))
+        return math.sqrt(np.average((self.target - self.mean) ** 2, weights=self.weights)) or 1.0
+
+    def resampled(self, seed: int) -> "Problem":
+        """The rows with random weights, as in Rubin's Bayesian bootstrap."""
+        shares = np.random.default_rng(seed).exponential(size=len(self.weights))
+        return replace(self, weights=self.weights * shares)
 
     def load(self, w: k.Workspace) -> None:
         """Writes the table into a workspace, with the target standardised."""
-        rows = len(self.target)
-        padded = -(-rows // k.BLOCK) * k.BLOCK
-
-        def fill(lane: int, values: Floats, padding: float | None = None) -> None:
-            w["cells"][lane : lane + rows] = values
-            w["cells"][lane + rows : lane + padded] = values[0] if padding is None else padding
-
-        w["row_count"], w["input_count"] = rows, len(self.columns)
+        w["row_count"], w["input_count"] = len(self.target), len(self.columns)
         for index, column in enumerate(self.columns):
-            logs = np.full(rows, float(LOG_OF_ZERO))
+            logs = np.full(len(self.target), float(LOG_OF_ZERO))
             np.log(column.values, out=logs, where=column.values > 0)
-            fill(k.INPUTS + index * k.LANE, column.values)
-            fill(k.INPUT_LOGS + index * k.LANE, logs)
+            _fill(w, k.INPUTS + index * k.LANE, column.values)
+            _fill(w, k.INPUT_LOGS + index * k.LANE, logs)
             for field in ("low", "high", "size", "rises", "falls"):
                 w[f"input_{field}"][index] = getattr(column, field)
-        fill(k.ONES, np.ones(rows))
-        fill(k.TARGET, (self.target - self.mean) / self.deviation)
-        fill(k.ROOT_WEIGHTS, np.sqrt(self.weights / self.weights.mean()), 0.0)
-        fill(k.CENSORED, self.censored, 0.0)
+        _fill(w, k.ONES, np.ones(len(self.target)))
+        _fill(w, k.TARGET, (self.target - self.mean) / self.deviation)
+        _fill(w, k.CENSORED, self.censored)
+        self.load_weights(w)
         w["is_censored"] = self.censored.any()
-        w["target_offset"] = self.mean / self.deviation
+        w["target_offset"], w["target_scale"] = self.mean / self.deviation, self.deviation
 
-    def terms(self, ops: Integers, constants: Floats) -> list[Expr]:
-        """The weighted trees of a program, in the target's own unit."""
+    def load_weights(self, w: k.Workspace) -> None:
+        _fill(w, k.ROOT_WEIGHTS, np.sqrt(self.weights / self.weights.mean()), padding=0.0)
+
+    def expression(self, ops: Integers, constants: Floats, intercept: float) -> Expr:
+        """The sum that a program stands for, in the target's own unit."""
         stack: list[Expr] = []
         for op, c in zip(ops.tolist(), constants.tolist(), strict=True):
             if op >= k.INPUT:
@@ -85,7 +87,14 @@ class Problem:
                 stack[-1] = math.exp(c) ** stack[-1]
             else:
                 stack[-1] = call(_WITH_CONSTANT[op], stack[-1], c * self.deviation ** (op == k.TERM))
-        return stack
+        return add(*stack, self.mean + intercept * self.deviation)
+
+
+def _fill(w: k.Workspace, lane: int, values: Floats, padding: float | None = None) -> None:
+    """Writes a lane, and pads it to whole blocks with its first value unless told otherwise."""
+    end = lane + len(values)
+    w["cells"][lane:end] = values
+    w["cells"][end : end + k.BLOCK] = values[0] if padding is None else padding
 
 
 _BINARY = {k.ADD: "add", k.MULTIPLY: "mul", k.RAISE: "pow", k.LEAST: "min", k.GREATEST: "max"}

@@ -32,7 +32,7 @@ MAX_EXPONENT = 8.0
 # Below this, a power of something that reaches zero is a step in disguise.
 MIN_EXPONENT_AT_ZERO = 0.1
 # Limits on b^u: of ln b, and of ln b^u.
-_MAX_LOG_BASE = 7.0
+_MAX_LOG_BASE = 4.6
 _MAX_GROWTH = 20.0
 # What float32 holds with room to spare.
 _HUGE = 1e30
@@ -113,11 +113,11 @@ def enclose(w: Workspace) -> bool:
         elif op == POWER or op == ROOT:
             if low < 0 or (low == 0 and c < MIN_EXPONENT_AT_ZERO):
                 return False
-            if w.is_readable and (abs(c) > MAX_EXPONENT or (c < 0 and not w.may_divide)):
+            if w.is_readable and (not 0.05 < abs(c) < w.knob[18] or (c < 0 and not w.may_divide)):
                 return False
             a, b, slopes = low**c, high**c, (c, c)
         elif op == GROWTH or op == EXP:
-            if abs(c) > _MAX_LOG_BASE or abs(c) * max(-low, high) > _MAX_GROWTH:
+            if not w.knob[20] < abs(c) < _MAX_LOG_BASE or abs(c) * max(-low, high) > w.knob[19]:
                 return False
             a, b, slopes = math.exp(c * low), math.exp(c * high), (c, c)
         elif op == INVERSE:

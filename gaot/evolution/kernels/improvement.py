@@ -6,7 +6,7 @@ import numpy as np
 
 from gaot.evolution.kernels.lanes import accumulate, affine, dot, multiply
 from gaot.evolution.kernels.mutation import below, propose, subtree_start
-from gaot.evolution.kernels.outline import outline
+from gaot.evolution.kernels.outline import outline, repeats_input
 from gaot.evolution.kernels.projection import (
     extend_basis,
     squared_error,
@@ -43,7 +43,7 @@ from gaot.evolution.kernels.workspace import (
     mix,
     uniform,
 )
-from gaot_formulas.numerics.jit import kernel, lean
+from gaot_formulas.numerics.jit import inlined, kernel, lean
 
 # Mean squared error, as a share of the variance, that float32 cannot tell from none.
 EXACT = 1e-10
@@ -57,18 +57,14 @@ def _use_all_rows(w: Workspace) -> None:
 @lean
 def _censor(w: Workspace) -> bool:
     """Predicts all rows and frees those beyond their bound; True if that changed any row."""
-    affine(w, PREDICTED, ONES, 0.0, 0.0)
+    affine(w, PREDICTED, ONES, w.intercept, 0.0)
     for term in range(w.term_count):
         node = w.term_node[term]
         accumulate(w, PREDICTED, w.value_at[node], w.constants[w.slot, node])
     cells = w.cells
-    intercept = weight = 0.0
-    for i in range(w.row_count):
-        intercept += (cells[TARGET + i] - cells[PREDICTED + i]) * cells[ACTIVE + i] ** 2
-        weight += cells[ACTIVE + i] ** 2
     changed = False
     for i in range(w.row_count):
-        excess = cells[PREDICTED + i] + intercept / weight - cells[TARGET + i]
+        excess = cells[PREDICTED + i] - cells[TARGET + i]
         is_free = cells[CENSORED + i] * excess > 0
         changed |= is_free != (cells[ACTIVE + i] == 0)
         cells[ACTIVE + i] = 0 if is_free else cells[ROOT_WEIGHTS + i]
@@ -105,7 +101,7 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
         total += (residual / max(cells[np.uint64(LEVERAGE + i)], np.float32(0.02))) ** 2
     error = math.log(total / w.row_count + EXACT)
     if size <= MAX_SIZE and error < w.archive_error[size]:
-        w.archive_error[size] = error
+        w.archive_error[size], w.archive_intercept[size] = error, w.intercept
         copy(w, ARCHIVE + size, slot)
     return error
 
@@ -113,7 +109,7 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
 @lean
 def _set_aside(w: Workspace, count: int) -> None:
     """Parts CURRENT into `count` random REMOVED trees and the KEPT rest."""
-    current = np.int64(CURRENT)
+    current = CURRENT
     w.length[KEPT] = w.length[REMOVED] = 0
     terms = 0
     for node in range(w.length[current]):
@@ -121,7 +117,7 @@ def _set_aside(w: Workspace, count: int) -> None:
     for node in range(w.length[current]):
         if w.ops[current, node] == TERM:
             leaves = below(w, terms) < count
-            slot = np.int64(REMOVED if leaves else KEPT)
+            slot = REMOVED if leaves else KEPT
             append(w, slot, current, subtree_start(w, current, node), node + 1)
             count -= leaves
             terms -= 1
@@ -132,15 +128,15 @@ def _size_cost(w: Workspace, size: int, cap: int, pressure: float) -> float:
     return float(w.node_cost * size + pressure * max(0, size - cap))
 
 
-@lean
+@inlined
 def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -> bool:
     """Tries many trees in place of a few, on a sample of rows; the best sum goes to TRIAL.
 
     False if none comes within `slack` of what it would replace.
     """
-    kept, removed, new = np.int64(KEPT), np.int64(REMOVED), np.int64(CANDIDATE)
+    kept, removed, new = KEPT, REMOVED, CANDIDATE
     chance = uniform(w)
-    has_room = outline(w, np.int64(CURRENT)) + 3 <= cap + w.knob[3]
+    has_room = outline(w, CURRENT) + 3 <= cap + w.knob[3]
     count = 0 if has_room and chance < w.knob[4] else 2 if chance > 1 - w.knob[5] else 1
     count = min(count, w.term_count)
     _set_aside(w, count)
@@ -168,7 +164,7 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
         if size < 0 or kept_size + size > cap + w.knob[3] or w.key == incumbent:
             continue
         key = mix(context + w.key + w.salt)
-        if w.tried[key % np.uint64(len(w.tried))] == key:
+        if w.tried[key % np.uint64(len(w.tried))] == key or repeats_input(w):
             continue
         if uniform(w) < w.knob[16]:
             w.tried[key % np.uint64(len(w.tried))] = key
@@ -177,10 +173,10 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
         error = tuned_error(w, np.int64(w.knob[9]), worth_reaching)
         if error < worth_reaching:
             best, found, chosen = math.log(error + exact) + cost, True, key
-            copy(w, np.int64(CHOSEN), new)
+            copy(w, CHOSEN, new)
     w.tried[chosen % np.uint64(len(w.tried))] = chosen
-    copy(w, np.int64(TRIAL), kept)
-    append(w, np.int64(TRIAL), np.int64(CHOSEN), np.int64(0), w.length[CHOSEN])
+    copy(w, TRIAL, kept)
+    append(w, TRIAL, CHOSEN, np.int64(0), w.length[CHOSEN])
     return found
 
 
@@ -190,7 +186,7 @@ def improve(w: Workspace, cap: int, rounds: int, heat: float) -> None:
 
     It may pass the cap for a while, against a pressure that grows, to add before it takes away.
     """
-    current, trial = np.int64(CURRENT), np.int64(TRIAL)
+    current, trial = CURRENT, TRIAL
     for size in range(MAX_SIZE + 1):
         w.archive_error[size] = np.inf
     w.salt = w.random

@@ -23,12 +23,13 @@ from gaot.evolution.kernels.workspace import (
     Workspace,
     append,
     copy,
+    plain_integers,
     uniform,
 )
 from gaot_formulas.numerics.jit import lean
 
 # The kinds of recipe: instructions that follow a new input, a subtree, or two subtrees.
-FACTOR, WRAP, JOIN = range(3)
+FACTOR, WRAP, JOIN = plain_integers(range(3))
 
 _FIXED_CONSTANTS = {NEGATE: -1.0, INVERSE: -1.0, SQUARE: 2.0, ROOT: 0.5}
 _FIRST_CONSTANT = np.array(
@@ -87,26 +88,26 @@ def _emit_borrowed(w: Workspace, slot: int, source: int, whole: bool) -> None:
 
 @lean
 def _emit_factor(w: Workspace, slot: int) -> None:
-    source = np.int64(MATE if uniform(w) < 0.5 else CURRENT)
+    source = MATE if uniform(w) < 0.5 else CURRENT
     if uniform(w) < w.knob[13] and w.length[source]:
         _emit_borrowed(w, slot, source, uniform(w) < 0.3)
     else:
         _emit_input(w, slot)
-        _emit_recipe(w, slot, np.int64(FACTOR))
+        _emit_recipe(w, slot, FACTOR)
 
 
 @lean
 def _mutate(w: Workspace, node: int, chance: float) -> None:
     """Changes the subtree at a node of CANDIDATE; a `chance` below 0.5 only ever adds to it."""
-    old, new = np.int64(SPARE), np.int64(CANDIDATE)
+    old, new = SPARE, CANDIDATE
     copy(w, old, new)
     op, start = w.ops[old, node], subtree_start(w, old, node)
     w.length[new] = node + 1
     if chance < 0.35:
         _emit_factor(w, new)
-        _emit_recipe(w, new, np.int64(JOIN))
+        _emit_recipe(w, new, JOIN)
     elif chance < 0.5:
-        _emit_recipe(w, new, np.int64(WRAP))
+        _emit_recipe(w, new, WRAP)
     elif chance < 0.62:
         w.length[new] = start
         _emit_factor(w, new)
@@ -116,7 +117,7 @@ def _mutate(w: Workspace, node: int, chance: float) -> None:
     elif op < ADD:
         w.length[new] = node
         if chance < 0.8:
-            _emit_recipe(w, new, np.int64(WRAP))
+            _emit_recipe(w, new, WRAP)
     else:
         middle = subtree_start(w, old, node - 1)
         w.length[new] = middle
@@ -131,7 +132,7 @@ def _mutate(w: Workspace, node: int, chance: float) -> None:
 @lean
 def _merge_removed(w: Workspace) -> None:
     """The two removed trees, a and b, as a + c·b with their fitted weights, or as a·(b + c)."""
-    new, source, end = np.int64(CANDIDATE), np.int64(REMOVED), w.length[REMOVED] - 1
+    new, source, end = CANDIDATE, REMOVED, w.length[REMOVED] - 1
     middle = subtree_start(w, source, end)
     a, b = (np.int64(0), middle - 1), (middle, end)
     if uniform(w) < 0.5:
@@ -152,17 +153,17 @@ def _merge_removed(w: Workspace) -> None:
 @lean
 def propose(w: Workspace, removed_terms: int) -> None:
     """Writes into CANDIDATE a tree to stand where the REMOVED ones stood."""
-    new, chance = np.int64(CANDIDATE), uniform(w)
+    new, chance = CANDIDATE, uniform(w)
     w.length[new] = 0
     changes = 1
     if removed_terms == 2 and chance < 0.4:
         _merge_removed(w)
         changes = 0
     elif removed_terms and chance < w.knob[14]:
-        _emit_borrowed(w, new, np.int64(REMOVED), np.bool_(True))
+        _emit_borrowed(w, new, REMOVED, np.bool_(True))
     else:
         _emit_factor(w, new)
-        changes = below(w, np.int64(2))
+        changes = int(uniform(w) < 0.5)
     while uniform(w) < w.knob[15] and changes < 3:
         changes += 1
     for _ in range(changes):

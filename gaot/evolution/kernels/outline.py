@@ -42,6 +42,10 @@ _PRINTS_NUMBER = _table(
     dict.fromkeys((SHIFT, SCALE, POWER, GROWTH, NEGATE, INVERSE, SQUARE, ROOT, TERM), 1)
 )
 _IS_POWER = _table(dict.fromkeys((POWER, GROWTH, SQUARE, ROOT, EXP, RAISE), 1))
+_OPERAND_OF = _table(
+    dict.fromkeys((ADD, SHIFT, SCALE, NEGATE), _SUM)
+    | dict.fromkeys((MULTIPLY, POWER, INVERSE, SQUARE, ROOT), _PRODUCT)
+)
 _NESTS = _IS_POWER | _table({LOG: 1, TANH: 1})
 
 
@@ -114,3 +118,28 @@ def outline(w: Workspace, slot: int) -> int:
             w.key += mix(w.hash[node])
             total += size
     return total
+
+
+@lean
+def repeats_input(w: Workspace) -> bool:
+    """Whether one sum or product has an input twice, as in x + 2·x or x·x^2."""
+    ops = w.ops[w.slot]
+    last = w.length[w.slot] - 1
+    w.chain[last] = 0
+    for node in range(last, -1, -1):
+        # A chain is known by its top node and, in the two lowest bits, its kind.
+        op, chain = ops[node], w.chain[node]
+        if op >= INPUT:
+            for later in range(node + 1, last):
+                if ops[later] == op and w.chain[later] == chain:
+                    return True
+        elif op != CONSTANT:
+            kind = _OPERAND_OF[op]
+            is_bare = op == ADD or op == MULTIPLY or op == SHIFT or ops[node - 1] >= INPUT
+            if kind == _PRODUCT and not w.may_raise:
+                kind = 0
+            if chain & 3 != kind or not is_bare:
+                chain = 4 * node + kind * is_bare
+            for child in (w.left[node], node - 1):
+                w.chain[child] = chain if kind else 4 * child
+    return False

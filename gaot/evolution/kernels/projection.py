@@ -30,7 +30,7 @@ from gaot.evolution.kernels.workspace import (
     Workspace,
 )
 from gaot_formulas.arrays import Floats
-from gaot_formulas.numerics.jit import lean
+from gaot_formulas.numerics.jit import inlined, lean
 from gaot_formulas.numerics.levenberg import levenberg_marquardt, solve_damped
 
 # A column with less of its own than this share of its square is rounding noise in float32.
@@ -71,9 +71,13 @@ def start_basis(w: Workspace, row_start: int, blocks: int) -> None:
     w.base, w.is_fresh = 1, 0
 
 
-@lean
+@inlined
 def _solve_weights(w: Workspace) -> bool:
-    """Writes each TERM's best weight; False if a term cancels others or goes against a trend."""
+    """Writes each TERM's best weight; False if a term cancels others or goes against a trend.
+
+    `intercept` is right when the basis holds nothing else.
+    """
+    w.intercept = w.along[0] / w.overlap[0, 0]
     for term in range(w.term_count - 1, -1, -1):
         column, node = w.base + term, w.term_node[term]
         weight = w.along[column]
@@ -94,6 +98,7 @@ def _solve_weights(w: Workspace) -> bool:
         ):
             return False
         w.constants[w.slot, node] = weight * scale
+        w.intercept -= weight * mean
     return True
 
 
@@ -138,14 +143,19 @@ def extend_basis(w: Workspace, with_slopes: bool) -> None:
     w.is_fresh = 0
 
 
-@lean
+@inlined
 def _error_at(w: Workspace, parameters: Floats) -> float:
+    _place(w, parameters)
+    return squared_error(w)
+
+
+@lean
+def _place(w: Workspace, parameters: Floats) -> None:
     for k in range(len(parameters)):
         value = w.origin[k] + parameters[k] * w.unit[k]
         if value != w.constants[w.slot, w.parameter_node[k]]:
             w.constants[w.slot, w.parameter_node[k]] = value
             w.is_fresh = 0
-    return squared_error(w)
 
 
 @lean

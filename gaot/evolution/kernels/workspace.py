@@ -5,6 +5,7 @@ beside it, so that SHIFT is the genes `+` and `constant` together. The workspace
 record of fixed size: kernels pass one pointer around and never allocate.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -44,8 +45,14 @@ MAX_RECIPES = 128
 # Loops run over whole blocks of rows, so that they need no scalar remainder.
 BLOCK = 32
 
+
+def plain_integers(values: Iterable[int]) -> list[int]:
+    """As int64, because numba compiles a kernel anew for each Python constant passed to it."""
+    return list(np.fromiter(values, dtype=np.int64))  # type: ignore[arg-type]
+
+
 # Programs live in slots; the best one of each size s is in slot ARCHIVE + s.
-CURRENT, MATE, KEPT, REMOVED, CANDIDATE, SPARE, CHOSEN, TRIAL, ARCHIVE = range(9)
+CURRENT, MATE, KEPT, REMOVED, CANDIDATE, SPARE, CHOSEN, TRIAL, ARCHIVE = plain_integers(range(9))
 _SLOTS = ARCHIVE + MAX_SIZE + 1
 
 # A lane is one value per row, named by its offset in `cells`. The odd length spreads lanes over
@@ -74,7 +81,7 @@ _LANE_COUNTS = [MAX_INPUTS] * 2 + [MAX_NODES] * 3 + [MAX_COLUMNS] * 2 + [1] * 13
     LEVERAGE,
     TEMPORARY,
     _CELLS,
-) = (int(start) * LANE for start in np.cumsum([0, *_LANE_COUNTS]))
+) = plain_integers(LANE * np.cumsum([0, *_LANE_COUNTS]))
 
 _DTYPE = np.dtype(
     [
@@ -94,6 +101,7 @@ _DTYPE = np.dtype(
         # The grammar.
         ("is_readable", "i8"),
         ("may_divide", "i8"),
+        ("may_raise", "i8"),
         ("may_hold", "i8", (INPUT + 1, INPUT + 1)),
         ("recipe_ops", "i8", (3, MAX_RECIPES, 4)),
         ("recipe_count", "i8", 3),
@@ -102,10 +110,12 @@ _DTYPE = np.dtype(
         ("ops", "i2", (_SLOTS, MAX_NODES)),
         ("constants", "f8", (_SLOTS, MAX_NODES)),
         ("archive_error", "f8", MAX_SIZE + 1),
+        ("archive_intercept", "f8", MAX_SIZE + 1),
         # What is known of each node of the program in hand.
         ("left", "i8", MAX_NODES),
         ("first", "i8", MAX_NODES),
         ("size", "i8", MAX_NODES),
+        ("chain", "i8", MAX_NODES),
         ("room", "i8", MAX_NODES),
         ("has_numerator", "i8", MAX_NODES),
         ("nesting", "i8", MAX_NODES),
@@ -134,6 +144,7 @@ _DTYPE = np.dtype(
         ("overlap", "f8", (MAX_COLUMNS, MAX_COLUMNS)),
         ("along", "f8", MAX_COLUMNS),
         ("squared_error", "f8"),
+        ("intercept", "f8"),
         ("is_fresh", "i8"),
         ("origin", "f8", MAX_COLUMNS),
         ("unit", "f8", MAX_COLUMNS),

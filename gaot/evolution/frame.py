@@ -1,0 +1,166 @@
+"""The fixed parts around what evolves: the quantities on offer, and any base that it corrects."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gaot.evolution.kernels.workspace import MAX_INPUTS
+from gaot.evolution.problem import Column, Problem
+from gaot_formulas import Formula, GaotError, Step, Variable
+from gaot_formulas.arrays import Floats
+from gaot_formulas.evaluation import evaluate
+from gaot_formulas.expression import Expr, Number, Symbol, substitute
+from gaot_formulas.intervals import enclosure, is_finite, obeys_trends
+from gaot_formulas.losses import loss_weights
+from gaot_formulas.naming import unused_symbol
+from gaot_formulas.tape import needed_steps
+from gaot_formulas.training import TrainingData, find_input
+
+# New rows can fall a little outside the old ranges, so poles are kept this share of a range away.
+_MARGIN = 0.1
+_MAX_TRENDS = 63
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The result is the evolved sum, or `base` times it, or `base` plus it.
+
+    `offered` and `base` are symbols of inputs or of `steps`.
+    """
+
+    data: TrainingData
+    offered: Sequence[str]
+    steps: Sequence[Step] = ()
+    base: str | None = None
+    multiplies: bool = True
+
+    @staticmethod
+    def of(data: TrainingData) -> "Frame":
+        """Offers every input. It copies the rows, so that a model keeps no large table alive."""
+        raw = {variable.symbol for variable in data.raw_inputs}
+        measured = replace(
+            data,
+            X=data.X[:, : len(raw)].copy(),
+            y=data.y.copy(),
+            weights=data.weights.copy(),
+            inputs=data.raw_inputs,
+            trends={symbol: sign for symbol, sign in data.trends.items() if symbol in raw},
+            derived=(),
+        )
+        return Frame(measured, [variable.symbol for variable in data.inputs], data.derived)
+
+    def correcting(self, base: Formula, multiplies: bool) -> "Frame":
+        """With a given formula as the base, its inputs matched to the columns by name."""
+        inputs, frame = self.data.inputs, self
+        meanings: dict[str, Expr] = {}
+        for variable in base.used_inputs:
+            column = inputs[find_input(inputs, variable.name)]
+            meanings[variable.symbol] = Symbol(column.symbol)
+        for step in (*base.steps, Step(base.output.symbol, base.bounded_result)):
+            wanted = "base" if step.symbol == base.output.symbol else step.symbol
+            frame = frame.with_step(wanted, substitute(step.value, meanings))
+            meanings[step.symbol] = Symbol(frame.steps[-1].symbol)
+        frame = replace(frame, base=frame.steps[-1].symbol, multiplies=multiplies)
+        if not is_finite(frame.formula(Number(1.0))):
+            raise GaotError("The base formula is not finite over all of the inputs' ranges.")
+        return frame
+
+    def with_step(self, wanted: str, expression: Expr) -> "Frame":
+        symbol = unused_symbol(wanted, [*self.symbols, self.data.output.symbol])
+        return replace(self, steps=[*self.steps, Step(symbol, expression)])
+
+    @property
+    def symbols(self) -> list[str]:
+        return [v.symbol for v in self.data.inputs] + [step.symbol for step in self.steps]
+
+    def formula(self, evolved: Expr) -> Formula:
+        if self.base is None:
+            return self._formula(evolved, self.steps)
+        name = unused_symbol("correction", [*self.symbols, self.data.output.symbol])
+        base, correction = Symbol(self.base), Symbol(name)
+        result = base * correction if self.multiplies else base + correction
+        return self._formula(result, [*self.steps, Step(name, evolved)])
+
+    def evolved_part(self, formula: Formula) -> Expr:
+        if self.base is None:
+            return formula.result
+        fixed = {step.symbol for step in self.steps}
+        own = [step.expression for step in formula.steps if step.symbol not in fixed]
+        return own[-1] if own else formula.result
+
+    def problem(
+        self, rows: TrainingData, loss: str, predicted: Floats | None, steps_are_leaves: bool
+    ) -> Problem:
+        """What the kernels fit, weighted for the loss at `predicted`."""
+        if len(self.offered) > MAX_INPUTS or len(self.data.trends) > _MAX_TRENDS:
+            raise GaotError(
+                f"The tree search takes at most {MAX_INPUTS} inputs and {_MAX_TRENDS} trends."
+            )
+        values = {v.symbol: rows.X[:, k] for k, v in enumerate(rows.inputs)}
+        for step in self.steps:
+            values[step.symbol] = np.broadcast_to(evaluate(step.value, values), rows.y.shape)
+        columns = [
+            self._column(symbol, values[symbol], steps_are_leaves)
+            for symbol in self.offered
+            if np.ptp(values[symbol]) > 0
+        ]
+        target, weights = rows.y, loss_weights(loss, rows.y, predicted, rows.weights)
+        censored = 1.0 * (rows.y == rows.ceiling) - (rows.y == rows.floor)
+        if self.base and self.multiplies:
+            base = values[self.base]
+            target = np.divide(target, base, out=np.zeros(len(base)), where=base != 0)
+            weights, censored = weights * base**2, censored * np.sign(base)
+        elif self.base:
+            target = target - values[self.base]
+        return Problem(columns, target, weights, censored)
+
+    def _formula(self, result: Expr, steps: Sequence[Step]) -> Formula:
+        return self.data.formula(result, needed_steps(steps, [result]))
+
+    def _column(self, symbol: str, values: Floats, steps_are_leaves: bool) -> Column:
+        trends, size = self.data.trends, 1
+        variable = next((v for v in self.data.inputs if v.symbol == symbol), None)
+        if variable:
+            low, high = _with_margin(variable)
+            rises = [trends[s] > 0 and s == symbol for s in trends]
+            falls = [trends[s] < 0 and s == symbol for s in trends]
+        else:
+            alone = replace(self._formula(Symbol(symbol), self.steps), floor=None, ceiling=None)
+            low, high = enclosure(alone) or (math.nan, math.nan)
+            low, high = _with_margin(Variable(symbol, symbol, low=low, high=high))
+            rises = [not obeys_trends(replace(alone, trends={s: -trends[s]})) for s in trends]
+            falls = [not obeys_trends(replace(alone, trends={s: trends[s]})) for s in trends]
+            size = 1 if steps_are_leaves else alone.size
+        column = Column(Symbol(symbol), values, low, high, size, _bits(rises), _bits(falls))
+        return _within_float32(column)
+
+
+def _with_margin(variable: Variable) -> tuple[float, float]:
+    """The range widened, but never across zero."""
+    low, high = variable.low, variable.high
+    assert low is not None and high is not None
+    margin = _MARGIN * (high - low)
+    return (
+        max(low - margin, 0.4 * low) if low >= 0 else low - margin,
+        min(high + margin, 0.4 * high) if high <= 0 else high + margin,
+    )
+
+
+def _bits(flags: Sequence[bool]) -> int:
+    return sum(flag << place for place, flag in enumerate(flags))
+
+
+def _within_float32(column: Column) -> Column:
+    """Moves and scales a column only where float32 could not hold it, as both may add nodes."""
+    shift = column.low if column.high - column.low < 1e-4 * abs(column.low) else 0.0
+    largest = max(shift - column.low, column.high - shift)
+    scale = 10.0 ** -round(math.log10(largest)) if 0 < largest < 1e-6 or largest > 1e8 else 1.0
+    return replace(
+        column,
+        expression=(column.expression - shift) * scale,
+        values=(column.values - shift) * scale,
+        low=(column.low - shift) * scale,
+        high=(column.high - shift) * scale,
+    )

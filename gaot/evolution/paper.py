@@ -1,0 +1,151 @@
+"""The paper's method: a plain genetic algorithm over the 31 genes of one tree, with RMSE as fitness.
+
+The paper's settings are not available, so the ones here are ours.
+"""
+
+import math
+import random
+from array import array
+from collections.abc import Collection
+from typing import Any, Self
+
+import numpy as np
+from deap import base, tools
+
+from gaot.evolution.budget import Budget
+from gaot.evolution.frame import Frame
+from gaot.evolution.genes import CODES, CONSTANT, FIRST_INPUT, FIRST_LEAF, GENE_COUNT
+from gaot.evolution.history import History, Outcome
+from gaot.evolution.kernels.chromosomes import score_chromosomes
+from gaot.evolution.kernels.workspace import MAX_ROWS, Workspace
+from gaot.evolution.operation_tree import OperationTree
+from gaot.evolution.problem import Problem
+from gaot.evolution.seeding import borrowed_random
+from gaot.evolution.workers import Workers
+from gaot_formulas.arrays import Floats
+from gaot_formulas.expression import Number
+
+POPULATION = 500
+DEFAULT_TREES = 200 * POPULATION
+_TOURNAMENT = 3
+_ELITE = 2
+_CROSSOVER_RATE = 0.8
+# The shares of children whose genes and whose constants mutate, and the chance for each position.
+_GENE_MUTATION = (0.4, 0.1)
+_CONSTANT_MUTATION = (0.3, 0.15)
+
+
+class Chromosome(array):  # type: ignore[type-arg]
+    """Alternates a gene, as a position in the list of codes, and the constant beside it."""
+
+    __slots__ = ("merit", "size")
+    merit: float
+    size: int
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return type(self)("d", self)
+
+
+class GeneticAlgorithm:
+    def __init__(self, problem: Problem, operators: Collection[str], cap: float) -> None:
+        self._problem, self._cap = problem, cap
+        # Operators come first, so that each layer's rule is one range of positions in this list.
+        leaves = range(CONSTANT, FIRST_INPUT + len(problem.columns))
+        self._codes = np.array([*(CODES[name] for name in operators), *leaves], dtype=float)
+        first_leaf, last = len(operators), len(self._codes) - 1
+        self._lows = [0] * (FIRST_LEAF - 1) + [first_leaf] * FIRST_LEAF
+        self._highs = [first_leaf - 1] + [last] * (GENE_COUNT - 1)
+        self.best_by_size: dict[int, Chromosome] = {}
+        self._toolbox = base.Toolbox()
+        self._toolbox.register("select", tools.selTournament, tournsize=_TOURNAMENT, fit_attr="merit")
+        self._toolbox.register("elite", tools.selBest, k=_ELITE, fit_attr="merit")
+        self._toolbox.register("mate", tools.cxTwoPoint)
+        self._toolbox.register(
+            "mutate", tools.mutUniformInt, low=self._lows, up=self._highs, indpb=_GENE_MUTATION[1]
+        )
+
+    def first_generation(self, seed: int) -> list[Chromosome]:
+        numbers = np.random.default_rng(seed)
+        shape = (POPULATION, GENE_COUNT)
+        genes = numbers.integers(self._lows, self._highs, shape, endpoint=True)
+        # With many inputs, equal chances for every code would leave few operators.
+        branching = numbers.random(shape) < 0.4 * (np.array(self._lows) == 0)
+        genes[branching] = numbers.integers(self._highs[0] + 1, size=branching.sum())
+        constants = numbers.choice([-1, 1, 1], shape) * 10 ** numbers.uniform(-2, 3, shape)
+        return [Chromosome("d", row.tobytes()) for row in np.stack([genes, constants], axis=2)]
+
+    def next_generation(self, population: list[Chromosome], seed: int) -> list[Chromosome]:
+        toolbox = self._toolbox
+        with borrowed_random(seed):
+            parents = toolbox.select(population, POPULATION - _ELITE)
+            children = [Chromosome("d", parent) for parent in parents]
+            for pair in zip(children[::2], children[1::2], strict=True):
+                if random.random() < _CROSSOVER_RATE:
+                    toolbox.mate(*pair)
+            for child in children:
+                if random.random() < _GENE_MUTATION[0]:
+                    toolbox.mutate(memoryview(child)[::2])
+                if random.random() < _CONSTANT_MUTATION[0]:
+                    # Constants span many sizes, so each step is in proportion, fine or coarse.
+                    constants, step = memoryview(child)[1::2], 10 ** random.uniform(-2, 0)
+                    sigmas = [step * constant for constant in constants]
+                    tools.mutGaussian(constants, 0.0, sigmas, _CONSTANT_MUTATION[1])
+        return [*toolbox.elite(population), *children]
+
+    def score(self, population: list[Chromosome], workers: Workers, budget: Budget) -> None:
+        """Gives each its merit, minus its RMSE. Those that there is no time for are unfit."""
+        matrix = np.frombuffer(bytearray().join(population)).reshape(len(population), -1)
+        scores = np.tile([np.inf, 0.0], (len(population), 1))
+
+        def run(w: Workspace, part: tuple[Floats, Floats]) -> None:
+            score_chromosomes(w, part[0], self._codes, part[1])
+
+        parts = (np.array_split(whole, len(workers.spaces)) for whole in (matrix, scores))
+        workers.map(run, list(zip(*parts, strict=True)), budget)
+        scores[scores[:, 1] > self._cap, 0] = np.inf
+        for chromosome, (rmse, size) in zip(population, scores.tolist(), strict=True):
+            chromosome.merit, chromosome.size = -rmse, int(size)
+            holder = self.best_by_size.get(chromosome.size)
+            if -rmse > (-math.inf if holder is None else holder.merit):
+                self.best_by_size[chromosome.size] = chromosome
+
+    def ranking(self) -> list[Chromosome]:
+        """The best of each size, by RMSE and then by size."""
+        return sorted(self.best_by_size.values(), key=lambda each: (-each.merit, each.size))
+
+    def tree(self, chromosome: Chromosome) -> OperationTree:
+        return OperationTree(self._codes[np.array(chromosome[::2], dtype=int)], chromosome[1::2])
+
+
+def evolve_one_tree(
+    frame: Frame,
+    operators: Collection[str],
+    cap: float,
+    loss: str,
+    steps_are_leaves: bool,
+    workers: Workers,
+    budget: Budget,
+    history: History,
+    seeds: random.Random,
+) -> Outcome:
+    problem = frame.problem(frame.data.head(MAX_ROWS), loss, None, steps_are_leaves)
+    if not problem.columns or not operators or np.ptp(problem.target) == 0:
+        return Outcome([Number(problem.mean)])
+    for w in workers.spaces:
+        problem.load(w)
+        w["may_hold"][:] = True
+    algorithm = GeneticAlgorithm(problem, operators, cap)
+    population = algorithm.first_generation(seeds.getrandbits(63))
+    try:
+        while True:
+            algorithm.score(population, workers, budget)
+            best = next(iter(algorithm.ranking()), population[0])
+            history.record(POPULATION, int(budget.done) + POPULATION, best.size, -best.merit)
+            if budget.spent >= 1:
+                break
+            population = algorithm.next_generation(population, seeds.getrandbits(63))
+    except KeyboardInterrupt:
+        budget.interrupted = True
+    inputs = [column.expression for column in problem.columns]
+    found = [algorithm.tree(each).expression(inputs) for each in algorithm.ranking()]
+    return Outcome([*found, Number(problem.mean)])

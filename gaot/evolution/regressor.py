@@ -1,0 +1,200 @@
+"""GAOTRegressor: the scikit-learn face of both modes."""
+
+import math
+import random
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.utils import check_random_state
+
+from gaot.evolution.budget import Budget
+from gaot.evolution.finishing import Finisher
+from gaot.evolution.frame import Frame
+from gaot.evolution.genes import operator_set
+from gaot.evolution.history import History
+from gaot.evolution.kernels.workspace import MAX_SIZE
+from gaot.evolution.paper import DEFAULT_TREES, evolve_one_tree
+from gaot.evolution.search import DEFAULT_ROUNDS, Search
+from gaot.evolution.warm_up import warm_up
+from gaot.evolution.workers import Workers
+from gaot_formulas import Formula, GaotError, progress
+from gaot_formulas.estimator import FormulaRegressor
+from gaot_formulas.expression import call
+from gaot_formulas.training import Bounds, TrainingData
+
+DEFAULT_SIZE = 30
+# Thirty constants are known well enough from this many rows, taken at random.
+_REFIT_ROWS = 16384
+
+
+class GAOTRegressor(FormulaRegressor):
+    """Evolves a formula from five-layer operation trees.
+
+    Parameters
+    ----------
+    mode : "sum" for a weighted sum of trees, or "paper" for one tree and a plain genetic algorithm.
+    max_size : the most nodes that the printed formula may have. None means 30 for a sum, with a
+        named step counted as one node, and no limit but the five layers in the paper's mode.
+    time_limit : seconds for the whole fit, compilation apart. The search then uses all of them,
+        and the formula depends on the computer's speed.
+    effort : without a time limit, multiplies the length of the search.
+    n_jobs : threads; -1 for one per core. It does not change the formula.
+    operators, forbid : operators to add to or take from the paper's "add", "sub", "mul", "div",
+        "pow" and "ln". The optional ones are "sqrt", "exp", "tanh", "min" and "max".
+    bounds : (floor, ceiling), None, or "auto" for where the measurements pile up.
+    monotonic : +1 or -1 by input, for a trend that must hold over all the ranges.
+    valid_range : (low, high) by input, to widen the range where the formula must be sound.
+    derived : formulas by name for further quantities that the search may use.
+    loss : "squared", "relative", "log" or "robust".
+    units : whether the formula must be dimensionally consistent.
+    base, correction : a Formula to improve, by an evolved "factor" or "term".
+    rounding : whether to shorten the constants, at the cost of at most 1% more error.
+
+    Attributes
+    ----------
+    formula_ : the chosen Formula.
+    front_ : the best Formula at each size.
+    trees_, tree_weights_, tree_inputs_ : the OperationTree and weight of each term of `formula_`,
+        and the symbols that gene codes 8, 9, … stand for.
+    logbook_, convergence_ : DEAP's record of each generation, and its training RMSE alone.
+    interrupted_ : whether Ctrl-C cut the search short.
+    """
+
+    def __init__(
+        self,
+        mode: str = "sum",
+        *,
+        max_size: int | None = None,
+        time_limit: float | None = None,
+        effort: float = 1.0,
+        n_jobs: int | None = 1,
+        random_state: Any = 0,
+        operators: Iterable[str] = (),
+        forbid: Iterable[str] = (),
+        bounds: Bounds = "auto",
+        monotonic: Mapping[Any, int] | None = None,
+        valid_range: Mapping[Any, tuple[float, float]] | None = None,
+        derived: Mapping[str, str] | None = None,
+        loss: str = "squared",
+        units: bool = False,
+        base: Formula | None = None,
+        correction: str = "factor",
+        rounding: bool = True,
+    ) -> None:
+        self.mode = mode
+        self.max_size = max_size
+        self.time_limit = time_limit
+        self.effort = effort
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.operators = operators
+        self.forbid = forbid
+        self.bounds = bounds
+        self.monotonic = monotonic
+        self.valid_range = valid_range
+        self.derived = derived
+        self.loss = loss
+        self.units = units
+        self.base = base
+        self.correction = correction
+        self.rounding = rounding
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Finds `formula_`. Column names, and units in them, carry over from pandas."""
+        self._check_settings()
+        warm_up(self.mode)
+        self._started = time.perf_counter()
+        return super().fit(X, y, sample_weight)
+
+    @property
+    def front_(self) -> list[Formula]:
+        """Made on first use, since rounding every size takes longer than a short search."""
+        if not self._front:
+            self._front += map(self._described, self._finisher.front(self._chosen))
+        return self._front
+
+    def _learn(self, data: TrainingData) -> Formula:
+        operators = operator_set(self.operators, self.forbid)
+        frame = Frame.of(data.head(_REFIT_ROWS))
+        if self.base is not None:
+            frame = frame.correcting(self.base, self.correction == "factor")
+        is_paper = self.mode == "paper"
+        seeds = random.Random(_seed(self.random_state))
+        with (
+            progress.task("Evolving") as report,
+            Workers(effective_n_jobs(self.n_jobs)) as workers,
+        ):
+            work = self.effort * (DEFAULT_TREES if is_paper else DEFAULT_ROUNDS)
+            budget = Budget(work, self._deadline(frame), report)
+            history = History(budget)
+            settings = (self.loss, self.max_size is None, workers, budget, history, seeds)
+            room = self._room(frame)
+            if is_paper:
+                outcome = evolve_one_tree(frame, operators, room, *settings)
+            else:
+                # The sum itself and its constant term take two nodes.
+                outcome = Search(frame, operators, max(int(room) - 2, 0), *settings).run()
+        max_size = self.max_size or math.inf
+        self._finisher = Finisher(
+            frame, outcome, operators, self.loss, max_size, self.rounding, is_paper
+        )
+        self._chosen = self._finisher.chosen()
+        self._front: list[Formula] = []
+        terms = self._finisher.trees(self._chosen) or []
+        self.tree_weights_, self.trees_ = [t[0] for t in terms], [t[1] for t in terms]
+        self.tree_inputs_ = frame.symbols
+        self.logbook_ = history.logbook
+        self.convergence_ = np.array(history.logbook.select("rmse"))
+        self.interrupted_ = budget.interrupted
+        return self._described(self._chosen)
+
+    def _described(self, formula: Formula) -> Formula:
+        about = {"method": "gaot-paper" if self.mode == "paper" else "gaot"}
+        seed = {"seed": int(self.random_state)} if isinstance(self.random_state, Integral) else {}
+        return replace(formula, about={**formula.about, **about, **seed})
+
+    def _room(self, frame: Frame) -> float:
+        """The nodes left for the evolved part once bounds and any base are printed."""
+        if self.max_size is None:
+            bounds = 2 * sum(b is not None for b in (frame.data.floor, frame.data.ceiling))
+            return math.inf if self.mode == "paper" else DEFAULT_SIZE - bounds
+        fixed = frame.formula(call("log", 2.0)).size - 2
+        if frame.base and fixed >= self.max_size:
+            raise GaotError(f"The size limit must be above {fixed}, which the fixed part takes.")
+        return self.max_size - fixed
+
+    def _deadline(self, frame: Frame) -> float | None:
+        if self.time_limit is None:
+            return None
+        size = (self.max_size or DEFAULT_SIZE) / DEFAULT_SIZE
+        for_finishing = size * (0.01 + 4e-6 * len(frame.data.y))
+        return self._started + self.time_limit - for_finishing
+
+    def _check_settings(self) -> None:
+        if self.mode not in ("sum", "paper"):
+            raise GaotError(f"mode must be 'sum' or 'paper', not {self.mode!r}.")
+        if self.correction not in ("factor", "term"):
+            raise GaotError(f"correction must be 'factor' or 'term', not {self.correction!r}.")
+        size = self.max_size
+        if size is not None and not (isinstance(size, Integral) and 1 <= size <= MAX_SIZE):
+            raise GaotError(f"The size limit must be a whole number from 1 to {MAX_SIZE}.")
+        limits = {"effort": self.effort, "time limit": 1 if self.time_limit is None else self.time_limit}
+        for name, value in limits.items():
+            if not (isinstance(value, Real) and 0 < float(value) < math.inf):
+                raise GaotError(f"The {name} must be a number above 0, not {value!r}.")
+        if self.n_jobs == 0:
+            raise GaotError("The number of jobs must not be 0; -1 uses every core.")
+
+
+def _seed(random_state: Any) -> int:
+    """Never drawn from numpy's global stream, which belongs to the caller."""
+    if random_state is None:
+        return random.SystemRandom().getrandbits(63)
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31))

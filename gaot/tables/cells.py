@@ -28,7 +28,7 @@ _DATE = re.compile(
 
 
 class Spelled(NamedTuple):
-    """A text's value if the decimal mark is a point, and if it is a comma; NaN where it has none."""
+    """A text's value with a decimal point, and with a decimal comma; NaN where it has none."""
 
     point: float
     comma: float

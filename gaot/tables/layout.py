@@ -49,6 +49,8 @@ class Layout:
 def find_layout(grid: Grid, area: Area, header_row: int | None, missing: Collection[str]) -> Layout:
     start = area.first_row if not header_row else max(area.first_row, header_row - 1)
     rows = _first_rows(grid, area, start, missing)
+    if header_row and all(row.number != header_row for row in rows):
+        raise GaotError(f"Row {header_row} of {grid.description} is empty or out of range.")
     if not rows:
         raise GaotError(f"{grid.description} has nothing in the cells that were read.")
     columns = _number_columns(rows)
@@ -60,9 +62,7 @@ def find_layout(grid: Grid, area: Area, header_row: int | None, missing: Collect
             return Layout(rows[_first_data(rows, columns)].number, rows)
         index = found
     else:
-        index = next((k for k, row in enumerate(rows) if row.number == header_row), -1)
-        if index < 0:
-            raise GaotError(f"Row {header_row} of {grid.description} is empty or out of range.")
+        index = [row.number for row in rows].index(header_row)
     names, groups, units = rows[index], None, None
     if index and rows[index - 1].number == names.number - 1 and len(rows[index - 1].words) > 0:
         groups = rows[index - 1]

@@ -51,6 +51,7 @@ def load_measurements(
     """Reads a file or a bundled table and chooses its target, inputs and rows."""
     options = options or TableOptions()
     table = open_table(source, options)
+    _check_enough_rows(table, len(table.rows), min_rows)
     if not options.missing:
         table = without_placeholders(table)
     table = table.with_text(_find_all(table, options.categorical))
@@ -120,8 +121,8 @@ def _choose_columns(
     else:
         free = [name for name, reason in reasons.items() if not reason]
         target = free[0] if named and len(free) == 1 else evident_target(table, free)
-    if target in asked or target in ignored:
-        raise GaotError(f"{target!r} is the target, so it cannot be an input or be ignored.")
+    if target in (*asked, *ignored, group):
+        raise GaotError(f"{target!r} is the target, so it cannot be an input, a group or ignored.")
     if (column := table.columns[target]).is_text or not column.filled.any():
         held = f"text, such as {labels_of(column)[0][:40]!r}" if column.filled.any() else "nothing"
         raise GaotError(f"The target {target!r} holds {held}; a formula predicts numbers.")
@@ -180,12 +181,16 @@ def _complete_rows(table: Table, used: Sequence[str], min_rows: int) -> tuple[Fl
         counts = sorted(((int(gap.sum()), n) for n, gap in gaps.items()), key=lambda p: -p[0])
         where = listing((f"{name} {number:,}" for number, name in counts if number), 5)
         note = f" Dropped {row_list(table.rows[~kept])} for missing values ({where})."
+    _check_enough_rows(table, count, min_rows, note)
+    return kept, f"Rows: {count:,} of {len(kept):,} used.{note}"
+
+
+def _check_enough_rows(table: Table, count: int, min_rows: int, note: str = "") -> None:
     if count < min_rows:
         raise GaotError(
-            f"Too few rows: {table.description} has {counted(count, 'complete row')}, and at least "
+            f"Too few rows: {table.description} has {counted(count, 'usable row')}, and at least "
             f"{min_rows} are needed.{note}"
         )
-    return kept, f"Rows: {count:,} of {len(kept):,} used.{note}"
 
 
 def _input_values(

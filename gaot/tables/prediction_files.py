@@ -11,7 +11,7 @@ from gaot.tables.cells import spelled, text_of
 from gaot.tables.prediction import Predictions
 from gaot.tables.table import Table
 from gaot.tables.writing import (
-    SHEET_ROWS,
+    check_sheet_rows,
     text_blocks,
     writable_suffix,
     write_sheet,
@@ -19,7 +19,6 @@ from gaot.tables.writing import (
 )
 from gaot_formulas import progress
 from gaot_formulas.arrays import Floats
-from gaot_formulas.errors import GaotError
 from gaot_formulas.unit_names import split_unit
 
 _BLOCK_ROWS = 5000
@@ -49,8 +48,7 @@ def write_predictions(predictions: Predictions, path: str | PathLike[str]) -> No
     if suffix != ".xlsx":
         write_text_rows(_text_rows(predictions), path, _delimiter(table, suffix))
         return
-    if table.rows[-1] > SHEET_ROWS:
-        raise GaotError(f"A sheet holds {SHEET_ROWS:,} rows; write a .csv file instead.")
+    check_sheet_rows(table.rows[-1])
     rows = _joined(predictions, _typed_rows(table), lambda values: values.tolist())
     write_sheet(rows, path, table.header_row or 1)
 

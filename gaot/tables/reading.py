@@ -100,10 +100,12 @@ def table_in(grid: Grid, options: ReadOptions, decimal: Mark | None) -> Table:
             letters = listing(map(column_letters, aside), 8)
             notes.append(f"Skipped the cells beside the table, in {letters} (--range reads them).")
     kept: Flags = np.logical_or.reduce([column.filled for column in columns.values()])
-    for what, skipped in (("text", note_rows(columns, own)), ("totals", total_rows(columns, kept))):
-        if (skipped := skipped & kept).any():
+    remarks = kept & note_rows(columns, own)
+    totals = total_rows(columns, kept & ~remarks)
+    kept = kept & ~remarks & ~totals
+    for what, skipped in (("text", remarks), ("totals", totals)):
+        if skipped.any():
             notes.append(f"Skipped the {what} in {row_list(rows[skipped])}.")
-            kept = kept & ~skipped
     if not kept.any():
         raise GaotError(f"{grid.description} has no rows of data under its header.")
     if not kept.all():
@@ -170,7 +172,7 @@ def _check_row_lengths(
     """One separator too many moves every later cell of its row into the wrong column."""
     if not grid.delimiter or not layout.head:
         return
-    lengths = [row.length for row in layout.head if row.numbers] or [0]
+    lengths = [row.length for row in layout.head if row.numbers] or [grid.width]
     width = layout.names.length if layout.names else max(lengths, key=lengths.count)
     width = max(width, layout.groups.length if layout.groups else 0)
     if width in columns:
@@ -202,7 +204,7 @@ def _check_for_working_cells(
             first, last = column_letters(min(columns)), column_letters(position - 1)
             raise GaotError(
                 f"{grid.description} has working cells beside its data, and column "
-                f"{column_letters(position)} repeats an earlier one. Say which cells are the table, "
-                f"probably with --range {first}{layout.names.number}:{last}{rows[-1]}."
+                f"{column_letters(position)} repeats an earlier one. Say which cells are the "
+                f"table, probably with --range {first}{layout.names.number}:{last}{rows[-1]}."
             )
         seen.add(values.tobytes())

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 from charset_normalizer import from_bytes
 
-from gaot.tables.cells import Mark, spelled
+from gaot.tables.cells import Mark, number_and_unit, spelled
 from gaot.tables.limits import MAX_TEXT_BYTES, check_size
 from gaot_formulas.errors import GaotError
 
@@ -58,6 +58,8 @@ class TextGrid:
         list(islice(reader, first_row - 1))
         list(islice(body, reader.line_num))
         start = body.tell()
+        # pandas would make an index of the extra cells of a first row that is too wide.
+        self.width = max([self.width, *map(len, islice(self.rows(), first_row - 1, first_row))])
         # With no mark known, 1.250 must stay text until the whole table has been seen.
         keep_text = decimal is None and self._data.find(b".", start) >= 0
         try:
@@ -74,8 +76,7 @@ class TextGrid:
                     keep_default_na=False,
                     na_values=["", "-", "n/a", "N/A", "#N/A", "NaN", "nan"],
                 )
-            if isinstance(frame.index, pd.RangeIndex) and self._fits(first_row):
-                return frame.set_axis(pd.RangeIndex(first_row, first_row + len(frame)))
+            return frame.set_axis(pd.RangeIndex(first_row, first_row + len(frame)))
         except pd.errors.ParserError:
             pass
         widths = [len(row) for row in self.rows()]
@@ -84,10 +85,6 @@ class TextGrid:
         self.width = max(widths)
         check_size(self._name, len(widths), self.width)
         return self.frame(first_row, last_row, decimal)
-
-    def _fits(self, row: int) -> bool:
-        """pandas makes an index of the extra cells of a first row that is too wide."""
-        return all(len(cells) <= self.width for cells in islice(self.rows(), row - 1, row))
 
     def _unclosed_quote(self, row: int) -> GaotError:
         return GaotError(
@@ -109,7 +106,9 @@ def _utf8_lines(path: Path, encoding: str | None) -> bytes:
             raise GaotError(f"{path.name} is not in the encoding {encoding}.") from None
     else:
         # Units and marks look like noise to the detector, so no amount of noise rules a file out.
-        match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+        matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
+        # Nearly any bytes are valid Windows-1252, so it comes last.
+        match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
         text = "\0" if match is None else str(match)
     if "\0" in text:
         raise GaotError(
@@ -133,8 +132,10 @@ def _delimiter(data: bytes, decimal: Mark | None) -> str:
 
     def score(delimiter: str) -> tuple[int, bool]:
         cells = (cell.strip(' \t"') for row in _split(lines, delimiter) for cell in row)
-        # "1,5 250,5" is two numbers with decimal commas, not three.
-        numbers = (c for c in cells if not (delimiter == "," and " " in c) and spelled(c).is_number)
+        numbers = (c for c in cells if spelled(c).is_number or number_and_unit(c))
+        if delimiter == ",":
+            # "1,5 250,5" is two numbers with decimal commas, not three.
+            numbers = (c for c in numbers if not re.search(r"\d \d", c))
         digits = sum(map(str.isdigit, "".join(numbers)))
         return digits, 2 * sum(delimiter in line for line in lines) >= len(lines)
 

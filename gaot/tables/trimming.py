@@ -1,14 +1,16 @@
 """Finds what stands under and beside a table without being part of it."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
-from itertools import groupby
+from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import groupby, pairwise
 
 import numpy as np
 
 from gaot.tables.cells import number_and_unit, spelled, text_of
 from gaot.tables.columns import Column
 from gaot_formulas.arrays import Flags, Floats, Integers
+
+Statistic = Callable[[Floats], float]
 
 _AFTER_THE_WORD = r"(?: (?:value|of|all|for|\().*)?[\s.:=]*"
 _TOTAL = re.compile(
@@ -21,7 +23,8 @@ _STATISTIC = re.compile(
     rf"|s\.?d|c\.?o?v|st(?:d|andard)?\.? ?(?:dev(?:iation)?|error)?){_AFTER_THE_WORD}"
 )
 _FOOT_ROWS = 12
-_STATISTICS: tuple[Callable[[Floats], float], ...] = (
+_LABEL = re.compile(f"{_TOTAL.pattern}|{_STATISTIC.pattern}")
+_STATISTICS: tuple[Statistic, ...] = (
     np.sum,
     np.mean,
     np.min,
@@ -75,62 +78,79 @@ def note_rows(columns: Mapping[int, Column], names: Mapping[int, str]) -> Flags:
 
 def total_rows(columns: Mapping[int, Column], kept: Flags) -> Flags:
     """Rows of sums and statistics, by their label or else by their arithmetic."""
-    totals = np.zeros(len(kept), bool)
-    foot = np.flatnonzero(kept)[-_FOOT_ROWS:]
-    earlier = np.zeros(len(kept), bool)
+    numeric = [column for column in columns.values() if not column.is_text]
+    totals, statistics, earlier = (np.zeros(len(kept), bool) for _ in range(3))
     for column in columns.values():
-        if column.codes is not None:
-            first = kept & ~earlier
-            labelled = first & _matches(column, _TOTAL)
-            # A word on a third of the rows is a kind of specimen, not a total.
-            if not column.is_text or labelled.sum() <= max(2, kept.sum() // 3):
-                totals |= labelled
-            statistics = first & _matches(column, _STATISTIC)
-            rows = np.flatnonzero(statistics)
-            if not column.is_text:
-                totals |= statistics
-            elif len(rows) and (kept & ~totals & ~statistics)[rows[0] :].sum() == 0:
-                totals |= statistics & (len(set(column.codes[rows])) == len(rows))
+        for word, rows in _labelled_rows(column, kept):
+            if len(rows) > 1:
+                # "Average" under every three cubes, unless it is a grade or a kind of specimen.
+                is_sure = "subtotal" in word.lower() or not (column.is_text or earlier[rows].any())
+                totals[rows] |= is_sure or _closes_a_block(numeric, rows, kept)
+            elif not earlier[rows[0]]:
+                is_sure = bool(_TOTAL.fullmatch(word)) or not column.is_text
+                (totals if is_sure else statistics)[rows] = True
         earlier |= column.filled
-    foot = foot[~totals[foot]]
-    data = kept & ~totals
-    for start in range(len(foot)):
-        above = np.flatnonzero(data[: foot[start]])
-        if len(above) >= 5 and all(
-            _sums_up(columns.values(), row, above, _STATISTICS[: None if k else 2])
-            for k, row in enumerate(foot[start:])
+    data = np.flatnonzero(kept & ~totals & ~statistics)
+    if len(data):
+        totals[data[-1] :] |= statistics[data[-1] :]
+    for start in range(max(5, len(data) - _FOOT_ROWS), len(data)):
+        above, foot = data[:start], data[start:]
+        if all(
+            _sums_up(numeric, row, above, _STATISTICS[: None if k else 2])
+            for k, row in enumerate(foot)
         ):
-            totals[foot[start:]] = True
+            totals[foot] = True
             break
     return totals
 
 
-def _matches(column: Column, pattern: re.Pattern[str]) -> Flags:
-    assert column.codes is not None
-    found: Flags = np.array([*(bool(pattern.fullmatch(w)) for w in column.words), False])
-    return found[column.codes]
+def _labelled_rows(column: Column, kept: Flags) -> Iterator[tuple[str, Integers]]:
+    labels = [k for k, word in enumerate(column.words) if _LABEL.fullmatch(word)]
+    if labels and column.codes is not None:
+        rows = np.flatnonzero(kept & np.isin(column.codes, labels))
+        codes = column.codes[rows]
+        yield from ((column.words[code], rows[codes == code]) for code in np.unique(codes))
+
+
+def _closes_a_block(numeric: Collection[Column], rows: Integers, kept: Flags) -> bool:
+    """Whether each of the first such rows holds statistics of the few rows just above it."""
+    for start, row in pairwise([-1, *rows[:4]]):
+        block = start + 1 + np.flatnonzero(kept[start + 1 : row])
+        filled = [column for column in numeric if not np.isnan(column.numbers[row])]
+        # Other rows of statistics may stand at either end of the block.
+        spans = (block[a : len(block) - b] for a in range(3) for b in range(3))
+        if not filled or not any(
+            2 * sum(_is_statistic(column, row, span, _STATISTICS) for column in filled)
+            > len(filled)
+            for span in spans
+        ):
+            return False
+    return True
 
 
 def _sums_up(
-    columns: Collection[Column],
-    row: int,
-    above: Integers,
-    statistics: Collection[Callable[[Floats], float]],
+    numeric: Collection[Column], row: int, above: Integers, statistics: Collection[Statistic]
 ) -> bool:
-    """Whether every number in the row is such a statistic of its column, to the digits shown."""
-    is_telling = False
-    for column in columns:
-        value = float(column.numbers[row])
-        if np.isnan(value) or column.is_text:
-            continue
-        values = column.numbers[above]
-        values = values[~np.isnan(values)]
-        if len(values) < 2:
-            return False
-        decimals = len(text_of(value).partition(".")[2])
-        slack = min(0.51 * 10.0**-decimals, 0.05 * float(values.std())) + 1e-9 * abs(value)
-        if not any(abs(statistic(values) - value) <= slack for statistic in statistics):
-            return False
-        # The centre point of a designed experiment is the mean of its few levels.
-        is_telling = is_telling or len(np.unique(values)) > 5 or value > values.max()
-    return is_telling
+    filled = [column for column in numeric if not np.isnan(column.numbers[row])]
+    if not all(_is_statistic(column, row, above, statistics) for column in filled):
+        return False
+    # The centre point of a designed experiment is the mean of its few levels.
+    return any(
+        len(np.unique(c.numbers[above])) > 5 or c.numbers[row] > np.nanmax(c.numbers[above])
+        for c in filled
+    )
+
+
+@np.errstate(all="ignore")
+def _is_statistic(
+    column: Column, row: int, above: Integers, statistics: Collection[Statistic]
+) -> bool:
+    """Whether the cell is one of those statistics of the rows above, to the digits shown."""
+    value, values = float(column.numbers[row]), column.numbers[above]
+    values = values[~np.isnan(values)]
+    if len(values) < 2:
+        return False
+    rounding = 0.51 * 10.0 ** -len(text_of(value).partition(".")[2])
+    errors = [abs(statistic(values) - value) - 1e-9 * abs(value) for statistic in statistics]
+    # Whole numbers that lie close together are within rounding of their mean by chance.
+    return bool(min(errors) <= rounding and min(errors) <= 0.05 * values.std())

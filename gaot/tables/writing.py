@@ -21,10 +21,11 @@ from gaot_formulas.files import whole_file
 Rows = Iterable[Sequence[Any]]
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
-SHEET_ROWS = 1_048_576
+_SHEET_ROWS = 1_048_576
 _BLOCK_ROWS = 2000
 _TIME_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    pd.Timestamp: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
     datetime.time: "hh:mm:ss",
     datetime.timedelta: "[h]:mm:ss",
@@ -87,6 +88,11 @@ def _inert(cell: Any) -> Any:
     return f"'{cell}" if is_live else cell
 
 
+def check_sheet_rows(count: int) -> None:
+    if count > _SHEET_ROWS:
+        raise GaotError(f"A sheet holds {_SHEET_ROWS:,} rows; write a .csv file instead.")
+
+
 def write_sheet(rows: Rows, path: str | PathLike[str], header_row: int | None = 1) -> None:
     """A workbook of one sheet, with the header in bold and kept in view."""
     import xlsxwriter
@@ -98,10 +104,7 @@ def write_sheet(rows: Rows, path: str | PathLike[str], header_row: int | None = 
             bold = workbook.add_format({"bold": True})
             times = {t: workbook.add_format({"num_format": f}) for t, f in _TIME_FORMATS.items()}
             for number, row in enumerate(rows, 1):
-                if number > SHEET_ROWS:
-                    raise GaotError(
-                        f"A sheet holds {SHEET_ROWS:,} rows; write a .csv file instead."
-                    )
+                check_sheet_rows(number)
                 if number == header_row:
                     sheet.freeze_panes(number, 0)
                     for position, name in enumerate(row):

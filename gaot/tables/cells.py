@@ -18,6 +18,8 @@ _GROUPED = r"[1-9]\d{{0,2}}(?:(?:[{0}]\d{{3}})+|(?:[{0}]\d\d)+[{0}]\d{{3}})"
 _NUMBER = r"[+-]?(?:(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
 _WITH_POINT = re.compile(_NUMBER.format(mark=".", grouped=_GROUPED.format(", '’")), re.ASCII)
 _WITH_COMMA = re.compile(_NUMBER.format(mark=",", grouped=_GROUPED.format(". '’")), re.ASCII)
+# Most numbers. Three decimals are left out, since 1.250 may be a thousand and more.
+_PLAIN = re.compile(r"-?\d{1,20}(\.(?:\d\d?|\d{4,25}))?", re.ASCII)
 _AROUND_A_NUMBER = re.compile(
     r"([<>≤≥~≈]=?|[$€£]|(?:ca|approx|about)\.?)?\s*([+-]?[\d.,]*\d)\s*(\D.{0,20})?"
 )
@@ -46,6 +48,8 @@ class Spelled(NamedTuple):
 
 
 def spelled(text: str) -> Spelled:
+    if plain_number := _PLAIN.fullmatch(text):
+        return Spelled(float(text), math.nan if plain_number[1] else float(text))
     if not text.isascii():
         # Wide digits and no-break spaces become plain, but 10² must not become 102.
         plain = (c if c in "¹²³⁰⁴⁵⁶⁷⁸⁹" else unicodedata.normalize("NFKC", c) for c in text)

@@ -95,7 +95,7 @@ def read_columns(
     for position, unit in units.items():
         cells = frame[position]
         if cells.dtype.kind in "iuf" and not np.isinf(cells.to_numpy()).any():
-            columns[position] = Column(cells.to_numpy(np.float64), unit=unit)
+            columns[position] = Column(np.asarray(cells.array, np.float64), unit=unit)
         else:
             mixed[position] = _sort_cells(cells.to_numpy(object), unit, missing)
     in_table = frozenset(likely).union(*(c.marks for c in mixed.values() if not c.is_text))
@@ -119,7 +119,7 @@ def without(column: Column, values: Collection[float]) -> Column:
 
 
 def _sort_cells(cells: Any, unit: str, missing: Collection[str]) -> _Cells:
-    is_plain = np.fromiter((type(cell) in (float, int) for cell in cells), bool, len(cells))
+    is_plain = np.fromiter((type(cell) is float for cell in cells), bool, len(cells))
     numbers = np.full(len(cells), np.nan)
     numbers[is_plain] = cells[is_plain]
     is_plain &= ~np.isinf(numbers)

@@ -77,7 +77,7 @@ def open_table(source: str | PathLike[str], options: ReadOptions) -> Table:
 def _bundled(name: str) -> Table:
     frame = bundled_table(name)
     units = frame.attrs["units"]
-    columns = {str(n): Column(cells.to_numpy(), unit=units[n]) for n, cells in frame.items()}
+    columns = {str(n): Column(cells.to_numpy(copy=True), unit=units[n]) for n, cells in frame.items()}
     positions = {column: position for position, column in enumerate(columns)}
     rows = np.arange(len(frame)) + 2
     description = f"the bundled table {name}"

@@ -85,7 +85,8 @@ class Table:
 
     def to_frame(self) -> pd.DataFrame:
         frame = pd.DataFrame(
-            {n: c.texts() if c.is_text else c.numbers for n, c in self.columns.items()}
+            {n: c.texts() if c.is_text else c.numbers for n, c in self.columns.items()},
+            copy=False,
         )
         units = {name: column.unit for name, column in self.columns.items() if column.unit}
         frame.attrs = {"units": units, "symbols": dict(self.symbols)}

@@ -30,14 +30,14 @@ class TextGrid:
 
     def __init__(self, path: Path, encoding: str | None, decimal: Mark | None) -> None:
         self._name = path.name
-        self._data = _utf8_lines(path, encoding)
+        self._data, lines = _utf8_lines(path, encoding)
         self.notes: list[str] = []
         self.delimiter = _delimiter(self._data, decimal)
         self.description = f"{path.name} (separated by {_DELIMITERS[self.delimiter]})"
         if self.delimiter == " ":
             self._data, self.delimiter = _tabbed(self._data, path.name), "\t"
         self.width = max(map(len, islice(self.rows(), 5 * _SAMPLE_ROWS)))
-        check_size(path.name, self._data.count(b"\n"), self.width)
+        check_size(path.name, lines, self.width)
 
     def _reader(self) -> Any:
         text = io.TextIOWrapper(io.BytesIO(self._data), "utf-8", newline="\n")
@@ -77,6 +77,8 @@ class TextGrid:
                     na_values=["", "-", "n/a", "N/A", "#N/A", "NaN", "nan"],
                 )
             return frame.set_axis(pd.RangeIndex(first_row, first_row + len(frame)))
+        except OverflowError:
+            raise GaotError(f"{self._name} has a number with hundreds of digits.") from None
         except pd.errors.ParserError:
             pass
         widths = [len(row) for row in self.rows()]
@@ -92,11 +94,13 @@ class TextGrid:
         )
 
 
-def _utf8_lines(path: Path, encoding: str | None) -> bytes:
+def _utf8_lines(path: Path, encoding: str | None) -> tuple[bytes, int]:
+    """The text and its number of lines."""
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise GaotError(f"{path.name} is larger than the limit of {MAX_TEXT_BYTES // 10**9} GB.")
     data = path.read_bytes()
-    check_size(path.name, data.count(b"\n"), 1)
+    lines = data.count(b"\n") or data.count(b"\r")
+    check_size(path.name, lines, 1)
     if encoding:
         try:
             text = data.decode(encoding).removeprefix("\ufeff")
@@ -117,8 +121,11 @@ def _utf8_lines(path: Path, encoding: str | None) -> bytes:
         )
     if not text or text.isspace():
         raise GaotError(f"{path.name} is empty.")
-    data = text.encode(errors="replace")
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    if not (text.isascii() and len(text) == len(data)):
+        data = text.encode(errors="replace")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data, lines
 
 
 def _sample(data: bytes) -> list[str]:
@@ -142,7 +149,7 @@ def _delimiter(data: bytes, decimal: Mark | None) -> str:
     present = [delimiter for delimiter in _DELIMITERS if any(delimiter in line for line in lines)]
     if set(present) <= {",", " "} and decimal == "," and "," not in lines[0]:
         present = [";", *present[-1:]] if " " in present else [";"]
-    best = max(present or [","], key=score)
+    best = max(present, key=score) if len(present) > 1 else [*present, ","][0]
     # One column under a name with a space in it.
     return "," if best == " " and not any(" " in line.strip() for line in lines[-1:]) else best
 

@@ -94,7 +94,8 @@ def total_rows(columns: Mapping[int, Column], kept: Flags) -> Flags:
     if len(data):
         totals[data[-1] :] |= statistics[data[-1] :]
     for start in range(max(5, len(data) - _FOOT_ROWS), len(data)):
-        above, foot = data[:start], data[start:]
+        foot = data[start:]
+        above = slice(start) if foot[0] == start else data[:start]
         if all(
             _sums_up(numeric, row, above, _STATISTICS[: None if k else 2])
             for k, row in enumerate(foot)
@@ -129,7 +130,7 @@ def _closes_a_block(numeric: Collection[Column], rows: Integers, kept: Flags) ->
 
 
 def _sums_up(
-    numeric: Collection[Column], row: int, above: Integers, statistics: Collection[Statistic]
+    numeric: Collection[Column], row: int, above: Integers | slice, statistics: Collection[Statistic]
 ) -> bool:
     filled = [column for column in numeric if not np.isnan(column.numbers[row])]
     if not all(_is_statistic(column, row, above, statistics) for column in filled):
@@ -143,11 +144,12 @@ def _sums_up(
 
 @np.errstate(all="ignore")
 def _is_statistic(
-    column: Column, row: int, above: Integers, statistics: Collection[Statistic]
+    column: Column, row: int, above: Integers | slice, statistics: Collection[Statistic]
 ) -> bool:
     """Whether the cell is one of those statistics of the rows above, to the digits shown."""
     value, values = float(column.numbers[row]), column.numbers[above]
-    values = values[~np.isnan(values)]
+    if np.isnan(values.sum()):
+        values = values[~np.isnan(values)]
     if len(values) < 2:
         return False
     rounding = 0.51 * 10.0 ** -len(text_of(value).partition(".")[2])

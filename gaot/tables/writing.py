@@ -18,11 +18,9 @@ from gaot.tables.cells import is_blank, spelled
 from gaot_formulas.errors import GaotError
 from gaot_formulas.files import whole_file
 
-Rows = Iterable[Sequence[Any]]
-
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _SHEET_ROWS = 1_048_576
-_BLOCK_ROWS = 2000
+_BLOCK_ROWS = 200
 _TIME_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     pd.Timestamp: "yyyy-mm-dd hh:mm:ss",
@@ -39,7 +37,8 @@ def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
     if writable_suffix(path) == ".xlsx":
         write_sheet(rows, path)
     else:
-        write_text_rows(rows, path, "," if writable_suffix(path) == ".csv" else "\t")
+        texts = ([str(cell) for cell in row] for row in rows)
+        write_text_rows(texts, path, "," if writable_suffix(path) == ".csv" else "\t")
 
 
 def writable_suffix(path: str | PathLike[str]) -> str:
@@ -49,7 +48,7 @@ def writable_suffix(path: str | PathLike[str]) -> str:
     return suffix
 
 
-def write_text_rows(rows: Rows, path: str | PathLike[str], delimiter: str) -> None:
+def write_text_rows(rows: Iterable[Sequence[str]], path: str | PathLike[str], delimiter: str) -> None:
     with whole_file(path) as scratch:
         is_ascii = True
         with scratch.open("w", encoding="utf-8", newline="") as file:
@@ -61,31 +60,29 @@ def write_text_rows(rows: Rows, path: str | PathLike[str], delimiter: str) -> No
             scratch.write_bytes(codecs.BOM_UTF8 + scratch.read_bytes())
 
 
-def text_blocks(rows: Rows, delimiter: str) -> Iterator[str]:
+def text_blocks(rows: Iterable[Sequence[str]], delimiter: str) -> Iterator[str]:
     """Delimited text, with an apostrophe before each text that a spreadsheet would calculate."""
-    # Most blocks have nothing but signs of numbers, and then need no look at each cell.
-    suspect = re.compile(rf'[=+@\r]|"\s*-|-(?![\d.]*(?:e-\d+)?[{delimiter}\n])')
+    # Most blocks need no quotes and have no sign but those of numbers. They are only joined.
+    live_sign = re.compile(rf"[-+](?<![^{delimiter}\s].)(?!\d*(?:[.,]\d+)?(?:e-\d+)?[{delimiter}\n])")
     remaining = iter(rows)
     while block := list(islice(remaining, _BLOCK_ROWS)):
-        text = _delimited(block, delimiter)
-        if suspect.search(text):
-            text = _delimited(([_inert(cell) for cell in row] for row in block), delimiter)
+        text = "\n".join(map(delimiter.join, block)) + "\n"
+        cells = text.count(delimiter) + text.count("\n")
+        is_plain = cells == sum(map(len, block)) and not any(c in text for c in '"=@\r')
+        if not is_plain or (("-" in text or "+" in text) and live_sign.search(text)):
+            quoted = io.StringIO()
+            writer = csv.writer(quoted, delimiter=delimiter, lineterminator="\n")
+            writer.writerows([_inert(cell) for cell in row] for row in block)
+            text = quoted.getvalue()
         yield text
 
 
-def _delimited(rows: Rows, delimiter: str) -> str:
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
-    return text.getvalue()
-
-
-def _inert(cell: Any) -> Any:
-    if not isinstance(cell, str):
-        return cell
+def _inert(cell: str) -> str:
     text = cell.strip()
-    is_live = text[:1] in ("=", "+", "-", "@") and not (spelled(text).is_number or is_blank(text))
-    cell = cell.replace("\r\n", "\n").replace("\r", "\n")
-    return f"'{cell}" if is_live else cell
+    if text.startswith(("=", "+", "-", "@")) and not (spelled(text).is_number or is_blank(text)):
+        cell = f"'{cell}"
+    # With Unix line ends the csv module may leave a carriage return unquoted.
+    return cell.replace("\r\n", "\n").replace("\r", "\n") if "\r" in cell else cell
 
 
 def check_sheet_rows(count: int) -> None:
@@ -93,7 +90,7 @@ def check_sheet_rows(count: int) -> None:
         raise GaotError(f"A sheet holds {_SHEET_ROWS:,} rows; write a .csv file instead.")
 
 
-def write_sheet(rows: Rows, path: str | PathLike[str], header_row: int | None = 1) -> None:
+def write_sheet(rows: Iterable[Sequence[Any]], path: str | PathLike[str], header_row: int | None = 1) -> None:
     """A workbook of one sheet, with the header in bold and kept in view."""
     import xlsxwriter
 

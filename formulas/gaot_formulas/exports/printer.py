@@ -87,7 +87,7 @@ class FormulaPrinter(Printer):
     def binding(self, node: Node) -> Binding:
         if node.is_Add or _is_negative_number(node):
             return Binding.SUM
-        if node.is_Mul or _is_divisor(node):
+        if node.is_Mul or _is_divisor(node) or _is_fraction(node):
             return Binding.SUM if _factors(node)[0] else Binding.PRODUCT
         return Binding.POWER if node.is_Pow and not _is_root(node) else Binding.ATOM
 
@@ -116,9 +116,11 @@ class FormulaPrinter(Printer):
             return self._print_Add(node)
         if _is_root(node):
             return self.function("sqrt", [self.show(node.base)])
-        return self.power(node.base, node.exp)
+        return self.power(node.base, _as_thirds(node.exp))
 
     def _print_Number(self, node: Node) -> str:
+        if _is_fraction(node):
+            return self.quotient([sympy.Integer(node.p)], [sympy.Integer(node.q)])
         text = self.number(abs(float(node)))
         return self.negative(text, node) if _is_negative_number(node) else text
 
@@ -140,6 +142,17 @@ def _is_negative_number(node: Node) -> bool:
 
 def _is_divisor(node: Node) -> bool:
     return bool(node.is_Pow and _is_negative_number(node.exp))
+
+
+def _is_fraction(node: Node) -> bool:
+    return bool(node.is_Rational and not node.is_Integer)
+
+
+def _as_thirds(exponent: Node) -> Node:
+    """1/3 in place of 0.3333333333333333, which is the same double."""
+    if exponent.is_Float and 0 < (value := float(exponent)) < 100 and round(3 * value) / 3 == value:
+        return sympy.Rational(round(3 * value), 3)
+    return exponent
 
 
 def _is_root(node: Node) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gaot_formulas import region
 from gaot_formulas.exports import legend
 from gaot_formulas.exports.digits import digits
 from gaot_formulas.exports.workbook.model import Model
@@ -21,7 +22,8 @@ _TRENDS = {1: "The result never falls as it rises", -1: "The result never rises 
 
 def write_about(sheet: Sheet, model: Model, formula: Formula) -> None:
     sheet.set_up("About this formula", _WIDTHS)
-    facts = [("Result", legend.titled(formula.output)), *_facts("", formula.about)][:_MAX_FACTS]
+    readable = {key: value for key, value in formula.about.items() if key != region.ABOUT_KEY}
+    facts = [("Result", legend.titled(formula.output)), *_facts("", readable)][:_MAX_FACTS]
     for label, bound in (("Floor", formula.floor), ("Ceiling", formula.ceiling)):
         if bound is not None:
             facts.append((label, f"{digits(bound)} {formula.output.unit}"))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gaot.evolution.operation_tree import OperationTree as OperationTree
     from gaot.evolution.regressor import GAOTRegressor as GAOTRegressor
+    from gaot.forms import FormRegressor as FormRegressor
     from gaot.tables.datasets import load_dataset as load_dataset
     from gaot.tables.measurements import load_measurements as load_measurements
     from gaot.tables.options import TableOptions as TableOptions
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that the command line starts without numpy.
 _MODULE_OF = {
+    "FormRegressor": "gaot.forms",
     "Formula": "gaot_formulas",
     "GAOTRegressor": "gaot.evolution.regressor",
     "OperationTree": "gaot.evolution.operation_tree",

@@ -60,7 +60,7 @@ def _trend_of(formula: Formula, name: str, trends: Mapping[str, int]) -> int:
             return sign
     if involved:
         raise GaotError(
-            f"Whether the output rose or fell with the derived input {name}, it could break a trend "
-            f"declared for {' or '.join(v.name for v in involved)}; leave out {name} or a trend."
+            f"Whether the output rose or fell with the derived input {name}, it could break the "
+            f"trend of {' or '.join(v.name for v in involved)}; leave out {name} or a trend."
         )
     return 0

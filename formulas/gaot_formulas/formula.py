@@ -250,6 +250,16 @@ class Formula:
 
         save(self, path)
 
+    def convert(self, units: Mapping[str, str] | str, fold: bool = True) -> Formula:
+        """The same physical predictions in other units: "us", "si" or a dict of new units.
+
+        A key is an input, the output or a unit, as in {"kg/m³": "lb/yd³", "Slump": "in"}. Unless
+        `fold`, the constants stay as they are and each input's conversion is a step.
+        """
+        from gaot_formulas.converting import convert
+
+        return convert(self, units, fold)
+
     @staticmethod
     def parse(
         text: str,

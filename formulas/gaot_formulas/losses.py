@@ -81,6 +81,16 @@ def loss_weights(
     return shares * _log_ratio(ratio) * slope / ((ratio - 1) * measured**2)
 
 
+def information_weights(
+    loss: str, measured: Floats, predicted: Floats, weights: Floats | None = None
+) -> Floats:
+    """Row weights W such that constants have the covariance loss·(JᵀWJ)⁻¹ ÷ degrees of freedom."""
+    if loss == "log":
+        return _shares(weights, len(measured)) / predicted**2
+    efficiency = (_FREEDOM + 1) / (_FREEDOM + 3) if loss == "robust" else 1.0
+    return efficiency * loss_weights(loss, measured, predicted, weights)
+
+
 def _shares(weights: Floats | None, rows: int) -> Floats:
     return np.full(rows, 1 / rows) if weights is None else weights / weights.sum()
 

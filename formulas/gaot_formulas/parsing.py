@@ -36,9 +36,8 @@ def parse(
     scope = Scope(_variables(inputs), constants, "input" if inputs is None else "error")
     target, result = scope.read_equations(text)
     if not isinstance(output, Variable):
-        name = (
-            getattr(output, "name", None if hasattr(output, "shape") else output) or target or "y"
-        )
+        name = getattr(output, "name", output) or target
+        name = name or ("result" if "y" in scope.symbols() else "y")
         known = getattr(output, "attrs", {})
         (output,) = name_variables([str(name)], known.get("symbols"), known.get("units"))
     output = replace(output, symbol=unused_symbol(output.symbol, scope.symbols()))

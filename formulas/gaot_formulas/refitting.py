@@ -20,14 +20,15 @@ def refit(
     loss: str = "squared",
     *,
     steps: int = 20,
-    keep_steps: Collection[str] = (),
+    keep_steps: Collection[str | None] = (),
     keep_exponents: bool = False,
 ) -> Formula:
     """The formula with constants that lower its loss, by Levenberg–Marquardt.
 
     It stays finite and true to its trends if it was. Structural numbers stay, as do those of
-    derived inputs, of the steps named in `keep_steps` and, on request, all exponents. A large table
-    is fitted on a sample, and the outcome is kept only if it is better on every row together.
+    derived inputs, of the steps named in `keep_steps` (None is the result) and, on request, all
+    exponents. A large table is fitted on a sample, and the outcome is kept only if it is better on
+    all rows together.
     """
     sample = next(samples(data))
     problem = Problem(adjustable_tape(formula, data, keep_steps, keep_exponents), sample)
@@ -54,7 +55,7 @@ def samples(data: TrainingData) -> Iterator[TrainingData]:
 
 
 def adjustable_tape(
-    formula: Formula, data: TrainingData, keep_steps: Collection[str], keep_exponents: bool
+    formula: Formula, data: TrainingData, keep_steps: Collection[str | None], keep_exponents: bool
 ) -> Tape:
     # A step that has a column in the data is a derived input.
     kept = {*keep_steps, *(variable.symbol for variable in data.inputs)}

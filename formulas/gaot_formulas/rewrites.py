@@ -5,8 +5,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gaot_formulas.evaluation import evaluate
-from gaot_formulas.expression import Call, Expr, Number, add, call, mul, node_count, power
+from gaot_formulas.expression import (
+    Call,
+    Expr,
+    Number,
+    add,
+    call,
+    mul,
+    node_count,
+    power,
+    symbols_in,
+    walk,
+)
 from gaot_formulas.polynomials import is_small_polynomial, polynomial_forms
+from gaot_formulas.short_numbers import significant_digits, without_fuzz
 
 # Rewrites tried for one expression, after which the rest of it stays as it is.
 _BUDGET = 2000
@@ -20,7 +32,8 @@ _MAX_FACTORED_TERMS = 40
 class Rewriter:
     """Shortens expressions. `bold` allows identities that may change where one is defined."""
 
-    def __init__(self, bold: bool) -> None:
+    def __init__(self, bold: bool, max_digits: int) -> None:
+        self._max_digits = max_digits
         self._bold = bold
         self._budget = _BUDGET
         self._sympy_calls = _SYMPY_CALLS
@@ -37,14 +50,17 @@ class Rewriter:
         self._done[node] = self._done[best] = best
         if isinstance(best, Call) and chain < _MAX_CHAIN:
             for candidate in list(self._candidates(best)):
-                candidate = self.shortest(candidate, chain + 1)
-                if node_count(candidate) < node_count(best):
+                candidate = self.shortest(without_fuzz(candidate), chain + 1)
+                if node_count(candidate) < node_count(best) and self._is_short(candidate):
                     best = candidate
         self._done[node] = self._done[best] = best
         return best
 
+    def _is_short(self, node: Expr) -> bool:
+        return self._max_digits >= 17 or longest_constant(node) <= self._max_digits
+
     def _candidates(self, node: Call) -> Iterator[Expr]:
-        if all(isinstance(arg, Number) for arg in node.args):
+        if not symbols_in(node):
             if math.isfinite(value := float(evaluate(node, {}))):
                 yield Number(value)
         elif node.operator == "add":
@@ -83,6 +99,8 @@ class Rewriter:
         if weight == 0 and self._bold:
             yield Number(0.0)
         factors = _args(rest, "mul")
+        if not all(map(symbols_in, factors)):
+            yield mul(weight, *(f if symbols_in(f) else float(evaluate(f, {})) for f in factors))
         exponents: dict[Expr, Expr] = {}
         for base, exponent in map(_raised, factors):
             exponents[base] = add(exponents[base], exponent) if base in exponents else exponent
@@ -145,6 +163,12 @@ class Rewriter:
             weight, rest = _weighted(first)
             if _is(rest, "log"):
                 yield power(_args(rest, "log")[0], weight)
+
+
+def longest_constant(node: Expr) -> int:
+    """The most significant digits of any constant; a third counts as one."""
+    numbers = (abs(leaf.value) for leaf in walk(node) if isinstance(leaf, Number))
+    return max((1 if n in (1 / 3, 2 / 3) else significant_digits(n) for n in numbers), default=0)
 
 
 def _is(node: Expr, operator: str) -> bool:

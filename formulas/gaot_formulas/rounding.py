@@ -34,7 +34,7 @@ def round_formula(
     *,
     regularised: bool = False,
     tolerance: float = 0.01,
-    keep_steps: Collection[str] = (),
+    keep_steps: Collection[str | None] = (),
     keep_exponents: bool = False,
 ) -> Formula:
     """The formula with the fewest digits that keep its error within `tolerance` of what it was.

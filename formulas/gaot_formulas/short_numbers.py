@@ -1,13 +1,27 @@
 """The values that a constant might be rounded to, most welcome first."""
 
+import math
 from collections.abc import Iterator
 
+from gaot_formulas.expression import Expr, Number, map_leaves
 from gaot_formulas.tape import Role
 
 
 def significant_digits(value: float) -> int:
     """Of the shortest decimal that reads back as `value`: 1 for 3000 and for 0.003."""
     return len(repr(abs(value)).partition("e")[0].replace(".", "").strip("0"))
+
+
+def without_fuzz(expression: Expr) -> Expr:
+    """With 2.1 for the 2.0999999999999996 that 3·0.7 gives."""
+
+    def cleaned(leaf: Expr) -> Expr:
+        if not isinstance(leaf, Number):
+            return leaf
+        short = float(f"{leaf.value:.12g}")
+        return Number(short) if abs(short - leaf.value) <= 4 * math.ulp(short) else leaf
+
+    return map_leaves(expression, cleaned)
 
 
 def short_values(value: float, max_digits: int = 17) -> Iterator[float]:

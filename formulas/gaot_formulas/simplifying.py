@@ -14,19 +14,24 @@ import numpy as np
 from gaot_formulas.arrays import Floats
 from gaot_formulas.formula import Formula
 from gaot_formulas.intervals import is_finite, obeys_trends
-from gaot_formulas.rewrites import Rewriter
+from gaot_formulas.rewrites import Rewriter, longest_constant
 from gaot_formulas.tape import needed_steps
 
 _PROBES = 48
+_SHORT_DIGITS = 6
 
 
-def simplify(formula: Formula) -> Formula:
+def simplify(formula: Formula, keep_short: bool = True) -> Formula:
     """The shortest form found with the same values, domain and proofs; never a larger one.
 
-    Steps stay as they are named, and a network's layers keep their weighted sums.
+    Steps stay as they are named, and a network's layers keep their weighted sums. If
+    `keep_short` and every constant is short, as after rounding, none is made much longer.
     """
+    expressions = [formula.result, *(step.expression for step in formula.steps)]
+    digits = max(map(longest_constant, expressions))
+    max_digits = max(digits + 1, 3) if keep_short and digits <= _SHORT_DIGITS else 17
     for bold in (True, False):
-        candidate = _rewritten(formula, Rewriter(bold))
+        candidate = _rewritten(formula, Rewriter(bold, max_digits))
         if candidate == formula:
             break
         if candidate.size <= formula.size and _is_equivalent(candidate, formula):

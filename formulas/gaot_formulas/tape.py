@@ -77,8 +77,10 @@ class Tape:
         steps, defined = [], set(self.input_slots)
         for slot, operator, args in self.operations:
             built[slot] = _reduced(operator, [built[arg] for arg in args])
-            if slot in self._steps and not isinstance(built[slot], Number):
-                step, inner = self._steps[slot]
+            if slot not in self._steps:
+                continue
+            step, inner = self._steps[slot]
+            if isinstance(step.expression, Number) or not isinstance(built[slot], Number):
                 # A step with nothing to adjust stays as it was written.
                 is_kept = step.symbol in self._kept and symbols_in(step.expression) <= defined
                 steps.append(step if is_kept else replace(step, expression=built[inner]))

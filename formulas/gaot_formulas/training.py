@@ -42,7 +42,7 @@ class TrainingData:
         return self.inputs[: len(self.inputs) - len(self.derived)]
 
     def formula(self, result: Expr, steps: Sequence[Step] = (), **about: Any) -> Formula:
-        """A Formula with this data's names, ranges, bounds and trends. Derived inputs become steps."""
+        """A Formula with this data's names, ranges, bounds and trends, and its derived steps."""
         derived = needed_steps(self.derived, [result, *(step.expression for step in steps)])
         raw = {variable.symbol for variable in self.raw_inputs}
         return Formula(

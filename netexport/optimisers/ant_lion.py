@@ -41,7 +41,8 @@ def _walks_in_traps(search: Search, count: int, iteration: int) -> Floats:
     # With symmetric bounds, half the traps have no width, and no walk can move in them.
     wide = np.flatnonzero(widths.any(axis=1))
     shape = (len(wide), search.dimensions)
-    positions = walk_positions(search.random, shape[0] * shape[1], search.iterations, iteration - 1)
+    source = search.random.bit_generator
+    positions = walk_positions(source, shape[0] * shape[1], search.iterations, iteration - 1)
     offsets[wide] += widths[wide] * positions.reshape(shape)
     return offsets
 

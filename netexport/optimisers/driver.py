@@ -64,7 +64,7 @@ def minimise(
             f"{population:,} agents of {len(lower):,} coordinates are more than the limit of "
             f"{MAX_COORDINATES:,} numbers; use a smaller population."
         )
-    random = np.random.default_rng(seed)
+    random = _generator(seed)
     search = Search(function, vectorised, lower, upper, population, iterations, random)
     curve, interrupted = [], False
     with progress.task(optimiser.title) as display:
@@ -85,6 +85,15 @@ def minimise(
     if not curve or cost < curve[-1]:
         curve.append(cost)  # Found in the iteration that was interrupted.
     return Result(x, cost, np.array(curve), search.evaluations, interrupted)
+
+
+def _generator(seed: int | np.random.Generator | None) -> np.random.Generator:
+    """SFC64 is numpy's fastest generator, and random numbers are much of the work."""
+    try:
+        entropy = np.random.default_rng(seed).integers(2**63, size=2)
+    except (TypeError, ValueError):
+        raise GaotError(f"The seed must be a whole number, 0 or more, not {seed!r}.") from None
+    return np.random.Generator(np.random.SFC64(entropy))
 
 
 def _box(lower: ArrayLike, upper: ArrayLike) -> tuple[Floats, Floats]:

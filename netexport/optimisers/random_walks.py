@@ -15,8 +15,11 @@ _LANES = 32
 _BYTES_AT_ONCE = 1 << 18
 
 
-def walk_positions(random: np.random.Generator, count: int, steps: int, moment: int) -> Floats:
-    """(S[moment] − min S) / (max S − min S) for `count` walks S of `steps` steps."""
+def walk_positions(source: np.random.BitGenerator, count: int, steps: int, moment: int) -> Floats:
+    """(S[moment] − min S) / (max S − min S) for `count` walks S of `steps` steps.
+
+    `source` must give 64 bits at a time, as all of numpy's but MT19937 do.
+    """
     padded = -(-count // _LANES) * _LANES
     lows, highs = np.zeros((2, padded), dtype=_I16)
     for leg in (moment, steps - moment):
@@ -24,7 +27,7 @@ def walk_positions(random: np.random.Generator, count: int, steps: int, moment: 
         width = max(_BYTES_AT_ONCE // (_LANES * max(rows, 1)), 8) * _LANES
         for first in range(0, padded, width):
             low, high = lows[first : first + width], highs[first : first + width]
-            bits = random.bit_generator.random_raw(rows * len(low) // 8).view(_U8)
+            bits = source.random_raw(rows * len(low) // 8).view(_U8)
             widen_by_leg(bits.reshape(rows, len(low)), leg, low, high)
     depths = -lows[:count].astype(np.float64)
     positions: Floats = depths / (depths + highs[:count])

@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gaot.design import GoalsNotMet as GoalsNotMet
+    from gaot.design import design_mix as design_mix
     from gaot.evolution.operation_tree import OperationTree as OperationTree
     from gaot.evolution.regressor import GAOTRegressor as GAOTRegressor
     from gaot.forms import FormRegressor as FormRegressor
@@ -22,6 +24,8 @@ _MODULE_OF = {
     "OperationTree": "gaot.evolution.operation_tree",
     "GaotError": "gaot_formulas",
     "TableOptions": "gaot.tables.options",
+    "GoalsNotMet": "gaot.design",
+    "design_mix": "gaot.design",
     "load_dataset": "gaot.tables.datasets",
     "load_measurements": "gaot.tables.measurements",
     "read_table": "gaot.tables.reading",

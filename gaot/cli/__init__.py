@@ -13,6 +13,9 @@ COMMANDS: dict[str, str] = {
     "predict": "predict",
     "export": "export",
     "verify": "verify",
+    "design": "design",
+    "convert": "convert",
+    "parse": "parse",
 }
 
 app = typer.Typer(

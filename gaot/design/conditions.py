@@ -1,0 +1,95 @@
+"""Goals and limits, from text such as "Slump = 18..22" or "W/(C + S + F) <= 0.5"."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gaot_formulas import Formula, GaotError, Variable
+from gaot_formulas.evaluation import evaluate
+from gaot_formulas.expression import Expr, symbols_in
+from gaot_formulas.parsing import Scope
+
+_NUMBER = r"\s*(-?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?)\s*"
+_RANGE = re.compile(rf"([^=<>]+)={_NUMBER}(?:\.\.|to|[-–]){_NUMBER}")
+_LONGEST = 2000
+
+
+@dataclass(frozen=True)
+class Condition:
+    """low ≤ quantity ≤ high. `text` is how the user wrote it."""
+
+    text: str
+    quantity: Expr
+    low: float
+    high: float
+
+
+def read_conditions(text: str, variables: Sequence[Variable]) -> list[Condition]:
+    """One condition, or one for each comparison where several sides have names."""
+    text = " ".join(text.split())
+    if len(text) > _LONGEST:
+        raise GaotError(f"A goal or limit may have at most {_LONGEST} characters.")
+    scope = Scope(variables)
+    if match := _RANGE.fullmatch(text):
+        return [_condition(text, scope.read_expression(match[1]), float(match[2]), float(match[3]))]
+    reader = scope.reader(text)
+    sides, signs = [reader.expression()], []
+    while sign := reader.accept("<=", ">=", "="):
+        signs.append(sign)
+        sides.append(reader.expression())
+    if reader.peek().kind != "end" or not signs:
+        reader.fail_unexpected("<=, >= or =, as in fc >= 40 or Slump = 18..22")
+    ranges: dict[Expr, tuple[float, float]] = {}
+    for left, sign, right in zip(sides, signs, sides[1:], strict=False):
+        if not symbols_in(left):
+            left, sign, right = right, {"<=": ">=", ">=": "<=", "=": "="}[sign], left
+        quantity, end = (
+            (left - right, 0.0) if symbols_in(right) else (left, float(evaluate(right, {})))
+        )
+        low, high = ranges.get(quantity, (-math.inf, math.inf))
+        ranges[quantity] = (
+            low if sign == "<=" else max(low, end),
+            high if sign == ">=" else min(high, end),
+        )
+    return [_condition(text, quantity, *ends) for quantity, ends in ranges.items()]
+
+
+def _condition(text: str, quantity: Expr, low: float, high: float) -> Condition:
+    if not symbols_in(quantity):
+        raise GaotError(f"{text!r} names no input or output.")
+    if low > high:
+        raise GaotError(f"Nothing can meet {text!r}; give the lower number first.")
+    return Condition(text, quantity, low, high)
+
+
+def unbounded_range(
+    formula: Formula, low: float, high: float, at_edge: bool
+) -> tuple[float, float]:
+    """Where the result before its floor and ceiling must lie for the goal to hold.
+
+    Working on that result keeps a slope where the bound would hide it.
+    """
+    floor = -math.inf if formula.floor is None else formula.floor
+    ceiling = math.inf if formula.ceiling is None else formula.ceiling
+    if low > ceiling or high < floor:
+        raise GaotError(
+            f"The formula for {formula.output.name} stays within {floor:g} and {ceiling:g}."
+        )
+    low, high = (-math.inf if low <= floor else low), (math.inf if high >= ceiling else high)
+    if not at_edge:
+        return low, high
+    if (band := formula.band) is None:
+        raise GaotError(
+            f"The formula for {formula.output.name} has no error band; gaot fit adds one."
+        )
+    if band.slope >= 1:
+        raise GaotError(f"The error band of {formula.output.name} is wider than its value.")
+    low, high = low + band.constant, high - band.constant
+    low, high = (
+        low / (1 - math.copysign(band.slope, low)),
+        high / (1 + math.copysign(band.slope, high)),
+    )
+    if low > ceiling or high < floor:
+        return math.inf, -math.inf
+    return low, high

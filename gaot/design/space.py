@@ -1,0 +1,150 @@
+"""The inputs of several formulas as one list, with their ranges and their measured regions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gaot_formulas import Formula, GaotError, Variable
+from gaot_formulas.arrays import Floats
+from gaot_formulas.naming import matching_names, unused_symbol
+from gaot_formulas.region import ABOUT_KEY, Region
+from gaot_formulas.training import find_input, name_columns
+from gaot_formulas.unit_names import same_unit
+from gaot_formulas.units import conversion
+
+
+@dataclass(frozen=True)
+class Model:
+    """A formula, and the position of each of its inputs among all the inputs."""
+
+    formula: Formula
+    columns: list[int]
+
+
+class Space:
+    """Inputs that formulas share are one, in the first formula's unit and over the common range."""
+
+    def __init__(self, formulas: Sequence[Formula]) -> None:
+        self.inputs: list[Variable] = []
+        self.models = [self._joined(formula) for formula in formulas]
+        self.lows = np.full(len(self.inputs), -np.inf)
+        self.highs = -self.lows
+        for model in self.models:
+            for k, v in zip(model.columns, model.formula.inputs, strict=True):
+                if v.low is not None and v.high is not None:
+                    self.lows[k], self.highs[k] = (
+                        max(self.lows[k], v.low),
+                        min(self.highs[k], v.high),
+                    )
+        for k in np.flatnonzero(self.lows > self.highs):
+            raise GaotError(f"The formulas' ranges of {self.inputs[k].name} do not overlap.")
+        self.outputs: list[Variable] = []
+        for model in self.models:
+            taken = [v.symbol for v in (*self.inputs, *self.outputs)]
+            output = model.formula.output
+            self.outputs.append(replace(output, symbol=unused_symbol(output.symbol, taken)))
+
+    def _joined(self, formula: Formula) -> Model:
+        earlier, columns, new_units = list(self.inputs), [], {}
+        for variable in formula.inputs:
+            k = _position(variable, earlier)
+            if k is None or k in columns:
+                k, taken = len(self.inputs), [v.symbol for v in self.inputs]
+                self.inputs.append(replace(variable, symbol=unused_symbol(variable.symbol, taken)))
+            elif not same_unit(variable.unit, earlier[k].unit):
+                new_units[variable.symbol] = earlier[k].unit
+            elif not earlier[k].unit:
+                self.inputs[k] = replace(earlier[k], unit=variable.unit)
+            columns.append(k)
+        return Model(formula.convert(new_units, fold=False) if new_units else formula, columns)
+
+    def fix(self, key: str, value: Any) -> None:
+        """Holds an input at a number, or a text column at one of its values."""
+        members = {k: v.category for k, v in enumerate(self.inputs) if v.category}
+        columns = matching_names(key, list({category.column for category in members.values()}))
+        if columns:
+            for k, category in members.items():
+                if category.column in columns:
+                    if str(value) not in category.known:
+                        raise GaotError(f"{key} must be one of: {', '.join(category.known)}.")
+                    self.lows[k] = self.highs[k] = float(str(value) == category.value)
+            return
+        k, number = find_input(self.inputs, key), as_number(value, key)
+        self.narrow(k, number, number)
+
+    def narrow(self, k: int, low: float, high: float) -> None:
+        if max(low, self.lows[k]) > min(high, self.highs[k]):
+            wanted = f"{low:g}" if low == high else f"{low:g} to {high:g}"
+            raise GaotError(
+                f"{self.inputs[k].name} cannot be {wanted}: the formulas' ranges and the other "
+                f"limits allow {self.lows[k]:g} to {self.highs[k]:g}."
+            )
+        self.lows[k], self.highs[k] = max(low, self.lows[k]), min(high, self.highs[k])
+
+    def prices(self, by_name: Mapping[str, Any]) -> Floats:
+        """A figure for each input; NaN where none is given."""
+        prices = np.full(len(self.inputs), np.nan)
+        for key, value in by_name.items():
+            prices[find_input(self.inputs, key)] = as_number(value, key)
+        return prices
+
+    def stored_regions(self) -> list[tuple[Region, list[int]]]:
+        """Each formula's measured region, with the positions of its inputs."""
+        regions = []
+        for model in self.models:
+            formula = model.formula
+            if ABOUT_KEY in formula.about:
+                region = Region.from_json(formula.about[ABOUT_KEY], formula.inputs)
+                column_of = dict(
+                    zip((v.symbol for v in formula.inputs), model.columns, strict=True)
+                )
+                regions.append((region, [column_of[symbol] for symbol in region.symbols]))
+        return regions
+
+    def region_of(self, table: Any) -> list[tuple[Region, list[int]]]:
+        """The region of a table of measured mixes, whose ranges then narrow ours."""
+        numbers = table.select_dtypes("number")
+        theirs = name_columns(numbers, None, numbers.shape[1])[0]
+        columns = {}
+        for k, variable in enumerate(self.inputs):
+            if (j := _position(variable, theirs)) is not None:
+                columns[k] = numbers.iloc[:, j].to_numpy(dtype=float)
+                if not same_unit(theirs[j].unit, variable.unit):
+                    factor, offset = conversion(theirs[j].unit, variable.unit)
+                    columns[k] = columns[k] * factor + offset
+        if not columns:
+            names = ", ".join(v.name for v in self.inputs)
+            raise GaotError(f"The table of measured mixes has none of the inputs: {names}.")
+        rows = np.column_stack(list(columns.values()))
+        rows = rows[np.isfinite(rows).all(axis=1)]
+        if len(rows) <= len(columns):
+            raise GaotError("The table of measured mixes needs more complete rows than inputs.")
+        for k, values in zip(columns, rows.T, strict=True):
+            self.narrow(k, values.min(), values.max())
+        region = Region.of(rows, [self.inputs[k] for k in columns])
+        column_of = {self.inputs[k].symbol: k for k in columns}
+        return [(region, [column_of[symbol] for symbol in region.symbols])] if region else []
+
+
+def as_number(value: Any, name: str) -> float:
+    try:
+        if np.isfinite(number := float(value)):
+            return number
+    except (TypeError, ValueError):
+        pass
+    raise GaotError(f"{name} needs a number, with a decimal point and no unit, not {value!r}.")
+
+
+def _position(variable: Variable, others: Sequence[Variable]) -> int | None:
+    """Of the same quantity. Equal symbols are not enough: S is slag here and slump there."""
+    names = [other.name for other in others]
+    found = matching_names(variable.name, names)
+    # Case matters in a short name: t is an age and T a temperature.
+    if len(found) == 1 and (len(variable.name) > 2 or variable.name == found[0]):
+        return names.index(found[0])
+    for k, other in enumerate(others):
+        if variable.name == other.symbol or variable.symbol == other.name:
+            return k
+    return None

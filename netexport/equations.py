@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -38,13 +39,14 @@ def equations(network: Network, output: int, fold_scaling: bool) -> tuple[Expr, 
             scaled = _weighted_sum(scaling.gain[[k]], [values[k]], scaling.shift[k])
             values[k] = writer.step(f"{network.inputs[k].symbol}_n", scaled)
 
+    numbers = count(1)
     for depth, layer in enumerate(network.layers[: -1 if is_linear else None]):
         values = [
-            writer.neuron(_weighted_sum(row, values, bias), layer.activation, depth + 1)
+            writer.step(f"Z{number}", _weighted_sum(row, values, bias), layer.activation, depth + 1)
             if is_used
             else Number(0.0)
-            for row, bias, is_used in zip(
-                weights[depth], biases[depth], used[depth + 1], strict=True
+            for row, bias, is_used, number in zip(
+                weights[depth], biases[depth], used[depth + 1], numbers, strict=False
             )
         ]
     result = _weighted_sum(weights[-1][0], values, biases[-1][0]) if is_linear else values[0]
@@ -71,11 +73,6 @@ class _StepWriter:
     def __init__(self, taken: Sequence[str]) -> None:
         self.steps: list[Step] = []
         self._taken = set(taken)
-        self._neurons = 0
-
-    def neuron(self, expression: Expr, activation: str, layer: int) -> Expr:
-        self._neurons += 1
-        return self.step(f"Z{self._neurons}", expression, activation, layer)
 
     def step(
         self, wanted: str, expression: Expr, activation: str = "linear", layer: int = 0

@@ -178,6 +178,12 @@ class Network:
         result, steps = equations(self, index, fold_scaling)
         return Formula(tuple(self.inputs), self.outputs[index], result, steps, about=self.about)
 
+    def draw(self, ax: Any = None) -> Any:
+        """A matplotlib Figure of the neurons and the links whose weights are not zero."""
+        from netexport.drawing import draw_network
+
+        return draw_network(self, ax)
+
     def __repr__(self) -> str:
         activations = ", ".join(layer.activation for layer in self.layers)
         return f"<Network {'-'.join(map(str, self.sizes))}: {activations}>"

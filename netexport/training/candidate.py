@@ -54,9 +54,14 @@ def weight_price(rows: int) -> float:
 
 
 def prior_variances(problem: Problem) -> Floats:
-    is_outer = (problem.neuron == problem.neuron[-1]) & bool(problem.hidden)
-    variances = np.where(is_outer, _OUTER_VARIANCE, _INNER_VARIANCE)
-    return np.where(problem.source < 0, _BIAS_VARIANCE, variances)
+    """Of each weight, for the rows' own scale."""
+    columns = problem.rows.variances
+    of_sources = np.ones(problem.neuron[-1] + 1)
+    of_sources[: problem.inputs] = columns[:-1]
+    is_last = problem.neuron == problem.neuron[-1]
+    variances = np.where(is_last & bool(problem.hidden), _OUTER_VARIANCE, _INNER_VARIANCE)
+    variances[problem.source < 0] = _BIAS_VARIANCE
+    return variances * np.where(is_last, columns[-1], 1.0) / of_sources[problem.source]
 
 
 def start(problem: Problem, weights: Floats, noise: float, free: Flags | None = None) -> Descent:

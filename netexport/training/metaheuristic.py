@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from gaot_formulas.arrays import Floats
 from netexport.optimisers import minimise
-from netexport.training.evidence import descend_with_evidence
+from netexport.training.candidate import settle, start
 from netexport.training.problem import Problem
 from netexport.training.run import Plan, Run
 from netexport.training.validation_stop import descend_until_validation_fails
+
+_POLISH_ROUNDS = 40
 
 
 def train_metaheuristic(problem: Problem, plan: Plan, run: Run) -> None:
@@ -30,4 +33,16 @@ def train_metaheuristic(problem: Problem, plan: Plan, run: Run) -> None:
         if plan.polish == "lm":
             descend_until_validation_fails(problem, plan.held_back, result.x, run)
         elif plan.polish:
-            descend_with_evidence(problem, result.x, run)
+            _polish(problem, result.x, run)
+
+
+def _polish(problem: Problem, weights: Floats, run: Run) -> None:
+    """Levenberg–Marquardt under the default trainer's prior; on few rows trainbr's is too weak."""
+    descent, score = start(problem, weights, noise=1.0), np.inf
+    for done in range(_POLISH_ROUNDS):
+        candidate = settle(descent, rounds=1, steps=10)
+        run.keep(problem, descent.weights)
+        run.record(candidate.rmse, done / _POLISH_ROUNDS)
+        if abs(score - candidate.score) < 1e-4 * len(problem.rows):
+            break
+        score = candidate.score

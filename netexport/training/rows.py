@@ -36,6 +36,12 @@ class Rows:
         return replace(self, X=self.X[chosen], y=self.y[chosen], weights=self.weights[chosen])
 
     @cached_property
+    def variances(self) -> Floats:
+        """Of each input and then of the target; 1 for a constant."""
+        variances = np.array([np.var(column) for column in (*self.X.T, self.y)])
+        return np.where(variances > 1e-12, variances, 1.0)
+
+    @cached_property
     def blocks(self) -> Singles:
         """Weights average 1 here. Rows of weight zero fill the last block."""
         count = -(-len(self) // _MOST_BLOCK_ROWS)

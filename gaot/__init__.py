@@ -9,6 +9,10 @@ if TYPE_CHECKING:
     from gaot.evolution.operation_tree import OperationTree as OperationTree
     from gaot.evolution.regressor import GAOTRegressor as GAOTRegressor
     from gaot.forms import FormRegressor as FormRegressor
+    from gaot.studies.automatic import AutoRegressor as AutoRegressor
+    from gaot.studies.comparison import compare as compare
+    from gaot.studies.fitting import fit as fit
+    from gaot.studies.regression import PolynomialRegressor as PolynomialRegressor
     from gaot.tables.datasets import load_dataset as load_dataset
     from gaot.tables.measurements import load_measurements as load_measurements
     from gaot.tables.options import TableOptions as TableOptions
@@ -18,14 +22,18 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that the command line starts without numpy.
 _MODULE_OF = {
+    "AutoRegressor": "gaot.studies.automatic",
     "FormRegressor": "gaot.forms",
     "Formula": "gaot_formulas",
     "GAOTRegressor": "gaot.evolution.regressor",
     "OperationTree": "gaot.evolution.operation_tree",
     "GaotError": "gaot_formulas",
+    "PolynomialRegressor": "gaot.studies.regression",
     "TableOptions": "gaot.tables.options",
     "GoalsNotMet": "gaot.design",
     "design_mix": "gaot.design",
+    "compare": "gaot.studies.comparison",
+    "fit": "gaot.studies.fitting",
     "load_dataset": "gaot.tables.datasets",
     "load_measurements": "gaot.tables.measurements",
     "read_table": "gaot.tables.reading",

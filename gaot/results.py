@@ -6,6 +6,7 @@ from pathlib import Path
 from gaot.folders import whole_folder
 from gaot.report.findings import Findings
 from gaot.report.page import write_report
+from gaot.tables.writing import write_table
 from gaot_formulas import Formula, progress
 from gaot_formulas.exports import TARGETS, Validation
 
@@ -32,8 +33,9 @@ def fill_folder(folder: Path, formula: Formula | None, findings: Findings) -> No
         for name, other in findings.other_formulas.items():
             (folder / name).parent.mkdir(exist_ok=True)
             other.save(folder / name)
-        if findings.scores is not None:
-            _write_scores(folder, findings)
+        for name in ("scores", "summary", "differences"):
+            if (table := getattr(findings, name)) is not None:
+                write_table(table, folder / f"{name}.csv")
         if formula is not None:
             _write_formula(folder, formula, findings.validation)
         write_report(folder, formula, findings, lambda done: report(0.2 + 0.8 * done, ""))
@@ -44,11 +46,3 @@ def _write_formula(folder: Path, formula: Formula, validation: Validation | None
     TARGETS["latex"].write(formula, folder / "formula.tex")
     TARGETS["python"].write(formula, folder / "formula.py")
     formula.to_workbook(folder / "formula.xlsx", validation)
-
-
-def _write_scores(folder: Path, findings: Findings) -> None:
-    from gaot.tables.writing import write_table
-
-    for name, table in (("scores.csv", findings.scores), ("summary.csv", findings.summary)):
-        if table is not None:
-            write_table(table, folder / name)

@@ -10,6 +10,8 @@ import typer
 
 # Command name → module, whose function `command` runs it.
 COMMANDS: dict[str, str] = {
+    "fit": "fit",
+    "compare": "compare",
     "predict": "predict",
     "export": "export",
     "verify": "verify",

@@ -57,7 +57,7 @@ def _accuracy(formula: Formula, findings: Findings) -> Iterator[Picture]:
         "accuracy",
         "residuals",
         "Residuals",
-        "The points should scatter evenly about zero; a curve is a pattern that the formula misses.",
+        "The points should scatter evenly about zero; a curve means that a pattern is missed.",
         partial(figures.residuals, formula, rows),
     )
 

@@ -66,6 +66,7 @@ def _formula_parts(
         "symbols": [(printer.symbol(e.symbol), *e[1:]) for e in legend.entries(formula)],
         "symbol_headings": legend.HEADINGS,
         "unused": [v.name for v in formula.inputs if v not in formula.used_inputs],
+        "constants": tables.constant_table(formula),
         "guarantees": tables.guarantees(formula),
         "band": legend.band_sentence(formula),
         "band_level": formula.band and legend.band_level(formula.band),
@@ -98,7 +99,7 @@ def _fields(formula: Formula, typical: dict[str, float]) -> list[dict[str, Any]]
 
 
 def _arguments(formula: Formula) -> list[dict[str, int | None] | None]:
-    """For each argument of `predict`: its field and, for a 0/1 input, the choice that makes it 1."""
+    """For each argument of `predict`: its field, and the choice that makes a 0/1 input 1."""
     names = list(dict.fromkeys(map(_field_name, formula.used_inputs)))
     return [
         {

@@ -110,7 +110,7 @@ def error_table(formula: Formula, findings: Findings) -> TextTable | None:
     for name in MEASURES:
         values = [row[name] for row in measures]
         # A ratio that only some rows allow would invite a false comparison.
-        if name != "a20" and not name.startswith("ratio") or not math.isnan(sum(values)):
+        if (name != "a20" and not name.startswith("ratio")) or not math.isnan(sum(values)):
             columns[_HEADINGS[name]] = [_measure(name, value) for value in values]
     return _without_blank_columns(columns, words=["Error on"], marked=0)
 
@@ -153,6 +153,15 @@ def front_table(front: pd.DataFrame, with_formulas: bool = True) -> TextTable:
     if with_formulas:
         columns["Formula"] = ["; ".join(str(f).splitlines()) for f in front["formula"]]
     return _without_blank_columns(columns, words=["File", "Formula"])
+
+
+def constant_table(formula: Formula) -> TextTable | None:
+    """The estimates of a fitted form's constants, before rounding."""
+    constants = formula.about.get("constants")
+    if not isinstance(constants, dict) or not constants:
+        return None
+    rows = [(one_line(name), one_line(str(estimate))) for name, estimate in constants.items()]
+    return TextTable(("Constant", "Estimate"), rows, words=("Constant", "Estimate"))
 
 
 def guarantees(formula: Formula) -> list[str]:

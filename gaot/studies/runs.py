@@ -25,13 +25,14 @@ class Run:
     y: "pd.Series[float]"
     train: Integers
     test: Integers
+    with_front: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """What a run gave, or in `failure` why it gave nothing.
 
-    `front_predicted` has a row of test predictions for each of `front_sizes`.
+    For a run `with_front`, `front_predicted` has the test predictions at each of `front_sizes`.
     """
 
     predicted: Floats = field(default_factory=lambda: np.empty(0))
@@ -100,7 +101,8 @@ def _outcome(run: Run, model: Any, seconds: float) -> Outcome:
     formula = getattr(model, "formula_", None)
     if not isinstance(formula, Formula):
         return Outcome(predicted[run.test], float(np.sqrt(np.mean(errors**2))), seconds)
-    front, test_rows = getattr(model, "front_", ()), run.X.iloc[run.test]
+    front = getattr(model, "front_", ()) if run.with_front else ()
+    test_rows = run.X.iloc[run.test]
     return Outcome(
         predicted[run.test],
         float(np.sqrt(np.mean(errors**2))),

@@ -2,7 +2,7 @@
 
 import signal
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from os import PathLike
@@ -51,7 +51,7 @@ class Workers:
 def run_all(
     runs: Sequence[Run],
     workers: Workers | None = None,
-    report: Callable[[float, str], None] | None = None,
+    description: str = "Fitting",
 ) -> list[Outcome]:
     """An outcome for each run, in order, and the same ones wherever they are carried out.
 
@@ -64,18 +64,16 @@ def run_all(
         paths = [store.path_of(run) for run in runs]
     outcomes = {k: kept for k, path in enumerate(paths) if path and (kept := load_outcome(path))}
     pending = {k: run for k, run in enumerate(runs) if k not in outcomes}
-    with progress.task("Fitting") as own_report, closing(_finish(pending, workers)) as finished:
+    with progress.task(description) as report, closing(_finish(pending, workers)) as finished:
         for k, outcome in finished:
             outcomes[k] = outcome
             if (path := paths[k]) and not outcome.failure:
                 save_outcome(path, outcome)
-            (report or own_report)(
-                len(outcomes) / len(runs), f"{len(outcomes)} of {len(runs)} fits"
-            )
+            report(len(outcomes) / len(runs), f"{len(outcomes)} of {len(runs)} fits")
     return [outcomes[k] for k in range(len(runs))]
 
 
-def _finish(pending: dict[int, Run], workers: Workers) -> Any:
+def _finish(pending: dict[int, Run], workers: Workers) -> Generator[tuple[int, Outcome]]:
     if workers.scheduler and pending:
         yield from _on_cluster(pending, workers.scheduler)
         return

@@ -102,8 +102,9 @@ class Store:
             names = repr((list(X.columns), y.name, X.attrs, y.attrs))
             values = np.ascontiguousarray(X.to_numpy()), y.to_numpy()
             self._table_keys[id(X), id(y)] = joblib.hash((names, values))
-        key = (code_version(), estimator, self._table_keys[id(X), id(y)], run.train, run.test)
-        return self._folder / f"run-{joblib.hash(key)}.npz"
+        rows = (self._table_keys[id(X), id(y)], run.train, run.test)
+        key = joblib.hash((code_version(), estimator, rows, run.with_front))
+        return self._folder / f"run-{key}.npz"
 
 
 def load_outcome(path: Path) -> Outcome | None:

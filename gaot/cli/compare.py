@@ -1,0 +1,118 @@
+"""gaot compare"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gaot.cli.method_options import (
+    METHOD_NAMES,
+    CorrectionOption,
+    JobsOption,
+    OutOption,
+    OverwriteOption,
+    SeedOption,
+    Settings,
+    comma_separated,
+    echo_files,
+    screen_width,
+    with_method_options,
+)
+from gaot.cli.table_options import TableArgument, read_measurements, with_table_options
+from gaot.tables.options import TableOptions
+
+_STOPPED = 130
+
+
+@with_table_options()
+@with_method_options
+def command(
+    table: TableArgument,
+    options: TableOptions,
+    settings: Settings,
+    methods: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--methods",
+            "--method",
+            metavar="A,B,...",
+            help="In place of mean, linear, quadratic, bpnn, gaot-paper, gaot and net.",
+        ),
+    ] = None,
+    add: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A,B,...",
+            help=f"More methods: {METHOD_NAMES}; a saved formula.json; or a scikit-learn "
+            "regressor, such as RandomForestRegressor.",
+        ),
+    ] = None,
+    form: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="EQUATION",
+            help="An equation or a saved formula.json. Named constants are fitted. Repeatable.",
+        ),
+    ] = None,
+    correction: CorrectionOption = None,
+    out: OutOption = None,
+    overwrite: OverwriteOption = False,
+    seed: SeedOption = 0,
+    splits: Annotated[
+        int | None, typer.Option(metavar="N", help="By default 10, or 5 for over 20,000 rows.")
+    ] = None,
+    test_share: Annotated[
+        float, typer.Option(metavar="SHARE", help="The share of rows that each split tests on.")
+    ] = 0.2,
+    time_limit: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The time for each tree search.")
+    ] = None,
+    jobs: JobsOption = -1,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    no_cache: Annotated[
+        bool, typer.Option("--no-cache", help="Neither reuse nor keep finished runs.")
+    ] = False,
+) -> None:
+    """Try methods on the same repeated splits of a table, and say which to trust.
+
+    Finished runs are kept, so the same command goes on with a study that was stopped.
+    """
+    from gaot.folders import choose_folder
+
+    folder = choose_folder(out, f"{Path(table).stem}-compare", overwrite)
+    data = read_measurements(table, options)
+
+    from gaot.studies.comparison import compare
+    from gaot.studies.summaries import comparison_lines
+    from gaot_formulas import progress
+
+    with progress.showing(True):
+        try:
+            result = compare(
+                data.X,
+                data.y,
+                comma_separated(methods) or None,
+                add=comma_separated(add),
+                forms=form or (),
+                correction=correction,
+                groups=data.groups,
+                splits=splits,
+                test_share=test_share,
+                seed=seed,
+                n_jobs=jobs,
+                scheduler=scheduler,
+                cache=not no_cache,
+                table_name=data.name,
+                notify=typer.echo,
+                time_limit=time_limit,
+                **settings,
+            )
+        except KeyboardInterrupt:
+            advice = "" if no_cache else " The same command goes on from the finished runs."
+            typer.echo(f"Stopped.{advice}", err=True)
+            raise typer.Exit(_STOPPED) from None
+        typer.echo("\n".join(["", *comparison_lines(result, screen_width())]))
+        result.save(folder, overwrite, data.summary)
+    echo_files(folder)

@@ -1,0 +1,88 @@
+"""What each method predicts for rows that it has not seen, within the rows that are fitted."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gaot.studies import scoring
+from gaot.studies.runs import Outcome
+from gaot_formulas.arrays import Floats, Integers
+from gaot_formulas.splits import Split, folds, holdout, row_groups
+
+# Up to this many fitted rows, this many folds. Past the last, one split has rows enough.
+_FOLDS = {200: 10, 5000: 5}
+_BLOCKS = 10
+
+
+def inner_splits(X: pd.DataFrame, rows: Integers, labels: Integers, seed: int) -> list[Split]:
+    """Folds of `rows`, as positions in the whole table. `labels` are from `row_groups`."""
+    count = next((count for most, count in _FOLDS.items() if len(rows) <= most), 1)
+    inputs, groups = X.iloc[rows], labels[rows]
+    splits = (
+        folds(inputs, count, groups, seed) if count > 1 else [holdout(inputs, 0.2, groups, seed)]
+    )
+    return [(rows[train], rows[test]) for train, test in splits]
+
+
+def held_out_rows(X: pd.DataFrame, share: float, groups: Any, seed: int) -> tuple[Split, Integers]:
+    """The rows to fit and to hold out, and each row's group."""
+    labels = row_groups(X, groups)
+    if share == 0:
+        return (np.arange(len(X)), np.arange(0)), labels
+    return holdout(X, share, groups, seed), labels
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    """An outcome for each method and split."""
+
+    y: Floats
+    splits: Sequence[Split]
+    outcomes: Mapping[str, Sequence[Outcome]]
+
+    def pooled(self, method: str, size: int | None = None) -> tuple[Floats, Floats]:
+        """Measured and predicted values of all folds that did not fail.
+
+        With `size`, each fold predicts by the largest formula on its front that is no larger.
+        """
+        measured, predicted = [np.empty(0)], [np.empty(0)]
+        for (_, test), outcome in zip(self.splits, self.outcomes[method], strict=True):
+            if outcome.failure or (size is not None and not len(outcome.front_sizes)):
+                continue
+            measured.append(self.y[test])
+            if size is None:
+                predicted.append(outcome.predicted)
+            else:
+                fitting = np.where(outcome.front_sizes <= size, outcome.front_sizes, 0)
+                predicted.append(outcome.front_predicted[np.argmax(fitting)])
+        return np.concatenate(measured), np.concatenate(predicted)
+
+    def scores(self, labels: Integers, loss: str) -> pd.DataFrame:
+        """A row for each method and fold. A single split is scored in blocks, to see its noise."""
+        parts: list[tuple[int, Any]] = [(k, slice(None)) for k in range(len(self.splits))]
+        if len(parts) == 1:
+            blocks = pd.factorize(labels[self.splits[0][1]])[0] % _BLOCKS
+            parts = [(0, blocks == block) for block in np.unique(blocks)]
+        rows = []
+        for method, outcomes in self.outcomes.items():
+            for number, (k, part) in enumerate(parts):
+                outcome, measured = outcomes[k], self.y[self.splits[k][1]][part]
+                if not outcome.failure:
+                    outcome = replace(outcome, predicted=outcome.predicted[part])
+                rows.append(scoring.score_row(method, number, outcome, measured, loss))
+        return pd.DataFrame(rows)
+
+    def summary(self, scores: pd.DataFrame, loss: str, sizes: Mapping[str, int]) -> pd.DataFrame:
+        """Scores of all folds at once, beside the `sizes` of the formulas on offer."""
+        pooled = {}
+        for method in self.outcomes:
+            measured, predicted = self.pooled(method)
+            measures = scoring.held_out_scores(measured, predicted, loss) if len(measured) else {}
+            pooled[method] = {**measures, "size": sizes[method], "size_sd": np.nan}
+        overlap = 1 / (len(self.splits) - 1) if len(self.splits) > 1 else 0.0
+        return scoring.summarise(
+            scores, overlap, pooled=pooled, exact=scoring.negligible(self.y, loss)
+        )

@@ -1,0 +1,82 @@
+"""A Fit or a Comparison as lines of plain text."""
+
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from gaot.report import tables
+from gaot.studies import explanations
+from gaot.studies.comparison import Comparison
+from gaot.studies.fitting import Fit
+from gaot.studies.presenting import error_findings
+from gaot_formulas import Formula
+from gaot_formulas.exports import legend
+
+WIDTH = 100
+_MOST_EQUATIONS = 40
+
+
+def wrapped(sentences: Iterable[str], width: int, prefix: str = "") -> Iterator[str]:
+    for sentence in sentences:
+        text = prefix + legend.one_line(sentence, 4000)
+        yield from textwrap.wrap(text, width, break_on_hyphens=False, break_long_words=False)
+
+
+def _indented(lines: Iterable[str]) -> Iterator[str]:
+    yield ""
+    yield from (f"  {line}" for line in lines)
+    yield ""
+
+
+def _equations(formula: Formula, width: int) -> Iterator[str]:
+    """Broken before a sign, so that each line starts with a whole term."""
+    equations = str(formula).splitlines()
+    if len(equations) > _MOST_EQUATIONS:
+        equations[:-1] = [f"({len(equations) - 1} steps, which the report shows)"]
+    for equation in equations:
+        glued = equation.replace(" + ", " +\0").replace(" - ", " -\0")
+        indent = " " * min(equation.find("=") + 2, 12)
+        options = {"break_on_hyphens": False, "break_long_words": False}
+        for line in textwrap.TextWrapper(width - 2, "", indent, **options).wrap(glued):  # type: ignore[arg-type]
+            yield line.replace("\0", " ")
+
+
+def _particulars(fit: Fit) -> Iterator[str]:
+    model = fit.models[fit.method]
+    if fit.method == "gaot-paper" and model.trees_:
+        codes = ", ".join(f"{8 + k} {name}" for k, name in enumerate(model.tree_inputs_))
+        yield f"Chromosome, layer by layer (1 +, 2 -, 3 *, 4 /, 5 ^, 6 ln, 7 constant, {codes}):"
+        yield from _indented(str(model.trees_[0]).splitlines())
+    if constants := tables.constant_table(fit.formula):
+        yield "Fitted constants:"
+        yield from _indented(constants.lines())
+
+
+def fit_lines(fit: Fit, width: int = WIDTH) -> Iterator[str]:
+    formula, findings = fit.formula, error_findings(fit)
+    if findings.summary is not None:
+        yield "Methods tried:"
+        yield from _indented(tables.method_table(findings.summary, brief=True).lines())
+        yield from wrapped(reversed(findings.verdict), width)
+        yield ""
+    title = fit.lineup.contenders[fit.method].title
+    yield from wrapped([f"The formula ({title}; size {formula.size}):"], width)
+    yield from _indented(_equations(formula, width))
+    yield from (f"  {line}" for line in legend.table_lines(formula, {}))
+    yield ""
+    yield from _particulars(fit)
+    facts = [tables.headline(formula, findings), legend.band_sentence(formula)]
+    yield from wrapped([*facts, *tables.guarantees(formula)], width)
+    if errors := tables.error_table(formula, findings):
+        yield from _indented(errors.lines())
+    yield from wrapped(findings.procedure, width)
+    yield from wrapped(findings.warnings, width, "Warning: ")
+
+
+def comparison_lines(comparison: Comparison, width: int = WIDTH) -> Iterator[str]:
+    yield f"Methods compared for {explanations.target_of(comparison.lineup)}:"
+    yield from _indented(tables.method_table(comparison.summary, brief=True).lines())
+    recommendation, *others = explanations.comparison_verdict(comparison)
+    yield from wrapped(others, width)
+    yield ""
+    yield from wrapped([recommendation], width)
+    yield from wrapped(explanations.comparison_warnings(comparison), width, "Warning: ")

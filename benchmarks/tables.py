@@ -13,12 +13,12 @@ import time
 from pathlib import Path
 
 import numpy as np
-from protocol import print_table
 
 from gaot import Formula, load_dataset
 from gaot_formulas import Band
 from gaot_formulas.expression import Symbol
 from gaot_formulas.training import name_columns
+from protocol import print_table
 
 TIMED = "import time; {}; start = time.{}(); {}; print(time.{}() - start)"
 READERS = {

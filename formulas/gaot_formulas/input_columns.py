@@ -53,9 +53,8 @@ def match_columns(
         found = found or matching_names(names[-1], spare)
         found = found or [h for h in spare if split_unit(h)[0] == variable.symbol]
         if not found:
-            raise GaotError(
-                f"The formula needs a column {names[-1]!r}. {suggestion(names[-1], spare or headers)}"
-            )
+            hint = suggestion(names[-1], spare or headers)
+            raise GaotError(f"The formula needs a column {names[-1]!r}. {hint}")
         if len(found) > 1:
             choices = " or ".join(map(repr, found))
             raise GaotError(f"The input {names[-1]!r} could be {choices}; rename or remove one.")

@@ -1,10 +1,10 @@
 """Finds the header among titles, group names and units, from the first rows of a grid."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from statistics import median_high
 
 from gaot.tables.cells import (
     Mark,
@@ -44,6 +44,7 @@ class Layout:
     names: Row | None = None
     groups: Row | None = None
     units: Row | None = None
+    symbols: Row | None = None
 
 
 def find_layout(grid: Grid, area: Area, header_row: int | None, missing: Collection[str]) -> Layout:
@@ -63,16 +64,22 @@ def find_layout(grid: Grid, area: Area, header_row: int | None, missing: Collect
         index = found
     else:
         index = [row.number for row in rows].index(header_row)
-    names, groups, units = rows[index], None, None
+    names, groups, units, symbols = rows[index], None, None, None
     if index and rows[index - 1].number == names.number - 1 and len(rows[index - 1].words) > 0:
         groups = rows[index - 1]
     below = rows[index + 1 :]
     if below and not _is_units(below[0], names) and _completes(below[0], names, columns):
         groups, names, below = names, below[0], below[1:]
     last = names
-    if below and _is_units(below[0], names):
-        units = last = below.pop(0)
-    return Layout(last.number + 1, below, names, groups, units)
+    while below:
+        if not units and _is_units(below[0], names):
+            units = below[0]
+        elif not symbols and _is_symbols(below[0], names, columns):
+            symbols = below[0]
+        elif not _numbers_the_columns(below):
+            break
+        last = below.pop(0)
+    return Layout(last.number + 1, below, names, groups, units, symbols)
 
 
 def _first_rows(grid: Grid, area: Area, start: int, missing: Collection[str]) -> list[Row]:
@@ -92,21 +99,28 @@ def _first_rows(grid: Grid, area: Area, start: int, missing: Collection[str]) ->
 
 
 def _is_word(text: str, missing: Collection[str]) -> bool:
-    is_missing = is_blank(text) or text.casefold() in missing or text in ("NA", "ND", "n.d.", ".")
+    is_missing = is_blank(text) or text.casefold() in missing or text in ("NA", "n.d.")
     return not is_missing and not number_and_unit(text)
 
 
 def _number_columns(rows: Sequence[Row]) -> frozenset[int]:
     """The columns that are well filled with numbers, which notes and side sums are not."""
-    counts = Counter(position for row in rows for position in row.numbers)
+    usual = _usual([len(row.numbers) for row in rows])
+    counts = Counter(k for row in rows if 2 * len(row.numbers) > usual for k in row.numbers)
     most = max(counts.values(), default=0)
     return frozenset(position for position, count in counts.items() if 2 * count >= most)
+
+
+def _usual(counts: Sequence[int]) -> int:
+    """How many numbers a row of data has. Long rows outweigh many lines like "Job, 4471"."""
+    rows_with = Counter(counts)
+    return max(rows_with, key=lambda count: count**1.5 * rows_with[count])
 
 
 def _first_data(rows: Sequence[Row], columns: frozenset[int]) -> int:
     """Where rows of numbers begin for good; one row of them may be part of a heading."""
     counts = [len(row.numbers & columns) for row in rows]
-    usual = median_high([count for count in counts if count] or [0])
+    usual = _usual(counts)
     is_data = [count > 0 and 4 * count >= 3 * usual for count in counts]
     for run in (3, 2, 1):
         for index in range(len(rows) - run + 1):
@@ -125,8 +139,8 @@ def _find_header(rows: Sequence[Row], columns: frozenset[int], where: str) -> in
     for index in reversed(range(first)):
         row, upper = rows[index], rows[index - 1] if index else None
         if _names_most(row, columns) or (upper and _completes(row, upper, columns)):
-            if upper and _is_under(row, upper, columns):
-                return index - 1
+            while index and _is_under(rows[index], rows[index - 1], columns):
+                index -= 1
             return index
     top = rows[first]
     if [top.texts[k] for k in sorted(top.texts)] == [str(k) for k in range(max(3, len(top.texts)))]:
@@ -179,17 +193,47 @@ def _is_under_groups(row: Row, upper: Row, columns: frozenset[int], holes: froze
 
 def _is_under(row: Row, upper: Row, columns: frozenset[int]) -> bool:
     """Whether the header is the row above, and `row` holds its units or remarks."""
-    if not row.texts.keys() & columns <= upper.texts.keys() and not _is_units(row, upper):
-        return False
     if _is_units(row, upper):
         return len(upper.words) > 1 or len(columns) == 1 or row.texts.keys() <= upper.texts.keys()
+    if _is_symbols(row, upper, columns):
+        return True
     own, above = ({r.texts.get(k) for k in columns} - {None} for r in (row, upper))
-    return len(above) == len(columns) > len(own) and not upper.numbers
+    return len(above) == len(columns) > len(own) and _is_all_names(upper, columns)
+
+
+def _is_all_names(row: Row, columns: frozenset[int]) -> bool:
+    """Not a line of details, such as "Project:, Dam, Job:, 12"."""
+    texts = {row.texts.get(k, ":") for k in columns}
+    return len(texts) == len(columns) and not row.numbers and not any(t[-1] == ":" for t in texts)
+
+
+def _is_symbols(row: Row, names: Row, columns: frozenset[int]) -> bool:
+    """As "C, W, wc" is under "Cement, Water, w/c"."""
+    is_short = all(len(row.texts[k]) <= 4 for k in columns & row.words)
+    return (
+        len(columns) > 2
+        and row.number <= names.number + 2
+        and columns <= row.words
+        and _is_all_names(row, columns)
+        and _is_all_names(names, columns)
+        and is_short
+        and sum(len(names.texts[k]) - 2 * len(row.texts[k]) for k in columns) > 0
+    )
+
+
+def _numbers_the_columns(rows: Sequence[Row]) -> bool:
+    """Whether the first row is 1, 2, 3, ... as printed tables have under their header."""
+    texts = list(rows[0].texts.values())
+    if len(rows) < 5 or texts != [str(k) for k in range(1, max(5, len(texts)) + 1)]:
+        return False
+    # Data that merely begin that way go on in small whole numbers.
+    return any(len(rows[1].texts[k]) > 2 for k in rows[1].numbers)
 
 
 def _is_units(row: Row, names: Row) -> bool:
     texts = [text for k, text in row.texts.items() if text.casefold().strip(":s") != "unit"]
-    units = [t for t in texts if t[0] + t[-1] == "[]" or unit_in(t) is not None]
+    # Brackets mark a unit that is not known here, unless they only number the columns.
+    units = [t for t in texts if re.fullmatch(r"\[.*\]|\(\D.*\)", t) or unit_in(t) is not None]
     if any(row.texts[k] != "1" for k in row.numbers) or 2 * len(units) <= len(texts):
         return False
     # Lone letters are as often symbols, as in "h, d, t" under a title.

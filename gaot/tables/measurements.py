@@ -229,7 +229,9 @@ def _variables(table: Table, names: Sequence[str], options: TableOptions) -> lis
             )
         if list(chosen.values()).count(symbol) > 1:
             raise GaotError(f"The symbol {symbol} is given to two columns.")
-    symbols = {n: s for n, s in table.symbols.items() if s not in chosen.values()} | chosen
+    by_symbol = {symbol: name for name, symbol in ({**table.symbols, **chosen}).items()}
+    by_symbol |= {symbol: name for name, symbol in chosen.items()}
+    symbols = {name: symbol for symbol, name in by_symbol.items()}
     units = {name: table.columns[name].unit if name in table.columns else "" for name in names}
     # No symbol should read as the name of a column that was left out.
     others = [name for name in table.columns if name not in names and SYMBOL.fullmatch(name)]

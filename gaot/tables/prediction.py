@@ -91,7 +91,7 @@ def _column_name(variable: Variable) -> str:
 
 def _placeholder(variable: Variable) -> str:
     if category := variable.category:
-        return f"{category.column}=... ({' or '.join(category.known)})"
+        return f"{category.column}=... ({' or '.join(map(repr, category.known))})"
     stem = split_unit(variable.name)[0]
     about = ", ".join(text for text in (stem, variable.unit) if text not in ("", variable.symbol))
     return f"{variable.symbol}=... ({about})" if about else f"{variable.symbol}=..."
@@ -118,7 +118,7 @@ def _predict(formula: Formula, table: Table) -> Predictions:
         column = table.columns[header]
         if variable.category and holds_labels(variable, header):
             values = indicator(variable.category, column.texts())
-            problem = f"is not one of {', '.join(variable.category.known)}"
+            problem = f"is not one of {listing(map(repr, variable.category.known))}"
         else:
             column = _as_numbers(table, header)
             values, problem = _in_unit(column, header, variable), "is not a number"

@@ -1,5 +1,6 @@
 """The one reader: from a file as it was saved to a Table."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -19,9 +20,10 @@ from gaot.tables.table import Table, row_list
 from gaot.tables.text_files import TextGrid
 from gaot.tables.trimming import note_rows, side_columns, total_rows
 from gaot.tables.workbooks import SheetGrid, is_workbook
+from gaot_formulas import progress
 from gaot_formulas.arrays import Flags, Integers
 from gaot_formulas.errors import GaotError
-from gaot_formulas.naming import listing
+from gaot_formulas.naming import SYMBOL, listing
 
 _MARKS: dict[str, Mark] = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
 
@@ -63,7 +65,10 @@ def open_table(source: str | PathLike[str], options: ReadOptions) -> Table:
         raise GaotError(f"The decimal mark is point or comma, not {options.decimal!r}.")
     decimal = _MARKS.get((options.decimal or "").lower())
     try:
-        if is_workbook(path):
+        is_sheet = is_workbook(path)
+        if progress.is_watched() and path.stat().st_size > (5 if is_sheet else 100) * 10**6:
+            print(f"Reading {path.name} ...", file=sys.stderr)
+        if is_sheet:
             grid: Grid = SheetGrid(path, options.sheet)
         elif options.sheet is not None:
             raise GaotError(f"{path.name} is a text file, so it has no sheet {options.sheet!r}.")
@@ -77,7 +82,9 @@ def open_table(source: str | PathLike[str], options: ReadOptions) -> Table:
 def _bundled(name: str) -> Table:
     frame = bundled_table(name)
     units = frame.attrs["units"]
-    columns = {str(n): Column(cells.to_numpy(copy=True), unit=units[n]) for n, cells in frame.items()}
+    columns = {
+        str(n): Column(cells.to_numpy(copy=True), unit=units[n]) for n, cells in frame.items()
+    }
     positions = {column: position for position, column in enumerate(columns)}
     rows = np.arange(len(frame)) + 2
     description = f"the bundled table {name}"
@@ -115,6 +122,7 @@ def table_in(grid: Grid, options: ReadOptions, decimal: Mark | None) -> Table:
         _check_for_working_cells(grid, layout, rows, columns, own)
 
     names = {k: name for k, (name, _) in name_columns(layout, list(columns)).items()}
+    symbols = layout.symbols.texts if layout.symbols else {}
     table = Table(
         grid.description,
         {names[k]: column for k, column in columns.items()},
@@ -123,6 +131,7 @@ def table_in(grid: Grid, options: ReadOptions, decimal: Mark | None) -> Table:
         layout.names.number if layout.names else None,
         frozenset(names[k] for k in columns if own and k not in own),
         tuple(notes),
+        {names[k]: text for k, text in symbols.items() if k in names and SYMBOL.fullmatch(text)},
         grid=grid,
         first_row=layout.first_row,
         decimal=decimal or ("," if _marks(layout) == {","} else "."),
@@ -142,7 +151,7 @@ def _read_body(
     else:
         plain = min(marks) if len(marks) == 1 else None
     frame = grid.frame(layout.first_row, area.last_row, decimal or plain)
-    positions = [int(position) for position in frame.columns if position in area.columns]
+    positions = [position for position in range(frame.shape[1]) if position in area.columns]
     units = {k: unit for k, (_, unit) in name_columns(layout, positions).items()}
     columns = read_columns(frame, units, missing, decimal, marks, grid.delimiter == ";")
     own = own_names(layout)
@@ -160,10 +169,12 @@ def _header_notes(layout: Layout, area: Area) -> list[str]:
     if layout.names is None:
         start = f"The numbers start in row {layout.first_row} with no header"
         return [f"{start}, so the columns are called x1, x2, ... (--header-row names one)."]
-    if layout.names.number == area.first_row and not layout.units:
+    if layout.first_row == area.first_row + 1:
         return []
-    units = f" and units in row {layout.units.number}" if layout.units else ""
-    return [f"Names are in row {layout.names.number}{units} (--header-row changes that)."]
+    parts = {"symbols": layout.symbols, "units": layout.units}
+    others = "".join(f", {what} in row {row.number}" for what, row in parts.items() if row)
+    where = f"Names are in row {layout.names.number}{others}, and data from row {layout.first_row}"
+    return [f"{where} (--header-row changes that)."]
 
 
 def _check_row_lengths(

@@ -19,7 +19,7 @@ class Table:
     """`rows` has the number of each row in the file, and `positions` the place of each column.
 
     `unnamed` are the columns that the header leaves without a name. `notes` are sentences about
-    what was skipped. A bundled table has `symbols` and no `grid`.
+    what was skipped. A bundled table has no `grid`.
     """
 
     description: str

@@ -10,17 +10,19 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
 from gaot.tables.cells import Mark, number_and_unit, spelled
 from gaot.tables.limits import MAX_TEXT_BYTES, check_size
+from gaot.tables.trimming import is_total_label
 from gaot_formulas.errors import GaotError
 
 # Where two read a file equally well the earlier wins, since commas and spaces are also in numbers.
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _SAMPLE_BYTES = 100_000
-_SAMPLE_ROWS = 60
+_SAMPLE_ROWS = 200
 _QUOTED_OR_BARE = re.compile(r'"[^"]*"|\S+')
 _WITH_ITS_UNIT = re.compile(r'(?:"[^"]*"|\S+)(?:\s+(?:\([^()]*\)|\[[^\[\]]*\]))*')
 
@@ -36,7 +38,7 @@ class TextGrid:
         self.description = f"{path.name} (separated by {_DELIMITERS[self.delimiter]})"
         if self.delimiter == " ":
             self._data, self.delimiter = _tabbed(self._data, path.name), "\t"
-        self.width = max(map(len, islice(self.rows(), 5 * _SAMPLE_ROWS)))
+        self.width = max(map(len, islice(self.rows(), _SAMPLE_ROWS)))
         check_size(path.name, lines, self.width)
 
     def _reader(self) -> Any:
@@ -99,7 +101,7 @@ def _utf8_lines(path: Path, encoding: str | None) -> tuple[bytes, int]:
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise GaotError(f"{path.name} is larger than the limit of {MAX_TEXT_BYTES // 10**9} GB.")
     data = path.read_bytes()
-    lines = data.count(b"\n") or data.count(b"\r")
+    lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10)) or data.count(b"\r")
     check_size(path.name, lines, 1)
     if encoding:
         try:
@@ -129,8 +131,10 @@ def _utf8_lines(path: Path, encoding: str | None) -> tuple[bytes, int]:
 
 
 def _sample(data: bytes) -> list[str]:
-    lines = data[:_SAMPLE_BYTES].decode(errors="ignore").split("\n")
-    return [line for line in lines if line.strip()][:_SAMPLE_ROWS]
+    """The first lines, and some from below any heading that an instrument may have written."""
+    start = data[:_SAMPLE_BYTES].decode(errors="ignore").split("\n", _SAMPLE_ROWS)
+    lines = [line for line in start[:_SAMPLE_ROWS] if line.strip()]
+    return lines[:15] + lines[15:][-25:] or [""]
 
 
 def _delimiter(data: bytes, decimal: Mark | None) -> str:
@@ -150,14 +154,27 @@ def _delimiter(data: bytes, decimal: Mark | None) -> str:
     if set(present) <= {",", " "} and decimal == "," and "," not in lines[0]:
         present = [";", *present[-1:]] if " " in present else [";"]
     best = max(present, key=score) if len(present) > 1 else [*present, ","][0]
+    if best == "\t" and _is_lined_up_with_tabs(lines):
+        return " "
     # One column under a name with a space in it.
-    return "," if best == " " and not any(" " in line.strip() for line in lines[-1:]) else best
+    return (
+        ","
+        if best == " " and 2 * sum(" " in line.strip() for line in lines) <= len(lines)
+        else best
+    )
 
 
 def _split(lines: list[str], delimiter: str) -> Iterator[list[str]]:
     if delimiter == " ":
         return map(str.split, lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _is_lined_up_with_tabs(lines: list[str]) -> bool:
+    """Typed by hand: every row has as many values, but not as many tabs."""
+    rows = [line.split("\t") for line in lines if "\t" in line.strip()]
+    is_uneven = len(set(map(len, rows))) > 1 and any("\t\t" in line.strip() for line in lines)
+    return is_uneven and len({sum(map(bool, row)) for row in rows}) == 1
 
 
 def _tabbed(data: bytes, name: str) -> bytes:
@@ -189,7 +206,7 @@ def _regrouped(line: str, width: int) -> list[str] | None:
 
 
 def _note(cells: list[str], row: int, width: int, name: str) -> list[str]:
-    if _has_numbers(cells) and 2 * len(cells) > width:
+    if _has_numbers(cells) and 2 * len(cells) > width and not is_total_label(cells[0]):
         raise GaotError(
             f"Row {row} of {name} has {len(cells)} cells where the others have {width}, and spaces "
             "do not show which is which. Write - in each empty cell, and put texts in quotes."

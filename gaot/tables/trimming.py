@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import groupby, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from gaot.tables.cells import number_and_unit, spelled, text_of
 from gaot.tables.columns import Column
 from gaot_formulas.arrays import Flags, Floats, Integers
 
-Statistic = Callable[[Floats], float]
+Statistic = Callable[[Floats], Any]
 
 _AFTER_THE_WORD = r"(?: (?:value|of|all|for|\().*)?[\s.:=]*"
 _TOTAL = re.compile(
@@ -34,6 +35,10 @@ _STATISTICS: tuple[Statistic, ...] = (
     lambda values: np.std(values, ddof=1),
     len,
 )
+
+
+def is_total_label(text: str) -> bool:
+    return bool(_LABEL.fullmatch(text))
 
 
 def side_columns(columns: Mapping[int, Column], named: Collection[int]) -> list[int]:
@@ -64,7 +69,7 @@ def note_rows(columns: Mapping[int, Column], names: Mapping[int, str]) -> Flags:
     has_number = np.logical_or.reduce([~np.isnan(column.numbers) for column in numeric])
     last = max(np.flatnonzero(has_number)[-1:], default=len(notes))
     worded = np.logical_or.reduce([column.has_words for column in every])
-    for row in np.flatnonzero(worded & ~has_number):
+    for row in np.flatnonzero(worded & ~has_number).tolist():
         words = {k: word for k, column in columns.items() if (word := column.word(row))}
         if any(number_and_unit(word) or spelled(word).is_number for word in words.values()):
             continue
@@ -130,7 +135,10 @@ def _closes_a_block(numeric: Collection[Column], rows: Integers, kept: Flags) ->
 
 
 def _sums_up(
-    numeric: Collection[Column], row: int, above: Integers | slice, statistics: Collection[Statistic]
+    numeric: Collection[Column],
+    row: int,
+    above: Integers | slice,
+    statistics: Collection[Statistic],
 ) -> bool:
     filled = [column for column in numeric if not np.isnan(column.numbers[row])]
     if not all(_is_statistic(column, row, above, statistics) for column in filled):

@@ -48,7 +48,9 @@ def writable_suffix(path: str | PathLike[str]) -> str:
     return suffix
 
 
-def write_text_rows(rows: Iterable[Sequence[str]], path: str | PathLike[str], delimiter: str) -> None:
+def write_text_rows(
+    rows: Iterable[Sequence[str]], path: str | PathLike[str], delimiter: str
+) -> None:
     with whole_file(path) as scratch:
         is_ascii = True
         with scratch.open("w", encoding="utf-8", newline="") as file:
@@ -63,7 +65,9 @@ def write_text_rows(rows: Iterable[Sequence[str]], path: str | PathLike[str], de
 def text_blocks(rows: Iterable[Sequence[str]], delimiter: str) -> Iterator[str]:
     """Delimited text, with an apostrophe before each text that a spreadsheet would calculate."""
     # Most blocks need no quotes and have no sign but those of numbers. They are only joined.
-    live_sign = re.compile(rf"[-+](?<![^{delimiter}\s].)(?!\d*(?:[.,]\d+)?(?:e-\d+)?[{delimiter}\n])")
+    live_sign = re.compile(
+        rf"[-+](?<![^{delimiter}\s].)(?!\d*(?:[.,]\d+)?(?:e-\d+)?[{delimiter}\n])"
+    )
     remaining = iter(rows)
     while block := list(islice(remaining, _BLOCK_ROWS)):
         text = "\n".join(map(delimiter.join, block)) + "\n"
@@ -90,7 +94,9 @@ def check_sheet_rows(count: int) -> None:
         raise GaotError(f"A sheet holds {_SHEET_ROWS:,} rows; write a .csv file instead.")
 
 
-def write_sheet(rows: Iterable[Sequence[Any]], path: str | PathLike[str], header_row: int | None = 1) -> None:
+def write_sheet(
+    rows: Iterable[Sequence[Any]], path: str | PathLike[str], header_row: int | None = 1
+) -> None:
     """A workbook of one sheet, with the header in bold and kept in view."""
     import xlsxwriter
 

@@ -8,9 +8,9 @@ from importlib.resources import files
 import numpy as np
 import openpyxl
 import pytest
-from outside import program
 
 from gaot import TableOptions, load_dataset, load_measurements, read_table
+from outside import program
 
 HEADER, *BODY = csv.reader((files("gaot_data") / "slump.csv").read_text("utf-8").splitlines())
 NAMES = [name.split(" (")[0] for name in HEADER]
@@ -48,9 +48,11 @@ LAYOUTS = {
     "title": [["Slump tests, spring series"], [], *CLEAN],
     "title touching the header": [["Slump tests"], *CLEAN],
     "details": [["Operator", "J. Smith"], ["Temperature", "21"], ["Job", "4471"], [], *CLEAN],
+    "instrument's heading": [*([f"Setting {k}", str(k)] for k in range(90)), *CLEAN],
     "numbers above": [[str(k) for k in range(1, 11)], *CLEAN],
     "groups": [GROUPS, *CLEAN],
     "units row": [NAMES, UNITS, *BODY],
+    "numbered columns": [HEADER, [str(k) for k in range(1, 11)], *BODY],
     "units in brackets": [NAMES, [f"[{unit}]" for unit in UNITS], *BODY],
     "title, groups and units": [["Trial mixes"], [], GROUPS, NAMES, UNITS, *BODY],
     "names merged down": [
@@ -94,6 +96,10 @@ TEXTS = {
     "spaces, quoted names": text(CLEAN, " ").encode(),
     "aligned": "\n".join("".join(f"{cell:>24}" for cell in row) for row in CLEAN).encode(),
     "aligned, decimal commas": text(spelled("", ","), " ").encode(),
+    "lined up with tabs": (
+        "\t".join(HEADER) + "\n" + text(BODY, "\t").replace("\t", "\t\t")
+    ).encode(),
+    "spaces and a total": text([*CLEAN, ["Total", *statistic(np.sum)], ["end"]], " ").encode(),
     "spaces after commas": "\n".join(", ".join(row) for row in CLEAN).encode(),
     "all quoted": text(CLEAN, quoting=csv.QUOTE_ALL).encode(),
     "sep line": ("sep=;\n" + text(CLEAN, ";")).encode(),
@@ -171,6 +177,15 @@ def test_no_header(delimiter, tmp_path):
         data = load_measurements(tmp_path / "mixes.txt", TableOptions(target=target))
         np.testing.assert_array_equal(data.X, NUMBERS[:, :7])
         np.testing.assert_array_equal(data.y, NUMBERS[:, 7])
+
+
+def test_row_of_symbols(tmp_path):
+    symbols = ["c", "s", "f", "w", "sp", "g", "sand", "h", "d", "fc"]
+    path = save_workbook(tmp_path / "mixes.xlsx", [NAMES, symbols, UNITS, *BODY])
+    data = load_measurements(path, TableOptions(target="h"))
+    assert list(data.X) == NAMES[:7]
+    assert list(data.X.attrs["symbols"].values()) == symbols[:8]
+    assert list(data.X.attrs["units"].values()) == UNITS[:8]
 
 
 def test_named_encoding(tmp_path):

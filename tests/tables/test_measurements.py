@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from outside import shared_file
 
 from gaot import GaotError, TableOptions, load_dataset, load_measurements, read_table
+from outside import shared_file
 
 
 @pytest.fixture

@@ -124,7 +124,7 @@ def test_labels(predict, saved):
     assert [row[2:] for row in rows[1:]] == [
         ["2", ""],
         ["1", ""],
-        ["", "stone 'foam' is not one of crushed, round"],
+        ["", "stone 'foam' is not one of 'crushed', 'round'"],
         ["", "stone is missing"],
     ]
     assert predict("stone=round", formula=formula).stdout == "Slump = 2 cm\n"

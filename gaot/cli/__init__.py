@@ -3,6 +3,7 @@
 Command modules import nothing heavy at the top, so that `gaot --help` is quick.
 """
 
+import io
 import sys
 from importlib import import_module
 
@@ -38,6 +39,9 @@ for _name, _module in COMMANDS.items():
 
 
 def main() -> None:
+    # Redirected output on Windows is in a code page that lacks most letters of column names.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="gaot")
     except (ValueError, OSError) as error:

@@ -19,6 +19,9 @@ from gaot_formulas.training import TrainingData
 _LARGEST_EXPONENT = 8.0
 _SMALLEST_ROOT = 0.2
 _LARGEST_TERMS = 10.0
+# A divisor, or the argument of ln, may come this many times nearer to zero and no more. A pole just
+# beside the data fits them well and ruins the next row.
+_NEARER_POLE = 4.0
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,9 @@ class Problem:
         self._evaluate(self.start, set(range(len(self._values))))
         self._lowest, self._highest = (np.full(len(self.start), end) for end in (-np.inf, np.inf))
         self._largest_terms = np.inf
+        self._least_clearance: dict[int, float] = {}
         if readable:
+            self._limit_poles()
             self._limit_exponents()
             self._largest_terms = max(_LARGEST_TERMS * np.abs(data.y).max(), 2 * self._terms_size())
 
@@ -85,6 +90,19 @@ class Problem:
                 self._lowest[k] = -self._highest[k]
                 if not np.all(self._values[base_of[slot]]):
                     self._lowest[k] = min(self.start[k], _SMALLEST_ROOT)
+
+    def _limit_poles(self) -> None:
+        adjustable = set(self._slots.tolist())
+        for slot, operator, args in self.tape.operations:
+            is_divisor = operator == "pow" and self.tape.numbers[args[1]] < 0
+            if (is_divisor or operator == "log") and args[0] in adjustable:
+                self._least_clearance[args[0]] = self._clearance(args[0]) / _NEARER_POLE
+            if not adjustable.isdisjoint(args):
+                adjustable.add(slot)
+
+    def _clearance(self, slot: int) -> float:
+        sizes = np.abs(self._values[slot])
+        return float(sizes.min() / sizes.max())
 
     def _terms_size(self) -> float:
         """The largest value of a term of the result."""
@@ -162,6 +180,8 @@ class Problem:
         if ((constants < self._lowest) | (constants > self._highest)).any():
             return False
         self.predict(constants)
+        if any(self._clearance(slot) < least for slot, least in self._least_clearance.items()):
+            return False
         return self._terms_size() <= self._largest_terms
 
     def fit(self, objective: Objective, steps: int, tolerance: float = 3e-4) -> Floats:
@@ -180,6 +200,7 @@ class Problem:
         steps: int,
         tolerance: float,
         guarded: bool = False,
+        is_projected: bool = False,
     ) -> Floats:
         """Levenberg–Marquardt on the `free` constants.
 
@@ -218,8 +239,9 @@ class Problem:
             gradient[:] = slope * units
             return lowest
 
-        # A step from poor linear constants could leap into another valley.
-        cost(None, units)
+        if not is_projected:
+            # A step from poor linear constants could leap into another valley.
+            cost(None, units)
         work = np.zeros((2, len(start) + 2, len(start)))
         run = cast(Any, levenberg_marquardt).py_func
         run(cost, linearise, None, np.zeros(len(start)), work, steps, 1e-5, tolerance)

@@ -20,8 +20,8 @@ from gaot_formulas.expression import (
 from gaot_formulas.polynomials import is_small_polynomial, polynomial_forms
 from gaot_formulas.short_numbers import significant_digits, without_fuzz
 
-# Rewrites tried for one expression, after which the rest of it stays as it is.
-_BUDGET = 2000
+# Parts of rewrites that are themselves rewritten, in one formula.
+_BUDGET = 80
 _SYMPY_CALLS = 4
 # Rewrites of rewrites. A weight passed back and forth drifts in its last digit and never repeats.
 _MAX_CHAIN = 4
@@ -40,11 +40,11 @@ class Rewriter:
         self._done: dict[Expr, Expr] = {}
 
     def shortest(self, node: Expr, chain: int = 0) -> Expr:
-        if not isinstance(node, Call) or self._budget <= 0:
+        if not isinstance(node, Call) or (chain and self._budget <= 0):
             return node
         if (known := self._done.get(node)) is not None:
             return known
-        self._budget -= 1
+        self._budget -= chain > 0
         best = call(node.operator, *(self.shortest(arg, chain) for arg in node.args))
         # Entered first, so that two rewrites which undo each other cannot loop.
         self._done[node] = self._done[best] = best

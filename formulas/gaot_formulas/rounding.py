@@ -24,6 +24,7 @@ _PLAIN_SHARE = 0.9
 # Differences below this share of the sizes of a formula's terms are floating-point noise.
 _NOISE = 2e-14
 _MAX_FAILURES = 24
+_MAX_REFITS = 5
 
 
 @np.errstate(all="ignore")
@@ -118,6 +119,7 @@ class _Rounding:
         tolerance: float,
     ) -> None:
         self._problem_of = problem_of
+        self._refits_left = _MAX_REFITS
         self._objective = self._aim = objective
         self._begin(formula)
         if not regularised:
@@ -209,8 +211,9 @@ class _Rounding:
         if self._aim is self._objective:
             planned = self._problem.project(self._aim, planned, free)[0]
         yield planned
-        if (free & ~self._problem.is_linear).any():
-            yield self._problem.minimise(self._aim, planned, free, 2, 1e-3)
+        if self._refits_left and (free & ~self._problem.is_linear).any():
+            self._refits_left -= 1
+            yield self._problem.minimise(self._aim, planned, free, 2, 1e-3, is_projected=True)
         yield np.where(free, self._constants, planned)
 
     def _plan_plain_form(self, plan: _Plan, room: float) -> None:

@@ -41,8 +41,12 @@ def short_values(value: float, max_digits: int = 17) -> Iterator[float]:
 def plain_values(value: float, role: Role) -> list[tuple[int, float]]:
     """Values that make the formula itself plainer, each with its rank; 0 is the most welcome."""
     if role == "exponent":
-        simple = (round(value * parts) / parts for parts in (1, 2, 3))
-        return list(enumerate(simple)) if abs(value) < 100 else []
+        if not abs(value) < 100:
+            return []
+        fractions = (1, 2, 3) if abs(value) < 2 else (1, 2)
+        return list(enumerate(round(value * parts) / parts for parts in fractions))
+    if role == "base":
+        return [(0, 1.0)]
     values = [(0, 0.0)] if role in ("weight", "offset") else []
     if role in ("weight", "factor") and 0.7 < abs(value) < 1.4:
         values.append((1, 1.0 if value > 0 else -1.0))

@@ -10,7 +10,7 @@ from gaot_formulas.expression import Call, Expr, Number, Symbol, call, symbols_i
 from gaot_formulas.formula import ACTIVATIONS, Formula, Step
 
 # A weight multiplies a term of a sum, and a factor any other product. A named constant is a step.
-Role = Literal["exponent", "weight", "factor", "offset", "named", "other"]
+Role = Literal["exponent", "base", "weight", "factor", "offset", "named", "other"]
 
 _ARGUMENT = Symbol("(argument)")
 
@@ -159,7 +159,9 @@ def _role(operator: str, position: int, is_term: bool) -> Role:
         return "weight" if is_term else "factor"
     if operator == "add":
         return "offset"
-    return "exponent" if (operator, position) == ("pow", 1) else "other"
+    if operator == "pow":
+        return "exponent" if position else "base"
+    return "other"
 
 
 def _reduced(operator: str, args: list[Expr]) -> Expr:

@@ -102,11 +102,8 @@ def design_mix(
             report(len(mixes) / count, "")
         if not mixes:
             message, mix = explain(brief, search)
-            if mix is None:
-                raise GoalsNotMet(message)
-            met = [c for c in constraints if not c.shortfall(mix[None])[0]]
-            mix = search.rounded(mix, lambda trials: np.zeros(len(trials)), met, brief.spans)
-            raise GoalsNotMet(message, _design(mix[None], space, figures, notes))
+            nearest = None if mix is None else _design(mix[None], space, figures, notes)
+            raise GoalsNotMet(message, nearest)
     if len(mixes) < count:
         notes.append("No other mix that meets the goals is clearly different.")
     return _design(np.array(mixes)[np.argsort(objective(np.array(mixes)))], space, figures, notes)
@@ -131,9 +128,8 @@ def _notes(brief: Brief, figures: Mapping[str, Floats], minimised: str | None) -
     for name, prices in figures.items():
         unpriced = np.flatnonzero(np.isnan(prices) & (space.highs > space.lows))
         if len(unpriced):
-            notes.append(
-                f"Counted at no {name}: {', '.join(space.inputs[k].name for k in unpriced)}."
-            )
+            names = ", ".join(space.inputs[k].name for k in unpriced)
+            notes.append(f"No {name} figure was given for {names}, so it counts as 0.")
     return notes
 
 

@@ -16,11 +16,11 @@ def explain(brief: Brief, search: Search) -> tuple[str, Floats | None]:
     nearest = []
     for goal in brief.goals:
         others = [other.constraint for other in brief.goals if other is not goal]
-        mix = search.best(_missing([goal]), [*others, *brief.limits])
+        mix = _nearest(brief, search, [goal], others)
         if mix is not None:
             nearest.append((not goal.is_too_narrow, _missing([goal])(mix[None])[0], goal, mix))
     if not nearest:
-        mix = search.best(_missing(brief.goals), brief.limits)
+        mix = _nearest(brief, search, brief.goals, [])
         missed = [g for g in brief.goals if mix is None or g.constraint.shortfall(mix[None])[0] > 0]
         return f"No mix meets {' or '.join(goal.constraint.name for goal in missed)}.", mix
     *_, goal, mix = min(nearest, key=lambda entry: entry[:2])
@@ -31,8 +31,17 @@ def explain(brief: Brief, search: Search) -> tuple[str, Floats | None]:
         (low,), (high,) = formula.band_around(value)
         reached += f" (band {low:.3g} to {high:.3g})"
     if goal.is_too_narrow:
-        return f"The error band does not fit inside {name}: the nearest mix gives {reached}.", mix
+        problem = f"The error band does not fit inside {name}: the nearest mix gives {reached}."
+        return f"{problem} Widen that goal, or give it one side only.", mix
     return f"No mix meets {name}: the nearest gives {reached}.{_remedy(brief, search, goal)}", mix
+
+
+def _nearest(
+    brief: Brief, search: Search, missed: Sequence[Goal], met: Sequence[Constraint]
+) -> Floats | None:
+    constraints = [*met, *brief.limits]
+    mix = search.best(_missing(missed), constraints)
+    return None if mix is None else search.rounded(mix, _missing(missed), constraints, brief.spans)
 
 
 def _missing(goals: Sequence[Goal]) -> Function:

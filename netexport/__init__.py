@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from netexport.importers import load_network as load_network
     from netexport.network import Layer as Layer
     from netexport.network import Network as Network
     from netexport.network import Scaling as Scaling
@@ -16,6 +17,7 @@ _MODULE_OF = {
     "Network": "netexport.network",
     "Scaling": "netexport.network",
     "NetRegressor": "netexport.regressor",
+    "load_network": "netexport.importers",
     "published_slump_network": "netexport.published",
 }
 __all__ = list(_MODULE_OF)

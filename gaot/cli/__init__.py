@@ -13,6 +13,7 @@ import typer
 COMMANDS: dict[str, str] = {
     "fit": "fit",
     "compare": "compare",
+    "import": "import_network",
     "predict": "predict",
     "export": "export",
     "verify": "verify",

@@ -177,6 +177,8 @@ def convergence(curves: Mapping[str, Any], unit: str) -> Figure:
         log_scale(axes, "y")
     if _spans_magnitudes([len(curve) for curve in curves.values()]):
         log_scale(axes, "x")
+    else:
+        axes.locator_params("x", integer=True)
     axes.set(xlabel="Generation or iteration", ylabel=_in_unit("RMSE on fitted rows", unit))
     axes.legend()
     figure.tight_layout()

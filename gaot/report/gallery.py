@@ -37,7 +37,7 @@ def pictures(
             yield from _behaviour(formula, points, findings.validation is not None)
     yield from _search(findings, formula.output.unit if formula else "")
     for stem, draw in findings.drawings.items():
-        yield Picture("structure", stem, stem.replace("-", " ").capitalize(), "", draw)
+        yield Picture("search", stem, stem.replace("-", " ").capitalize(), "", draw)
 
 
 def _accuracy(formula: Formula, findings: Findings) -> Iterator[Picture]:

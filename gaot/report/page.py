@@ -4,6 +4,7 @@ import re
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,14 @@ from gaot.report import sensitivity, tables
 from gaot.report.findings import Findings
 from gaot.report.gallery import pictures
 from gaot.report.style import save_figure, styled
-from gaot_formulas import Formula, GaotError
+from gaot_formulas import Formula, GaotError, Step, Variable
 from gaot_formulas.arrays import Floats
 from gaot_formulas.exports import TARGETS, excel, legend
 from gaot_formulas.exports.mathml import MathmlPrinter
 from gaot_formulas.files import write_text
 from gaot_formulas.version import __version__
+
+_MOST_LISTED_NEURONS = 5
 
 
 def write_report(
@@ -62,7 +65,7 @@ def _formula_parts(
 ) -> dict[str, Any]:
     printer = MathmlPrinter(formula)
     return {
-        "equations": formula.to_mathml(),
+        "equations": _readable(formula).to_mathml(),
         "symbols": [(printer.symbol(e.symbol), *e[1:]) for e in legend.entries(formula)],
         "symbol_headings": legend.HEADINGS,
         "unused": [v.name for v in formula.inputs if v not in formula.used_inputs],
@@ -82,8 +85,15 @@ def _formula_parts(
     }
 
 
-def _field_name(variable: Any) -> str:
-    return str(variable.category.column if variable.category else variable.name)
+def _readable(formula: Formula) -> Formula:
+    """A few neurons read better as a line each than as matrices."""
+    if len(formula.steps) > _MOST_LISTED_NEURONS:
+        return formula
+    return replace(formula, steps=tuple(Step(step.symbol, step.value) for step in formula.steps))
+
+
+def _field_name(variable: Variable) -> str:
+    return variable.category.column if variable.category else variable.name
 
 
 def _fields(formula: Formula, typical: dict[str, float]) -> list[dict[str, Any]]:

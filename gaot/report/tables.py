@@ -143,16 +143,21 @@ def method_table(summary: pd.DataFrame, brief: bool = False) -> TextTable:
     return _without_blank_columns(columns, words=["Method", "Verdict"], marked=marked)
 
 
-def front_table(front: pd.DataFrame, with_formulas: bool = True) -> TextTable:
-    columns = {
-        "Size": [str(size) for size in front["size"]],
-        "Fitted RMSE": list(map(number, front["fitted_rmse"])),
-        "Cross-validated RMSE": list(map(number, front["test_rmse"])),
-        "File": list(front["file"]),
-    }
-    if with_formulas:
-        columns["Formula"] = ["; ".join(str(f).splitlines()) for f in front["formula"]]
-    return _without_blank_columns(columns, words=["File", "Formula"])
+def front_table(front: pd.DataFrame, width: int | None = None) -> TextTable:
+    """Given the `width` of a terminal, it has shorter headings and cuts the formulas to fit."""
+    texts = ["; ".join(str(formula).splitlines()) for formula in front["formula"]]
+    fitted, unseen = (list(map(number, front[name])) for name in ("fitted_rmse", "test_rmse"))
+    columns = {"Size": [str(size) for size in front["size"]]}
+    if width is None:
+        columns |= {
+            "Fitted RMSE": fitted,
+            "Cross-validated RMSE": unseen,
+            "File": list(front["file"]),
+        }
+    else:
+        columns |= {"Fitted": fitted, "Unseen": unseen}
+        texts = [one_line(str(f).rpartition(" = ")[2], width - 28) for f in front["formula"]]
+    return _without_blank_columns(columns | {"Formula": texts}, words=["File", "Formula"])
 
 
 def constant_table(formula: Formula) -> TextTable | None:

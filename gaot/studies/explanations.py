@@ -81,8 +81,10 @@ def fit_procedure(fit: Fit) -> Iterator[str]:
         return
     fitted, held_out, folds = len(fit.fitted), len(fit.held_out), fit.cross_validation
     if held_out:
-        luck = " So few give only a rough figure." * (held_out < _FEW_ROWS and folds is not None)
-        yield f"Held-out rows were set aside at the start and chose nothing.{luck}"
+        luck = " With so few, their error is only a rough guide." * (
+            held_out < _FEW_ROWS and folds is not None
+        )
+        yield f"Held-out rows were set aside first, and had no part in making the formula.{luck}"
     else:
         yield f"All {fitted:,} rows were fitted, so this very formula has met no new row."
     if folds is not None:

@@ -11,6 +11,7 @@ from functools import cached_property
 from os import PathLike
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
@@ -19,8 +20,9 @@ from gaot.studies.cross_validation import CrossValidation, held_out_rows, inner_
 from gaot.studies.given import Form
 from gaot.studies.lineup import Lineup
 from gaot.studies.methods import AUTO_METHODS, find_method
+from gaot.studies.regression import PolynomialRegressor
 from gaot.studies.runs import Run, as_table, describe_failure, fit_model
-from gaot.studies.scheduling import Workers, note_compiled, run_all
+from gaot.studies.scheduling import Workers, head_start, is_compiled, note_compiled, run_all
 from gaot.studies.settings import widened_ranges
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Integers
@@ -34,6 +36,7 @@ FEWEST_TO_HOLD_OUT = 40
 MOST_HELD_OUT = 20_000
 # Work shorter than this is done before other processes would have started.
 _START_SECONDS = 3.0
+_TRIAL_ROWS = 100
 
 
 @dataclass(eq=False, repr=False)
@@ -63,6 +66,13 @@ class Fit:
         from gaot.studies.presenting import finished_formula
 
         return finished_formula(self, self.method)
+
+    @cached_property
+    def front(self) -> pd.DataFrame | None:
+        """The tree search's best formula at each size, with its errors, if there was one."""
+        from gaot.studies.presenting import front_of
+
+        return front_of(self)
 
     def save(
         self, folder: str | PathLike[str], overwrite: bool = False, reading: Sequence[str] = ()
@@ -182,20 +192,25 @@ def _fit_each(result: Fit, jobs: int, notify: Callable[[str], None]) -> float:
     """In this process, so that kernels compile once and Ctrl-C finds a formula to keep."""
     lineup, total, reasons = result.lineup, 0.0, []
     values = _shared_values(lineup, 0.5) | {"n_jobs": jobs}
-    for name, entry in lineup.contenders.items():
+    entries, rows = list(lineup.contenders.values()), np.arange(min(len(lineup.y), _TRIAL_ROWS))
+    few = lineup.X.iloc[rows], lineup.y.iloc[rows]
+    for k, entry in enumerate(entries):
         estimator = _configured(entry.estimator, values)
+        # A tree search takes long enough for the workers to get ready meanwhile.
+        later = [e.estimator for e in entries[k + 1 :] if not is_compiled(e.estimator)]
+        trials = [Run(e, *few, rows, rows) for e in later or [PolynomialRegressor(0)]]
         try:
-            run = Run(estimator, lineup.X, lineup.y, result.fitted, result.held_out)
-            model, seconds = fit_model(run)
+            with head_start(trials, jobs if entry.kind == "tree" else 1):
+                run = Run(estimator, lineup.X, lineup.y, result.fitted, result.held_out)
+                result.models[entry.name], seconds = fit_model(run)
+                if getattr(result.models[entry.name], "interrupted_", False):
+                    raise KeyboardInterrupt
         except Exception as error:
-            if len(lineup.contenders) == 1:
+            if len(entries) == 1:
                 raise
-            reasons.append(f"Left out: {name}. {describe_failure(error)}")
+            reasons.append(f"Left out: {entry.name}. {describe_failure(error)}")
             notify(reasons[-1])
             continue
-        result.models[name] = model
-        if getattr(model, "interrupted_", False):
-            raise KeyboardInterrupt
         note_compiled(estimator)
         total += seconds
     lineup.notes += reasons

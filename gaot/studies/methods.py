@@ -102,9 +102,7 @@ def contender(name: str, settings: Mapping[str, Any], seed: int = 0) -> Contende
     allowed = operator_set(method.operators, settings.get("forbid", ()))
     if forbidden := [operator for operator in method.operators if operator not in allowed]:
         raise CannotHonour(f"{name} cannot honour --forbid {forbidden[0]}")
-    # The mean has no inputs, so its units are the target's own.
-    met = {"forbid", "units"} if name == "mean" else {"forbid"}
-    hints = configure(name, estimator, settings, seed, method.lacks, met)
+    hints = configure(name, estimator, settings, seed, method.lacks, met=["forbid"])
     return Contender(name, method.title, method.kind, estimator, hints)
 
 

@@ -128,7 +128,7 @@ def error_findings(fit: Fit) -> Findings:
 
 
 def fit_findings(fit: Fit, reading: Sequence[str] = ()) -> Findings:
-    front, others = front_of(fit), {}
+    front, others = fit.front, {}
     if len(fit.models) > 1:
         others = {f"methods/{name}.json": finished_formula(fit, name) for name in fit.models}
     if front is not None:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -115,22 +116,39 @@ def _pool(count: int, **options: Any) -> Any:
     return joblib.Parallel(count, return_as="generator_unordered", batch_size=1, **options)
 
 
-def _results(pool: Any, runs: Mapping[int, Run]) -> Finished:
+def _local_pool(count: int) -> Any:
+    return _pool(count, backend="loky", initializer=_leave_ctrl_c_to_the_parent)
+
+
+@contextmanager
+def _started(pool: Any, runs: Mapping[int, Run]) -> Iterator[Finished]:
+    """Results as they come. Leaving the block abandons the runs that are not finished."""
     results = pool(joblib.delayed(_quiet_task)(k, run) for k, run in runs.items())
     try:
-        # Not `yield from`, which would close it before the warning is silenced.
-        while (result := next(results, None)) is not None:
-            yield result
+        # Wrapped, so that nothing closes it before the warning is silenced.
+        yield iter(partial(next, results, None), None)
     finally:
         with warnings.catch_warnings(action="ignore"):
             results.close()
 
 
 def _on_processes(pending: dict[int, Run], keys: list[int], count: int) -> Finished:
-    pool = _pool(count, backend="loky", initializer=_leave_ctrl_c_to_the_parent)
-    for k, outcome in _results(pool, {k: pending[k] for k in keys}):
-        del pending[k]
-        yield k, outcome
+    with _started(_local_pool(count), {k: pending[k] for k in keys}) as results:
+        for k, outcome in results:
+            del pending[k]
+            yield k, outcome
+
+
+@contextmanager
+def head_start(trials: Sequence[Run], count: int) -> Iterator[None]:
+    """While the block runs, workers start and compile the kernels that the `trials` need."""
+    if count == 1:
+        yield
+        return
+    with _started(_local_pool(count), dict(enumerate(trials))) as results:
+        yield
+        with suppress(TerminatedWorkerError):
+            list(results)
 
 
 def _marker(estimator: Any) -> Path | None:
@@ -164,7 +182,8 @@ def _on_cluster(pending: dict[int, Run], address: str) -> Finished:
 
         with joblib.parallel_config(backend="dask", client=client):
             try:
-                yield from _results(_pool(-1, pre_dispatch="all"), pending)
+                with _started(_pool(-1, pre_dispatch="all"), pending) as results:
+                    yield from results
             except KilledWorker:
                 raise GaotError(
                     "One run killed several Dask workers, perhaps for lack of memory. The finished "

@@ -40,12 +40,15 @@ def _equations(formula: Formula, width: int) -> Iterator[str]:
             yield line.replace("\0", " ")
 
 
-def _particulars(fit: Fit) -> Iterator[str]:
+def _particulars(fit: Fit, width: int) -> Iterator[str]:
     model = fit.models[fit.method]
     if fit.method == "gaot-paper" and model.trees_:
         codes = ", ".join(f"{8 + k} {name}" for k, name in enumerate(model.tree_inputs_))
         yield f"Chromosome, layer by layer (1 +, 2 -, 3 *, 4 /, 5 ^, 6 ln, 7 constant, {codes}):"
         yield from _indented(str(model.trees_[0]).splitlines())
+    if hasattr(model, "trees_") and fit.front is not None:
+        yield "The RMSE at other sizes, which are saved as sizes/SIZE.json:"
+        yield from _indented(tables.front_table(fit.front, width).lines())
     if constants := tables.constant_table(fit.formula):
         yield "Fitted constants:"
         yield from _indented(constants.lines())
@@ -63,7 +66,7 @@ def fit_lines(fit: Fit, width: int = WIDTH) -> Iterator[str]:
     yield from _indented(_equations(formula, width))
     yield from (f"  {line}" for line in legend.table_lines(formula, {}))
     yield ""
-    yield from _particulars(fit)
+    yield from _particulars(fit, width)
     facts = [tables.headline(formula, findings), legend.band_sentence(formula)]
     yield from wrapped([*facts, *tables.guarantees(formula)], width)
     if errors := tables.error_table(formula, findings):

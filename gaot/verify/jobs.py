@@ -1,7 +1,10 @@
 """A formula with the points at which to evaluate it, and the running of other programs."""
 
+import os
 import shutil
+import signal
 import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +16,7 @@ from gaot_formulas.arrays import Floats
 
 # Stands in for a range that the formula does not know.
 DEFAULT_RANGE = (1.0, 2.0)
-_TIMEOUT_SECONDS = 300
+_TIMEOUT_SECONDS = 180
 
 
 class NotRun(Exception):
@@ -76,25 +79,38 @@ def find_program(*names: str) -> str:
     raise NotRun(f"{names[0]} is not installed")
 
 
-def run(command: Sequence[str], folder: Path) -> str:
-    """The program's output."""
+def run(command: Sequence[str], folder: Path) -> None:
     name = Path(command[0]).name
     try:
-        done = subprocess.run(
+        process = subprocess.Popen(
             command,
             cwd=folder,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
-            timeout=_TIMEOUT_SECONDS,
+            start_new_session=True,
         )
-    except subprocess.TimeoutExpired:
-        raise RunFailed(f"{name} did not end within {_TIMEOUT_SECONDS} s") from None
     except OSError as error:
         raise NotRun(f"{name} does not start: {error.strerror}") from None
-    if done.returncode:
-        lines = (done.stderr + done.stdout).splitlines() or [f"exit code {done.returncode}"]
+    with process:
+        try:
+            output, _ = process.communicate(timeout=_TIMEOUT_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise RunFailed(f"{name} did not end within {_TIMEOUT_SECONDS} s") from None
+        finally:
+            if process.returncode is None:
+                _stop(process)
+    if process.returncode:
+        lines = output.splitlines() or [f"exit code {process.returncode}"]
         cause = next((x for x in lines if x.startswith("!") or "error" in x.lower()), lines[-1])
         raise RunFailed(f"{name}: {cause.strip()[:200]}")
-    return done.stdout
+
+
+def _stop(process: "subprocess.Popen[str]") -> None:
+    """With its children: soffice is only a launcher."""
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    else:
+        os.killpg(process.pid, signal.SIGKILL)

@@ -1,4 +1,4 @@
-"""Calculates spreadsheets in headless LibreOffice, with a profile of its own in a scratch folder."""
+"""Calculates spreadsheets in headless LibreOffice, with its own profile in a scratch folder."""
 
 import re
 import zipfile
@@ -87,6 +87,6 @@ def _values(path: Path) -> Sheets:
         raise RunFailed("LibreOffice could not open the file; is its Calc part installed?")
     with CalamineWorkbook.from_path(path) as book:
         return {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             for name in book.sheet_names
         }

@@ -27,7 +27,7 @@ _HELPERS = {
     "AsNumber": """\
 Private Function AsNumber(ByVal x As Variant) As Double
     Dim v As Variant
-    If IsObject(x) Then v = x.Value Else v = x
+    v = x
     ' A blank cell would otherwise count as 0.
     If VarType(v) < vbInteger Or VarType(v) > vbCurrency Then Err.Raise 13
     AsNumber = v

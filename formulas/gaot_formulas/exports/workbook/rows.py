@@ -33,12 +33,11 @@ class Rows:
         self.complete = np.ones(count, dtype=bool)
         for symbol in model.used:
             self.complete &= np.isfinite(self.values[symbol])
-        X = np.array(list(self.values.values())).reshape(len(formula.inputs), count).T
+        by_name = {v.name: self.values[v.symbol] for v in formula.inputs} or {"": np.zeros(count)}
         for step in formula.steps:
             self.values[step.symbol] = np.broadcast_to(evaluate(step.value, self.values), count)
-        by_name = {v.name: X[:, k] for k, v in enumerate(formula.inputs)} or {"": np.zeros(count)}
         self.results = np.where(self.complete, formula.predict(by_name), np.nan)
-        self.edges = formula.predict_interval(by_name) if formula.band else ()
+        self.edges = formula.band_around(self.results) if formula.band else ()
         self.outside = {
             v.symbol: (self.values[v.symbol] < low) | (self.values[v.symbol] > high)
             for v in formula.inputs
@@ -54,7 +53,7 @@ class Rows:
         return [("#NUM!" if x == "" else x) if complete else "" for x, complete in values]
 
     def stored_edges(self) -> list[list[Stored]]:
-        return [blank_for_nan(np.where(self.complete, edge, np.nan)) for edge in self.edges]
+        return [blank_for_nan(edge) for edge in self.edges]
 
     def verdict(self, row: int) -> str:
         if not self.complete[row]:

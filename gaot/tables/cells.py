@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from gaot_formulas.unit_names import is_unit
@@ -77,6 +78,11 @@ def text_of(cell: object) -> str:
 
 def is_blank(text: str) -> bool:
     return bool(_BLANK.fullmatch(text))
+
+
+def where_blank(texts: Sequence[str]) -> list[int]:
+    """Quick for a million different IDs, since their first letter rules them out."""
+    return [k for k, text in enumerate(texts) if text[:1] in "-–—−?nN#E" and is_blank(text)]
 
 
 def is_date(text: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,10 @@ import pandas as pd
 from gaot.tables.cells import (
     BLANK_AMONG_NUMBERS,
     Mark,
-    is_blank,
     number_and_unit,
     spelled,
     text_of,
+    where_blank,
 )
 from gaot_formulas.arrays import Flags, Floats, Integers
 from gaot_formulas.unit_names import same_unit
@@ -119,17 +120,20 @@ def without(column: Column, values: Collection[float]) -> Column:
 
 
 def _sort_cells(cells: Any, unit: str, missing: Collection[str]) -> _Cells:
-    is_plain = np.fromiter((type(cell) is float for cell in cells), bool, len(cells))
+    is_plain = np.fromiter(map(isinstance, cells, repeat(float)), bool, len(cells))
     numbers = np.full(len(cells), np.nan)
     numbers[is_plain] = cells[is_plain]
     is_plain &= ~np.isinf(numbers)
     numbers[~is_plain] = np.nan
     codes = np.full(len(cells), -1)
     codes[~is_plain], distinct = pd.factorize(cells[~is_plain])
-    texts = [text_of(cell) for cell in distinct]
-    texts = ["" if is_blank(text) or text.casefold() in missing else text for text in texts]
+    texts = [cell.strip() if type(cell) is str else text_of(cell) for cell in distinct]
+    for code in where_blank(texts):
+        texts[code] = ""
+    if missing:
+        texts = ["" if text.casefold() in missing else text for text in texts]
 
-    is_filled = ~np.isnan(numbers) | np.array([*map(bool, texts), False])[codes]
+    is_filled = ~np.isnan(numbers) | _is_text(texts)[codes]
     sample = codes[is_filled][:: max(1, int(is_filled.sum()) // _SAMPLE)]
     seen = [texts[code] for code in sample if code >= 0]
     wordy = [t for t in seen if t.casefold() not in BLANK_AMONG_NUMBERS and not _is_numeric(t)]
@@ -153,6 +157,11 @@ def _sort_cells(cells: Any, unit: str, missing: Collection[str]) -> _Cells:
     return _Cells(numbers, codes, texts, values, False, unit)
 
 
+def _is_text(texts: list[str]) -> Flags:
+    """With one more False at the end, for the code -1."""
+    return np.fromiter(map(bool, [*texts, ""]), bool, len(texts) + 1)
+
+
 def _is_numeric(text: str) -> bool:
     return spelled(text).is_number or number_and_unit(text) is not None
 
@@ -174,7 +183,7 @@ def _column(cells: _Cells, decimal: Mark | None, marks: frozenset[Mark]) -> Colu
             # Where the table does not say what 1,040 is, it stays words and is reported as such.
             doubtful = {".": point, ",": comma}[min(marks)] if len(marks) == 1 else values
             values = np.where(np.abs(point - comma) > 0, doubtful, np.fmax(point, comma))
-    is_word = np.isnan(values) & np.array([*map(bool, cells.texts)], dtype=bool)
+    is_word = np.isnan(values) & _is_text(cells.texts)[:-1]
     numbers = np.where(cells.codes < 0, cells.numbers, np.r_[values, np.nan][cells.codes])
     codes = np.where(np.r_[is_word, False][cells.codes], cells.codes, -1)
     return Column(numbers, codes, tuple(cells.texts), cells.is_text, cells.unit)

@@ -152,7 +152,7 @@ def _predict(formula: Formula, table: Table) -> Predictions:
 
 def _headers(formula: Formula, table: Table) -> dict[Variable, str]:
     names, needed = list(table.columns), {v.symbol for v in formula.used_inputs}
-    if table.header_row is not None or {v.name for v in formula.used_inputs} <= set(names):
+    if table.header_row is not None or {v.name for v in formula.inputs} <= set(names):
         return match_columns(formula.inputs, names, needed)
     order = list(dict.fromkeys(map(_column_name, formula.inputs)))
     if len(order) != len(names):

@@ -21,6 +21,9 @@ from gaot_formulas import progress
 from gaot_formulas.arrays import Floats
 from gaot_formulas.unit_names import split_unit
 
+# Turns numbers into cells, with so many digits if they are text.
+_Cells = Callable[[Floats, int], list[Any]]
+
 _BLOCK_ROWS = 5000
 # As numbers these would lose their leading zeros or last digits.
 _CODE = re.compile(r"0\d+|\d{16,}")
@@ -49,7 +52,7 @@ def write_predictions(predictions: Predictions, path: str | PathLike[str]) -> No
         write_text_rows(_text_rows(predictions), path, _delimiter(table, suffix))
         return
     check_sheet_rows(table.rows[-1])
-    rows = _joined(predictions, _typed_rows(table), lambda values: values.tolist())
+    rows = _joined(predictions, _typed_rows(table), lambda values, _: values.tolist())
     write_sheet(rows, path, table.header_row or 1)
 
 
@@ -70,9 +73,9 @@ def _text_rows(predictions: Predictions) -> Iterator[list[Any]]:
     if not is_text:
         rows = ([cell if isinstance(cell, str) else text_of(cell) for cell in row] for row in rows)
 
-    def texts(values: Floats) -> list[str]:
+    def texts(values: Floats, digits: int) -> list[str]:
         # One format for the whole block is several times faster than one for each number.
-        text = ("%.15g " * len(values) % tuple(values.tolist())).replace("nan", "")
+        text = (f"%.{digits}g " * len(values) % tuple(values.tolist())).replace("nan", "")
         return (text.replace(".", table.decimal) if is_text else text).split(" ")[:-1]
 
     return _joined(predictions, rows, texts)
@@ -100,7 +103,7 @@ def _saved_rows(table: Table) -> Iterator[list[Any]]:
 
 
 def _joined(
-    predictions: Predictions, saved: Iterator[list[Any]], cells: Callable[[Floats], list[Any]]
+    predictions: Predictions, saved: Iterator[list[Any]], cells: _Cells
 ) -> Iterator[list[Any]]:
     table, headers = predictions.table, new_headers(predictions)
     width = table.grid.width if table.grid else len(table.columns)
@@ -123,15 +126,15 @@ def _joined(
             yield [*row, *[""] * (len(headers) - 1), note]
 
 
-def _results(
-    predictions: Predictions, cells: Callable[[Floats], list[Any]]
-) -> Iterator[tuple[int, list[Any]]]:
+def _results(predictions: Predictions, cells: _Cells) -> Iterator[tuple[int, list[Any]]]:
     """The number of each row in its file, and its new cells."""
     rows = predictions.table.rows
     with progress.task("Writing predictions") as report:
         for start in range(0, len(rows), _BLOCK_ROWS):
             report(start / len(rows), "")
             block = slice(start, start + _BLOCK_ROWS)
-            numbers = [cells(c[block]) for c in (predictions.values, *(predictions.band or ()))]
+            # The subtraction leaves noise in the last digits of an edge.
+            edges = (cells(edge[block], 12) for edge in predictions.band or ())
+            numbers = [cells(predictions.values[block], 15), *edges]
             new = map(list, zip(*numbers, predictions.notes[block], strict=True))
             yield from zip(rows[block].tolist(), new, strict=True)

@@ -57,6 +57,8 @@ def open_table(source: str | PathLike[str], options: ReadOptions) -> Table:
     """Text among numbers is kept here, since it matters only in the columns that get used."""
     path = Path(source)
     if source in DATASETS and not path.is_file():
+        if options.missing or options.cell_range or options.header_row or options.sheet:
+            raise GaotError(f"{source} is a bundled table; options on reading a file do not apply.")
         return _bundled(str(source))
     if not path.is_file():
         problem = f"{path} is a folder" if path.is_dir() else f"There is no file {path}"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from itertools import groupby, pairwise
+from itertools import compress, count, groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,8 @@ _STATISTIC = re.compile(
     rf"|s\.?d|c\.?o?v|st(?:d|andard)?\.? ?(?:dev(?:iation)?|error)?){_AFTER_THE_WORD}"
 )
 _FOOT_ROWS = 12
-_LABEL = re.compile(f"{_TOTAL.pattern}|{_STATISTIC.pattern}")
+# The look-ahead turns away IDs such as M-12 and AB3 at once.
+_LABEL = re.compile(rf"(?!.{{0,3}}\d)(?:{_TOTAL.pattern}|{_STATISTIC.pattern})")
 _STATISTICS: tuple[Statistic, ...] = (
     np.sum,
     np.mean,
@@ -111,7 +112,7 @@ def total_rows(columns: Mapping[int, Column], kept: Flags) -> Flags:
 
 
 def _labelled_rows(column: Column, kept: Flags) -> Iterator[tuple[str, Integers]]:
-    labels = [k for k, word in enumerate(column.words) if _LABEL.fullmatch(word)]
+    labels = list(compress(count(), map(_LABEL.fullmatch, column.words)))
     if labels and column.codes is not None:
         rows = np.flatnonzero(kept & np.isin(column.codes, labels))
         codes = column.codes[rows]

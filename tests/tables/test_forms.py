@@ -10,6 +10,7 @@ import openpyxl
 import pytest
 
 from gaot import TableOptions, load_dataset, load_measurements, read_table
+from gaot.studies.regression import PolynomialRegressor
 from outside import program
 
 HEADER, *BODY = csv.reader((files("gaot_data") / "slump.csv").read_text("utf-8").splitlines())
@@ -177,6 +178,14 @@ def test_no_header(delimiter, tmp_path):
         data = load_measurements(tmp_path / "mixes.txt", TableOptions(target=target))
         np.testing.assert_array_equal(data.X, NUMBERS[:, :7])
         np.testing.assert_array_equal(data.y, NUMBERS[:, 7])
+
+
+def test_an_untidy_workbook_gives_the_formula_of_the_clean_table(tmp_path):
+    rows = [["Trial mixes"], [], GROUPS, NAMES, UNITS, *BODY[::-1], [], statistic(np.mean)]
+    path = save_workbook(tmp_path / "mixes.xlsx", rows)
+    data = load_measurements(path, TableOptions(target="slump"))
+    clean = PolynomialRegressor().fit(*load_dataset("slump")).formula_
+    assert PolynomialRegressor().fit(data.X, data.y).formula_ == clean
 
 
 def test_row_of_symbols(tmp_path):

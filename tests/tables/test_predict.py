@@ -1,6 +1,7 @@
 import csv
 import datetime
 import io
+import os
 import subprocess
 import sys
 
@@ -204,9 +205,12 @@ def test_no_written_cell_is_a_formula(cells, delimiter):
         assert not cell.startswith(("+", "-")) or set(cell.lstrip("+-")) <= set("1., ")
 
 
-def test_predict_loads_no_compiler_or_learner(tmp_path):
+def test_predict_loads_no_compiler_and_prints_in_any_code_page(tmp_path, saved):
     FORMULA.save(tmp_path / "formula.json")
-    command = [sys.executable, "-X", "importtime", "-m", "gaot", "predict", "formula.json", "slump"]
-    log = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stderr.decode()
+    command = [sys.executable, "-X", "importtime", "-m", "gaot", "predict", "formula.json"]
+    command += [saved("Cement,Water\n250,200\n", "μ.csv"), "--out", "out.csv"]
+    windows = {**os.environ, "PYTHONIOENCODING": "cp1252"}
+    run = subprocess.run(command, cwd=tmp_path, env=windows, capture_output=True, check=True)
+    log = run.stderr.decode("cp1252").replace("\r", "")
     assert " pandas\n" in log
     assert not any(f" {name}\n" in log for name in ("numba", "sklearn", "sympy", "pint"))

@@ -35,21 +35,29 @@ def value_ranges(tape: Tape, leaves: Sequence[Interval]) -> list[Interval]:
     return ranges
 
 
-def slope_ranges(tape: Tape, ranges: Sequence[Interval], wanted: set[int]) -> dict[int, Interval]:
-    """The range of the result's derivative by each slot in `wanted` that it depends on.
+def slope_ranges(
+    tape: Tape, ranges: Sequence[Interval], wanted: set[int], root: int
+) -> dict[int, Interval]:
+    """The range of the derivative of `root` by each input and plain step that it uses directly.
 
-    `wanted` must hold every slot that depends on one of its members. Going backwards sums the
-    routes through a repeated subexpression before they meet its own slope, which may be infinite.
+    Only slots in `wanted` are visited. Going backwards sums the routes through a repeated
+    subexpression before they meet its own slope, which may be infinite.
     """
-    slopes = {tape.result: (1.0, 1.0)}
+    slopes = {root: (1.0, 1.0)}
     for operation in reversed(tape.operations):
-        if (outer := slopes.get(operation.slot)) is None:
+        if operation.slot not in slopes or operation.slot in tape.plain_steps:
             continue
+        outer = slopes.pop(operation.slot)
         for position, arg in enumerate(operation.args):
             if arg in wanted:
-                slope = _times(outer, _partial(operation, position, ranges))
-                slopes[arg] = _sum(slopes[arg], slope) if arg in slopes else slope
+                add_route(slopes, arg, outer, _partial(operation, position, ranges))
     return slopes
+
+
+def add_route(slopes: dict[int, Interval], slot: int, outer: Interval, inner: Interval) -> None:
+    """The chain rule, for one more route from the root to `slot`."""
+    slope = _times(outer, inner)
+    slopes[slot] = _sum(slopes[slot], slope) if slot in slopes else slope
 
 
 def _sum(*terms: Interval) -> Interval:
@@ -70,10 +78,8 @@ def _product(first: Interval, *factors: Interval) -> Interval:
 
 def _times(left: Interval, right: Interval) -> Interval:
     """A product of slopes. An infinite end is only approached, so zero times it is zero."""
-    if math.isnan(left[0]) or math.isnan(left[1]):
-        left = -math.inf, math.inf
     ends = [a * b if a and b else 0.0 for a in left for b in right]
-    return min(ends), max(ends)
+    return (-math.inf, math.inf) if any(map(math.isnan, ends)) else (min(ends), max(ends))
 
 
 def _power(base: Interval, exponent: Interval) -> Interval:

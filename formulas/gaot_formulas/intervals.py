@@ -9,11 +9,18 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from gaot_formulas.formula import Formula
-from gaot_formulas.interval_arithmetic import Interval, Undefined, slope_ranges, value_ranges
+from gaot_formulas.interval_arithmetic import (
+    Interval,
+    Undefined,
+    add_route,
+    slope_ranges,
+    value_ranges,
+)
 from gaot_formulas.tape import Tape
 
 MAX_BOXES = 1000
 _MAX_HALVINGS = 16  # Of one input's range.
+_STEP_HALVINGS = 6  # Of those, spent on a step's inputs before any other.
 
 
 def is_finite(formula: Formula, max_boxes: int = MAX_BOXES) -> bool:
@@ -55,7 +62,7 @@ class Prover:
             box, halvings = pending.pop()
             try:
                 ranges = value_ranges(self._tape, box + constants)
-                suspects = self._against_trends(ranges)
+                suspects = self._against_trends(ranges, halvings)
             except Undefined as failure:
                 suspects = self._inputs_of[failure.slot]
             if suspects is None:
@@ -71,7 +78,9 @@ class Prover:
             pending += [([*box[:k], half, *box[k + 1 :]], halvings) for half in _halves(*box[k])]
         return proved
 
-    def _against_trends(self, ranges: Sequence[Interval]) -> frozenset[int] | None:
+    def _against_trends(
+        self, ranges: Sequence[Interval], halvings: Sequence[int]
+    ) -> frozenset[int] | None:
         """None if the trends hold in this box, else the inputs whose halving may settle it."""
         if not self._signs:
             return None
@@ -80,15 +89,35 @@ class Prover:
             return None
         if formula.ceiling is not None and low >= formula.ceiling:
             return None
-        slopes = slope_ranges(self._tape, ranges, self._trending_slots)
+        slopes, doubtful = self._slopes(ranges)
         for slot, sign in self._signs.items():
             least, most = slopes.get(slot, (0.0, 0.0))
             if not (sign * least >= 0 and sign * most >= 0):
                 is_wrong = sign * least < 0 and sign * most < 0
                 if is_wrong and formula.floor is None and formula.ceiling is None:
                     return frozenset()
-                return self._inputs_of[self._tape.result] if is_wrong else self._partners[slot]
+                if is_wrong:
+                    return self._inputs_of[self._tape.result]
+                early = frozenset(k for k in doubtful if halvings[k] < _STEP_HALVINGS)
+                return early or self._partners[slot]
         return None
+
+    def _slopes(self, ranges: Sequence[Interval]) -> tuple[dict[int, Interval], set[int]]:
+        """The result's slope by each input with a trend, and the inputs of steps of unclear slope.
+
+        A step such as W/(W + C) is settled alone, so the doubt about its own effect counts once.
+        """
+        tape, doubtful = self._tape, set[int]()
+        slopes = slope_ranges(tape, ranges, self._trending_slots, tape.result)
+        for step, value in reversed(tape.plain_steps.items()):
+            if step in slopes:
+                for slot, inner in slope_ranges(tape, ranges, self._trending_slots, value).items():
+                    add_route(slopes, slot, slopes[step], inner)
+                    if inner[0] < 0 < inner[1]:
+                        doubtful |= {
+                            k for k in self._inputs_of[step] if ranges[k][0] < ranges[k][1]
+                        }
+        return slopes, doubtful
 
     @cached_property
     def _inputs_of(self) -> list[frozenset[int]]:

@@ -9,6 +9,7 @@ from gaot_formulas.expression import (
     Call,
     Expr,
     Number,
+    Symbol,
     add,
     call,
     mul,
@@ -51,7 +52,7 @@ class Rewriter:
         if isinstance(best, Call) and chain < _MAX_CHAIN:
             for candidate in list(self._candidates(best)):
                 candidate = self.shortest(without_fuzz(candidate), chain + 1)
-                if node_count(candidate) < node_count(best) and self._is_short(candidate):
+                if _length(candidate) < _length(best) and self._is_short(candidate):
                     best = candidate
         self._done[node] = self._done[best] = best
         return best
@@ -169,6 +170,12 @@ def longest_constant(node: Expr) -> int:
     """The most significant digits of any constant; a third counts as one."""
     numbers = (abs(leaf.value) for leaf in walk(node) if isinstance(leaf, Number))
     return max((1 if n in (1 / 3, 2 / 3) else significant_digits(n) for n in numbers), default=0)
+
+
+def _length(node: Expr) -> tuple[int, int]:
+    """Nodes, and then mentions of symbols, so that x³ beats x·x·x."""
+    nodes = list(walk(node))
+    return len(nodes), sum(isinstance(part, Symbol) for part in nodes)
 
 
 def _is(node: Expr, operator: str) -> bool:

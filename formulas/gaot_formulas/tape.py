@@ -53,6 +53,7 @@ class Tape:
         self.constants: list[Constant] = []
         self.operations: list[Operation] = []
         self.input_slots = {v.symbol: self._new_slot() for v in formula.used_inputs}
+        self.plain_steps: dict[int, int] = {}  # Outside a network's layers: slot → its value's.
         self._keep_exponents = keep_exponents
         self._symbol_slots = dict(self.input_slots)
         self._known: dict[tuple[object, ...], int] = {}
@@ -106,6 +107,8 @@ class Tape:
         activated = self._record(ACTIVATIONS[step.activation](_ARGUMENT), False, linear=False)
         slot = self._symbol_slots[step.symbol] = self._operation("add", (activated,))
         self._steps[slot] = step, inner
+        if not step.layer:
+            self.plain_steps[slot] = activated
 
     def _record(self, node: Expr, adjustable: bool, linear: bool, is_term: bool = False) -> int:
         if isinstance(node, Symbol):

@@ -1,0 +1,193 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import linprog
+from typer.testing import CliRunner
+
+from export_runs import run_export
+from export_samples import job_at
+from gaot import FormRegressor, Formula, GaotError, GoalsNotMet, design_mix, load_dataset
+from gaot.cli import app
+from gaot_formulas import Band, Category, Variable
+
+COST = {"C": 0.11, "S": 0.06, "F": 0.04, "W": 0.001, "SP": 2.5, "CA": 0.015, "FA": 0.012}
+# Typical, in kg/m³, and in the order of the inputs.
+DENSITIES = np.array([3150, 2900, 2300, 1000, 1200, 2650, 2650])
+GOALS = ["Slump = 18..22", "fc >= 40"]
+AT_28_DAYS = {"cost": COST, "fixed": {"t": 28}}
+
+
+def fitted(table, form, **settings):
+    X, y = load_dataset(table)
+    return FormRegressor(form, **settings).fit(X, y).calibrate(X, y, held_out=True).formula_
+
+
+@pytest.fixture(scope="module")
+def formulas():
+    slump = fitted("slump", "a*tanh((W - 190)/20) + b*S + c*SP + d", bounds=(0, None))
+    return [slump, fitted("strength", "a*ln(t + 1)*((C + b*S + c*F)/W)^n")]
+
+
+@pytest.fixture(scope="module")
+def mixes(formulas):
+    return design_mix(formulas, GOALS, limits=["W/(C + S + F) <= 0.5"], **AT_28_DAYS).mixes
+
+
+def volumes(table):
+    return (table.iloc[:, :7] / DENSITIES).sum(axis=1)
+
+
+def test_mixes_are_distinct_cheapest_first_and_within_the_limits(formulas, mixes):
+    amounts = mixes.iloc[:, :7]
+    assert len(mixes) == 3
+    assert mixes.cost.is_monotonic_increasing
+    np.testing.assert_allclose(mixes.cost, amounts @ list(COST.values()))
+    assert (mixes.Water / amounts.iloc[:, :3].sum(axis=1) <= 0.5).all()
+    assert (amounts.diff().abs().max(axis=1)[1:] > 15).all()
+    assert amounts.equals(amounts.round(2))
+    for formula in formulas:
+        assert not any(rows.any() for rows in formula.outside_range(mixes).values())
+    np.testing.assert_allclose(mixes["Slump 90% band low"], formulas[0].predict_interval(mixes)[0])
+
+
+def test_every_mix_meets_its_goals_in_the_exported_workbook(formulas, mixes, tmp_path):
+    jobs = [job_at(f, *mixes[[v.name for v in f.inputs]].to_numpy()) for f in formulas]
+    slump, strength = (np.reshape(v, (3, -1))[:, 0] for v in run_export("workbook", jobs, tmp_path))
+    np.testing.assert_allclose(slump, mixes.Slump)
+    assert ((slump >= 18) & (slump <= 22) & (strength >= 40)).all()
+
+
+def test_a_mix_fills_a_cubic_metre_unless_the_rule_is_lifted(formulas, mixes):
+    measured = volumes(load_dataset("slump")[0])
+    assert volumes(mixes).between(measured.min() - 0.01, measured.max() + 0.01).all()
+    unreal = design_mix(formulas, GOALS, near="anywhere", count=1, **AT_28_DAYS).mixes
+    assert volumes(unreal).iloc[0] < 0.95
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_for_linear_formulas_the_cost_is_a_linear_programs(seed):
+    rng = np.random.default_rng(seed)
+    weights, prices = rng.uniform(-1, 2, (2, 5)).round(2), rng.uniform(0.1, 1, 5)
+    names = list("abcde")
+    ranges = dict.fromkeys(names, (20, 400))
+    linear = [
+        Formula.parse(
+            f"{out} = " + "+".join(f"{w}*{n}" for w, n in zip(row, names, strict=True)),
+            ranges=ranges,
+        )
+        for out, row in zip("PQ", weights, strict=True)
+    ]
+    p, q = (weights @ np.full(5, 200.0)).round()
+    program = linprog(
+        prices,
+        A_ub=[weights[0], -weights[0], -weights[1], [1, -2, 0, 0, 0]],
+        b_ub=[p + 10, 10 - p, -q, 0],
+        A_eq=[np.ones(5)],
+        b_eq=[1000],
+        bounds=(20, 400),
+    )
+    brief = {
+        "goals": [f"{p - 10} <= P <= {p + 10}", f"{q} <= Q"],
+        "limits": ["a <= 2b", "a + b + c + d + e = 1000"],
+        "cost": dict(zip(names, prices, strict=True)),
+        "near": "anywhere",
+        "count": 1,
+    }
+    for rounded, tolerance in ((False, 1e-6), (True, 1e-3)):
+        cost = design_mix(linear, rounded=rounded, **brief).mixes.cost.iloc[0]
+        assert cost == pytest.approx(program.fun, rel=tolerance)
+
+
+def test_goals_can_hold_at_the_edge_of_the_band(formulas):
+    mix = design_mix(formulas, "fc >= 30", at_band_edge=True, count=1, **AT_28_DAYS).mixes.iloc[0]
+    assert 30 <= mix["Strength 90% band low"] < 30.05
+    with pytest.raises(GoalsNotMet, match="band does not fit inside the goal Slump"):
+        design_mix(formulas, GOALS, at_band_edge=True, **AT_28_DAYS)
+
+
+def test_co2_can_be_minimised_instead(formulas):
+    brief = {"co2": {"C": 0.9, "S": 0.07}, "count": 1, **AT_28_DAYS}
+    cheap, green = (design_mix(formulas, GOALS, minimise=m, **brief).mixes for m in ("cost", "co2"))
+    assert green.co2[1] < cheap.co2[1]
+    assert green.cost[1] > cheap.cost[1]
+
+
+def test_formulas_in_other_units_give_the_same_mix(formulas, mixes):
+    mixed = [formulas[0], formulas[1].convert({"kg/m³": "lb/yd³"})]
+    again = design_mix(mixed, GOALS, limits="W/(C + S + F) <= 0.5", count=1, **AT_28_DAYS).mixes
+    assert again.cost[1] == pytest.approx(mixes.cost[1], rel=1e-3)
+
+
+def test_the_goal_in_the_way_is_named_with_the_nearest_mix(formulas):
+    with pytest.raises(GoalsNotMet, match="No mix meets the goal fc >= 60") as failure:
+        design_mix(formulas, [GOALS[0], "fc >= 60"], limits="W/(C+S+F) >= 0.5", **AT_28_DAYS)
+    nearest = failure.value.nearest.mixes.iloc[0]
+    assert 18 <= nearest.Slump <= 22
+    assert f"gives {nearest.Strength:.4g} MPa" in str(failure.value)
+
+
+def test_a_limit_in_the_way_is_named():
+    line = Formula.parse("y = a + b", ranges={"a": (0, 5), "b": (0, 5)})
+    with pytest.raises(
+        GoalsNotMet, match=r"gives 7\. It can be met without the limit a \+ 2b <= 9"
+    ):
+        design_mix(line, "y >= 8", limits="a + 2b <= 9", near="anywhere")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"fixed": {}}, "Age .* has no cost"),
+        ({"fixed": {"t": 1000}}, "Age cannot be 1000"),
+        ({"fixed": {"t": 28, "C": 140, "S": 0, "F": 0}}, "No measured mix is like"),
+        ({"goals": "Slumb >= 3"}, "Did you mean 'Slump'"),
+        ({"goals": "Slump 18"}, "Expected <=, >= or ="),
+        ({"goals": "Slump = 22..18"}, "lower number first"),
+        ({"goals": "Slump <= -1"}, "stays within 0"),
+        ({"goals": "C >= 200"}, "Give a goal for Slump or fc"),
+        ({"cost": {"C": "0,11"}}, "needs a number"),
+        ({"minimise": "co2"}, "Cannot minimise"),
+    ],
+)
+def test_refusals_name_the_cause(formulas, changes, message):
+    with pytest.raises(GaotError, match=message):
+        design_mix(formulas, **{"goals": GOALS, **AT_28_DAYS, **changes})
+
+
+def test_a_typed_formula_needs_measured_mixes():
+    abrams = Formula.parse("fc = 96/8.2^(1.5*W/C)")
+    brief = {"goals": "fc >= 20", "cost": {"C": 0.11, "W": 0}, "count": 1}
+    with pytest.raises(GaotError, match="--near TABLE"):
+        design_mix(abrams, **brief)
+    mix = design_mix(abrams, near=load_dataset("strength")[0], **brief).mixes.iloc[0]
+    assert pytest.approx(np.log(96 / 20) / np.log(8.2) / 1.5, rel=2e-3) == mix.W / mix.C
+
+
+def test_a_text_column_must_be_fixed_and_a_floor_hides_no_slope():
+    source = Variable(
+        "Sand = river", "R", "", 0, 1, Category("Sand", "river", ("crushed", "river"))
+    )
+    formula = Formula.parse("max(0, 50*x + R - 490)", [Variable("x", "x", "", 0, 10), source])
+    formula = replace(formula, band=Band(0.9, 1))
+    brief = {"goals": "y >= 5", "cost": {"x": 1}, "near": "anywhere", "at_band_edge": True}
+    with pytest.raises(GaotError, match="Fix Sand at one of its values: crushed, river"):
+        design_mix(formula, **brief)
+    design = design_mix(formula, fixed={"Sand": "river"}, **brief)
+    assert design.mixes.x.tolist() == pytest.approx([9.9], abs=0.011)
+    assert "No other mix" in design.notes[-1]
+
+
+def test_the_command_prints_and_saves_the_mixes(formulas, mixes, tmp_path):
+    paths = [str(tmp_path / name) for name in ("slump.json", "strength.json", "mixes.csv")]
+    for formula, path in zip(formulas, paths, strict=False):
+        formula.save(path)
+    arguments = ["design", *paths[:2], "--goal", "Slump=18-22", "--goal", "Strength>=40"]
+    arguments += ["--cost", ",".join(f"{name}={price}" for name, price in COST.items())]
+    arguments += ["--fix", "Age=28", "--limit", "W/(C+S+F)<=0.5", "--out", paths[2]]
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    cement = next(line for line in result.output.splitlines() if line.startswith("Cement (kg/m³)"))
+    assert list(map(float, cement.split()[2:])) == mixes.Cement.tolist()
+    np.testing.assert_allclose(pd.read_csv(paths[2]), mixes)
+    assert "exists already" in str(CliRunner().invoke(app, arguments).exception)

@@ -87,6 +87,8 @@ def _values(path: Path) -> Sheets:
         raise RunFailed("LibreOffice could not open the file; is its Calc part installed?")
     with CalamineWorkbook.from_path(path) as book:
         return {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in book.sheet_names
         }

@@ -163,8 +163,12 @@ class _Paste:
         cells = {name: xl_rowcol_to_cell(row, first + k) for k, name in enumerate(columns)}
         if set(cells.values()) & {cell.replace("$", "") for cell in self._references()}:
             raise GaotError(f"Pasted at {self._at}, the steps would cover an input; move them.")
-        values = (self._text(value, self._inputs | cells) for value in columns.values())
-        formulas = (_within_limits(self._guarded(value, self._numbers)) for value in values)
+        formulas = []
+        for name, value in columns.items():
+            # Filled down without its steps, the result would take them for 0.
+            needed = self._numbers + [cells[s.symbol] for s in formula.steps if name == output]
+            text = self._text(value, self._inputs | cells)
+            formulas.append(_within_limits(self._guarded(text, needed)))
         return "\t".join(columns) + "\n" + "\t".join(formulas)
 
     def _references(self) -> list[str]:

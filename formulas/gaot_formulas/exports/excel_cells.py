@@ -32,7 +32,7 @@ def input_places(formula: Formula, cells: Cells, table: bool) -> dict[str, Place
     """The place of each used input, by symbol."""
     if table and not isinstance(cells, Mapping | None):
         raise GaotError("Give either cells or table columns, not both.")
-    places = {}
+    places: dict[str, Place] = {}
     if isinstance(cells, Mapping):
         for key, reference in cells.items():
             places |= _named_places(formula, key, _checked(reference))

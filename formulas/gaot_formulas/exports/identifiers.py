@@ -9,7 +9,8 @@ _LONGEST = 50
 
 
 def symbols_of(formula: Formula) -> list[str]:
-    return [item.symbol for item in (*formula.inputs, formula.output, *formula.steps)]
+    variables = (*formula.inputs, formula.output)
+    return [v.symbol for v in variables] + [step.symbol for step in formula.steps]
 
 
 def identifiers(

@@ -16,12 +16,12 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=2cm]{geometry}
 \usepackage{amsmath,array,longtable}
 \allowdisplaybreaks
-\setlength{\parindent}{0pt}
+\raggedright
 \begin{document}"""
 # The text of an article with its default margins.
 _ARTICLE_WIDTH = 64
 # Characters that a column of the table holds before its text is wrapped, and its width then.
-_COLUMNS = ((36, "0.4"), (12, "0.14"), (28, "0.24"))
+_COLUMNS = ((24, "0.38"), (10, "0.15"), (22, "0.22"))
 
 
 class LatexPrinter(TypesetPrinter):
@@ -112,7 +112,10 @@ def _symbol_table(formula: Formula, printer: LatexPrinter) -> str:
         else f">{{\\raggedright\\arraybackslash}}p{{{share}\\linewidth}}"
         for k, (longest, share) in enumerate(_COLUMNS, start=1)
     )
-    rows = [[f"${printer.symbol(symbol)}$", *map(escaped, texts)] for symbol, *texts in table]
+    rows = [
+        [f"${printer.symbol(symbol)}$", *map(escaped, texts, (longest for longest, _ in _COLUMNS))]
+        for symbol, *texts in table
+    ]
     return "\n".join(
         [
             f"{{\\renewcommand{{\\arraystretch}}{{1.2}}\n\\begin{{longtable}}{{{columns}}}",

@@ -2,6 +2,7 @@
 
 from anyascii import anyascii
 
+from gaot_formulas.exports.legend import one_line
 from gaot_formulas.exports.typeset import GREEK
 
 GREEK_COMMANDS = {letter: f"\\{name}" for name, letter in GREEK.items()}
@@ -35,17 +36,16 @@ _ESCAPES = {
     "€": r"\texteuro{}",
 }
 _NOT_IN_T1 = "ĦħĸĿŀŉŦŧſ"
-_LONGEST_WORD = 20
 
 
-def escaped(text: str) -> str:
+def escaped(text: str, longest_word: int = 30) -> str:
     """Letters that the fonts lack, such as Cyrillic or Chinese, are spelt in Latin ones."""
-    return " ".join(map(_word, text.split()))
+    return " ".join(_word(word, longest_word) for word in one_line(text, 1000).split())
 
 
-def _word(word: str) -> str:
+def _word(word: str, longest: int) -> str:
     letters = "".join(x if _is_available(x) else anyascii(x) or "?" for x in word)
-    joint = r"\allowbreak{}" if len(letters) > _LONGEST_WORD else ""
+    joint = r"\allowbreak{}" if len(letters) > longest else ""
     return joint.join(_ESCAPES.get(letter, letter) for letter in letters)
 
 

@@ -14,7 +14,13 @@ _HELPERS = {
     for name, parameters, *body in (
         ("real_log", "x", "x(x < 0) = NaN", "y = log(x)"),
         ("real_sqrt", "x", "x(x < 0) = NaN", "y = sqrt(x)"),
-        ("real_power", "x, p", "x = x + zeros(size(p))", "x(x < 0 & p ~= round(p)) = NaN", "y = real(x.^p)"),
+        (
+            "real_power",
+            "x, p",
+            "x = x + zeros(size(p))",
+            "x(x < 0 & p ~= round(p)) = NaN",
+            "y = real(x.^p)",
+        ),
         ("smaller", "a, b", "y = min(a, b)", "y(isnan(a) | isnan(b)) = NaN"),
         ("larger", "a, b", "y = max(a, b)", "y(isnan(a) | isnan(b)) = NaN"),
     )

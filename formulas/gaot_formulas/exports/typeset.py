@@ -59,7 +59,7 @@ class TypesetPrinter(FormulaPrinter):
         super().__init__()
         self.plus, self.minus, self.times, self.comma = map(self.operator, "+−·,")
         self._width = width
-        widest_left = max(text_width(s.symbol) for s in (formula.output, *formula.steps))
+        widest_left = max(map(text_width, symbols_of(formula)[len(formula.inputs) :]))
         self._room = max(width - widest_left - OPERATOR, width / 2)
         self.formula = self._with_unbounded_step(
             split_to_fit(formula, lambda term: width_of(term) / (0.8 * self._room), keep_sums=True)

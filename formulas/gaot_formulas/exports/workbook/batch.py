@@ -72,7 +72,9 @@ def _calculated_columns(
     places = {f.symbol: k for k, f in enumerate(fields) if isinstance(f, Variable)}
     places |= {symbol: first_working + k for k, symbol in enumerate(working)}
     count, result = count_of([places[symbol] for symbol in model.used]), cell(len(fields))
-    formulas = model.cell_formulas({symbol: cell(k) for symbol, k in places.items()}, count)
+    cells = {symbol: cell(k) for symbol, k in places.items()}
+    steps = ":".join(cells[step.symbol] for step in formula.steps[:1] + formula.steps[1:][-1:])
+    formulas = model.cell_formulas(cells, count, steps)
 
     columns = [
         Column(titled(output), "bold output", rows.stored(output.symbol), formulas[output.symbol])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from xlsxwriter.utility import xl_col_to_name
 
+from gaot_formulas import progress
 from gaot_formulas.exports.excel_cells import count_cells
 from gaot_formulas.exports.workbook.rows import Stored
 from gaot_formulas.exports.workbook.sheet import Sheet
@@ -49,12 +50,18 @@ def write_table(sheet: Sheet, heading_row: int, columns: Sequence[Column], rows:
         (c.heading, "working column" if c.style == "working" else "column") for c in columns
     )
     sheet.put_row(heading_row, headings)
-    for k in range(rows):
-        row = heading_row + 1 + k
-        number = str(row + 1)
-        for position, (_, style, values, formula, _) in enumerate(columns):
-            value = values[k] if k < len(values) else ""
-            if formula:
-                sheet.formula(row, position, formula.replace(ROW, number), value, style)
-            else:
-                sheet.put(row, position, value, style)
+    with progress.task(f"Writing the {sheet.name} sheet") as report:
+        for k in range(rows):
+            if k % 200 == 0:
+                report(k / rows, "")
+            _write_row(sheet, heading_row + 1 + k, columns, k)
+
+
+def _write_row(sheet: Sheet, row: int, columns: Sequence[Column], k: int) -> None:
+    number = str(row + 1)
+    for position, (_, style, values, formula, _) in enumerate(columns):
+        value = values[k] if k < len(values) else ""
+        if formula:
+            sheet.formula(row, position, formula.replace(ROW, number), value, style)
+        else:
+            sheet.put(row, position, value, style)

@@ -31,11 +31,19 @@ class Model:
             if variable.category:
                 self.lists.setdefault(text_column(variable), f"list_{len(self.lists) + 1}")
 
-    def cell_formulas(self, cells: Mapping[str, str], count: str) -> dict[str, str]:
-        """The steps and the result by symbol. `count` is a formula that counts the used inputs."""
+    def cell_formulas(
+        self, cells: Mapping[str, str], count: str, working: str = ""
+    ) -> dict[str, str]:
+        """The steps and the result by symbol. `count` is a formula that counts the used inputs.
+
+        `working` is the range of the steps, where a user might fill the result down without them.
+        """
         printer, formula = ExcelPrinter(cells), self.formula
         values = {step.symbol: printer.expression(step.value) for step in formula.steps}
-        values[formula.output.symbol] = f'IFERROR({printer.expression(formula.bounded_result)},"")'
+        result = printer.expression(formula.bounded_result)
+        if working:
+            result = f'IF(COUNTBLANK({working})>0,"",{result})'
+        values[formula.output.symbol] = f'IFERROR({result},"")'
         if not self.used:
             return {symbol: f"={value}" for symbol, value in values.items()}
         # A blank cell would count as 0 and give a plausible number.

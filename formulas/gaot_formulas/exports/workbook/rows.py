@@ -15,8 +15,8 @@ from gaot_formulas.input_columns import input_columns
 from gaot_formulas.variable import Category
 
 # Past these a workbook is slow to open, so the Validation sheet shows an even sample.
-MAX_ROWS = 20_000
-MAX_CELLS = 1_000_000
+MAX_ROWS = 10_000
+MAX_CELLS = 400_000
 
 Stored = float | str
 

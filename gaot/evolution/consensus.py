@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from gaot.evolution.summed import O, Individual
+from gaot.evolution.frame import _with_margin
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats
 from gaot_formulas.training import TrainingData
@@ -18,7 +19,7 @@ from gaot_formulas.training import TrainingData
 MAX_ROWS = 600
 
 
-def is_undecided(independent: Sequence[Individual], rows: int) -> bool:
+def is_undecided(independent: Sequence[Individual], rows: float) -> bool:
     """Whether independent searches end so close in likelihood that the rows cannot choose."""
     if rows > MAX_ROWS or len(independent) < 2 or any(each.is_exact for each in independent):
         return False
@@ -29,7 +30,7 @@ def with_consensus_rows(
     data: TrainingData, formulas: Sequence[Formula], random: np.random.Generator
 ) -> TrainingData:
     """The measured rows, and rows near them whose target is the formulas' trimmed mean."""
-    X = _points_between(data.X, max(O["m"], len(data.y)), random)
+    X = _points_between(data.X, max(O["m"], len(data.y)), np.array([_with_margin(v) if O['wide'] else (v.low, v.high) for v in data.inputs]).T, random)
     predictions = np.sort([formula.predict(X) for formula in formulas], axis=0)
     trim = len(formulas) // 5
     y = predictions[trim : len(formulas) - trim].mean(axis=0)
@@ -47,7 +48,7 @@ def with_consensus_rows(
     )
 
 
-def _points_between(X: Floats, count: int, random: np.random.Generator) -> Floats:
+def _points_between(X: Floats, count: int, box, random: np.random.Generator) -> Floats:
     """Each row moved along the difference of two neighbours, which keeps inputs correlated."""
     scaled = (X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
     distances = (scaled**2).sum(axis=1) - 2 * scaled @ scaled.T
@@ -55,4 +56,4 @@ def _points_between(X: Floats, count: int, random: np.random.Generator) -> Float
     rows = np.arange(count) % len(X)
     a, b = neighbours[rows, random.integers(neighbours.shape[1], size=(2, count))]
     points = X[rows] + O["jit"] * random.normal(size=(count, 1)) * (X[a] - X[b])
-    return np.asarray(np.clip(points, X.min(axis=0), X.max(axis=0)))
+    return np.asarray(np.clip(points, *box))

@@ -83,6 +83,10 @@ class Frame:
         result = base * correction if self.multiplies else base + correction
         return self._formula(result, [*self.steps, Step(name, evolved)])
 
+    def quantity(self, expression: Expr) -> Formula:
+        """An expression of the inputs and steps on its own, with no floor or ceiling."""
+        return replace(self._formula(expression, self.steps), floor=None, ceiling=None)
+
     def evolved_part(self, formula: Formula) -> Expr:
         if self.base is None:
             return formula.result
@@ -127,7 +131,7 @@ class Frame:
             rises = [trends[s] > 0 and s == symbol for s in trends]
             falls = [trends[s] < 0 and s == symbol for s in trends]
         else:
-            alone = replace(self._formula(Symbol(symbol), self.steps), floor=None, ceiling=None)
+            alone = self.quantity(Symbol(symbol))
             low, high = enclosure(alone) or (math.nan, math.nan)
             low, high = _with_margin(Variable(symbol, symbol, low=low, high=high))
             rises = [not obeys_trends(replace(alone, trends={s: -trends[s]})) for s in trends]

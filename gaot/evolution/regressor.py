@@ -13,6 +13,7 @@ from joblib import effective_n_jobs
 from sklearn.utils import check_random_state
 
 from gaot.evolution.budget import Budget
+from gaot.evolution.dimensionless import in_dimensionless_groups
 from gaot.evolution.finishing import Finisher
 from gaot.evolution.frame import Frame
 from gaot.evolution.genes import operator_set
@@ -123,6 +124,8 @@ class GAOTRegressor(FormulaRegressor):
         frame = Frame.of(data.head(_REFIT_ROWS))
         if self.base is not None:
             frame = frame.correcting(self.base, self.correction == "factor")
+        if self.units:
+            frame = in_dimensionless_groups(frame)
         is_paper = self.mode == "paper"
         seeds = random.Random(_seed(self.random_state))
         with (

@@ -15,7 +15,7 @@ from gaot.evolution.summed import O, Evolution, Individual, Start
 from gaot.evolution.workers import Workers
 from gaot_formulas import Formula
 from gaot_formulas.expression import Expr, Number
-from gaot_formulas.losses import loss_value
+from gaot_formulas.losses import loss_value, loss_weights
 from gaot_formulas.training import TrainingData
 
 # Work is counted in rounds of local improvement.
@@ -60,12 +60,16 @@ class Search:
 
     def _search(self) -> None:
         expected = self.budget.expected_work(_ROUNDS_PER_SECOND * len(self.workers.spaces))
-        self._size = int(min(max(O["P"] * math.sqrt(expected / O["rounds"]), 8), 128))
-        rounds = int(min(O["prounds"], 10 + expected / 50))
+        self._size = int(min(max(O["P"] * math.sqrt(expected / O["rounds"]), 8), 512))
+        rounds = int(min(O["prounds"], 5 + 0.2 * expected / self._size))
         first = [self._evolution.new_start(rounds) for _ in range(max(O["pilot"], self._size))]
         independent = self._generation(self._evolution, first)
-        if self.loss == "squared" and consensus.is_undecided(independent, len(self._rows.y)):
-            self._follow_consensus(rounds)
+        rows = self._effective_rows()
+        self._node_cost = max(O["alpha"] / rows, O["minnode"])
+        if self.loss == "squared" and consensus.is_undecided(independent, rows):
+            self._follow_consensus()
+        elif rows < 0.7 * len(self._rows.y):
+            self._move_to(self._new_evolution(self._rows, None, self.cap, self._node_cost))
         for share in _REWEIGHT_AT if self.loss in ("log", "robust") else ():
             self._evolve(share)
             assert self._leader
@@ -73,10 +77,19 @@ class Search:
             self._move_to(self._new_evolution(self._rows, predicted, self.cap, self._node_cost))
         self._evolve(1.0)
 
+    def _effective_rows(self) -> float:
+        """How many rows with normal errors would tell as much. Few do, if a few errors dominate."""
+        assert self._leader
+        rows, predicted = self._rows, self._leader[1].predict(self._rows.X)
+        squares = loss_weights(self.loss, rows.y, predicted, rows.weights) * (predicted - rows.y) ** 2
+        if self._leader[0].is_exact or not O["neff"]:
+            return len(rows.y)
+        return len(rows.y) * min(1.0, 2 / float(np.var(squares / squares.mean()) + 1e-9))
+
     def _evolve(self, until: float) -> None:
         exact_generations = 0
         while self.budget.spent < until:
-            self._generation(self._evolution, self._evolution.offspring(self._size, O["rounds"]))
+            self._generation(self._evolution, self._evolution.offspring(max(O["kids"], len(self._evolution.population)), O["rounds"]))
             # An exact formula can only get shorter, and that happens soon or never.
             exact_generations += self._evolution.population[0].is_exact
             if exact_generations > 8 and self.budget.deadline is None:
@@ -84,7 +97,8 @@ class Search:
 
     def _generation(self, evolution: Evolution, starts: Sequence[Start]) -> list[Individual]:
         outcomes = evolution.improved(starts)
-        evolution.admit(outcomes, self._size)
+        families = self._size * (O["last"] / self._size) ** min(self.budget.spent, 1.0)
+        evolution.admit(outcomes, math.ceil(families))
         if evolution.population:
             best = evolution.population[0]
             if self._leader is None or self._leader[0] is not best:
@@ -100,7 +114,7 @@ class Search:
         work = sum(start.rounds for start in starts)
         self.history.record(work, trees, self._leader[1].size, self._leader[2])
 
-    def _follow_consensus(self, rounds: int) -> None:
+    def _follow_consensus(self) -> None:
         """Searches many resamplings of the rows, then moves on to fitting what they agree on."""
         panel = self._new_evolution(self._rows, None, min(int(O["ecap"] * self.cap), 60), O["ealpha"] * self._node_cost)
         formulas: list[Formula] = []
@@ -122,7 +136,7 @@ class Search:
         if self.budget.is_overdue:
             return False
         parents = [*self._evolution.population, *self._evolution.front]
-        self._generation(evolution, [evolution.new_start(10, trees=p.trees) for p in parents])
+        self._generation(evolution, [evolution.new_start(10, trees=p.trees, family=p.family) for p in parents])
         if self.budget.is_overdue:
             return False
         self._evolution = evolution

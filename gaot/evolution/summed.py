@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,8 +21,8 @@ from gaot.evolution.seeding import borrowed_random
 from gaot.evolution.workers import Workers
 from gaot_formulas.arrays import Floats, Integers
 
-KNOBS = dict(damp=(0,1e-3),lm0=(1,1e-3),tol=(2,2e-3),over=(3,5),padd=(4,.25),ptwo=(5,.25),blocks=(6,8),slopes=(7,.7),M=(8,40),lm=(9,3),press=(10,.2),ramp=(11,.025),reach=(12,1e4),borrow=(13,.2),pmut=(14,.75),more=(15,.3),tabu=(16,1),joint=(17,3),maxp=(18,6.),maxg=(19,10.),minb=(20,1e-4),k21=(21,0.),k22=(22,0.),k23=(23,0.))
-O = dict(rounds=30,heat=.01,cx=.5,small=.1,gap=1e-3,tour=2,P=.6,alpha=1.,margin=.1,rows=2048,pilot=12,prounds=80,spread=20,teach=.45,bag=1.,ealpha=.4,ecap=1.5,share=4,jit=1.,nb=10,m=430,snode=.003,er=100,minnode=.001,**{n:v for n,(i,v) in KNOBS.items()})
+KNOBS = dict(damp=(0,1e-3),lm0=(1,1e-3),tol=(2,2e-3),over=(3,5),padd=(4,.25),ptwo=(5,.25),blocks=(6,8),slopes=(7,.7),M=(8,40),lm=(9,3),press=(10,.2),ramp=(11,.025),reach=(12,1e4),borrow=(13,.2),pmut=(14,.75),more=(15,.3),tabu=(16,1),joint=(17,3),maxp=(18,6.),maxg=(19,10.),minb=(20,1e-5),maxq=(21,3.),k22=(22,0.),k23=(23,0.))
+O = dict(rounds=30,heat=.01,cx=.5,small=.1,gap=1e-3,tour=2,P=1.5,alpha=1.,margin=.1,rows=2048,pilot=12,prounds=80,spread=20,teach=.45,bag=1.,ealpha=.4,ecap=1.5,share=4,jit=1.,nb=10,m=430,snode=.003,er=100,minnode=.001,neff=1,least=12,last=2,kids=32,wide=0,**{n:v for n,(i,v) in KNOBS.items()})
 
 Tree = tuple[Integers, Floats]
 
@@ -43,6 +44,7 @@ class Individual:
     size: int
     error: float
     merit: float
+    family: int
     fitness: ErrorAndSize = field(init=False)
 
     def __post_init__(self) -> None:
@@ -68,6 +70,7 @@ class Start(NamedTuple):
     cap: int
     rounds: int
     trees: Sequence[Tree] = ()
+    family: int | None = None
     mate: Individual | None = None
     resampling: int | None = None
 
@@ -117,14 +120,14 @@ class Evolution:
                     trees, cap = parent.trees, min(cap, parent.size + random.randrange(6))
                 elif random.random() < O["cx"]:
                     trees = self._toolbox.mate(parent, mate)
-                starts.append(self.new_start(rounds, cap=cap, trees=trees, mate=mate))
+                starts.append(self.new_start(rounds, cap=cap, trees=trees, family=parent.family, mate=mate))
         return starts
 
     def improved(self, starts: Sequence[Start]) -> list[list[Individual]]:
         """For each start its best outcome, and then any that may enter the front."""
         return self._workers.map(self._improve, starts, self._budget)
 
-    def admit(self, outcomes: Sequence[Sequence[Individual]], population_size: int) -> None:
+    def admit(self, outcomes: Sequence[Sequence[Individual]], families: int) -> None:
         """Updates the front, and keeps the best of parents and children, without repeats."""
         found = (each for outcome in outcomes for each in outcome)
         entrants = []
@@ -135,10 +138,14 @@ class Evolution:
         self.front.update(entrants)
         pool = self.population + [outcome[0] for outcome in outcomes]
         self.population = []
+        members: Counter[int] = Counter()
         for each in self._toolbox.ranked(pool, len(pool)):
-            if not self.population or self.population[-1].merit - each.merit > O["gap"]:
+            if self.population and self.population[-1].merit - each.merit < O["gap"]:
+                continue
+            has_place = each.family in members or len(members) < families
+            if has_place and members[each.family] * families < O["least"]:
+                members[each.family] += 1
                 self.population.append(each)
-        del self.population[population_size:]
 
     def _improve(self, w: k.Workspace, start: Start) -> list[Individual]:
         _write(w, k.CURRENT, start.trees)
@@ -152,7 +159,8 @@ class Evolution:
         sizes = [int(costs.argmin())]
         if start.resampling is None:
             sizes += np.flatnonzero(errors < self._least_errors).tolist()
-        return [_archived(w, size, -float(costs[size])) for size in sizes]
+        family = start.seed if start.family is None else start.family
+        return [_archived(w, size, -float(costs[size]), family) for size in sizes]
 
 
 def _crossover(parent: Individual, mate: Individual) -> list[Tree]:
@@ -171,8 +179,8 @@ def _write(w: k.Workspace, slot: int, trees: Sequence[Tree]) -> None:
     w["length"][slot] = at
 
 
-def _archived(w: k.Workspace, size: int, merit: float) -> Individual:
+def _archived(w: k.Workspace, size: int, merit: float, family: int) -> Individual:
     slot = k.ARCHIVE + size
     ops, constants = (w[field][slot, : w["length"][slot]].copy() for field in ("ops", "constants"))
     intercept, error = (float(w[field][size]) for field in ("archive_intercept", "archive_error"))
-    return Individual(ops, constants, intercept, size, error, merit)
+    return Individual(ops, constants, intercept, size, error, merit, family)

@@ -66,11 +66,12 @@ def _translate(w: k.Workspace, chromosome: Floats, codes: Floats) -> None:
 
 
 @kernel
-def score_chromosomes(w: k.Workspace, chromosomes: Floats, codes: Floats, scores: Floats) -> None:
+def score_chromosomes(space: k.Workspace, chromosomes: Floats, codes: Floats, scores: Floats) -> None:
     """Writes each one's RMSE and a bound on its printed size. Infinite RMSE means unfit.
 
     A chromosome alternates a gene, as a position in `codes`, and its constant.
     """
+    w = space[()]
     w.row_start, w.blocks = 0, (w.row_count + k.BLOCK - 1) // k.BLOCK
     for row in range(len(chromosomes)):
         _translate(w, chromosomes[row], codes)

@@ -113,7 +113,7 @@ def enclose(w: Workspace) -> bool:
         elif op == POWER or op == ROOT:
             if low < 0 or (low == 0 and c < MIN_EXPONENT_AT_ZERO):
                 return False
-            if w.is_readable and (not 0.05 < abs(c) < w.knob[18] or (c < 0 and not w.may_divide)):
+            if w.is_readable and (not 0.05 < abs(c) < w.knob[18 if w.ops[slot, left] >= INPUT else 21] or (c < 0 and not w.may_divide)):
                 return False
             a, b, slopes = low**c, high**c, (c, c)
         elif op == GROWTH or op == EXP:

@@ -181,11 +181,12 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
 
 
 @kernel
-def improve(w: Workspace, cap: int, rounds: int, heat: float) -> None:
+def improve(space: Workspace, cap: int, rounds: int, heat: float) -> None:
     """Anneals CURRENT, leaving in the archive the best sum that it met of each size.
 
     It may pass the cap for a while, against a pressure that grows, to add before it takes away.
     """
+    w = space[()]
     current, trial = CURRENT, TRIAL
     for size in range(MAX_SIZE + 1):
         w.archive_error[size] = np.inf

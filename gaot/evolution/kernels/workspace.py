@@ -162,10 +162,13 @@ _DTYPE = np.dtype(
 
 
 def new_workspace() -> Workspace:
-    """Zeroed, and aligned for vector loads. Pages that are never touched take no memory."""
+    """Zeroed, and aligned for vector loads. Pages that are never touched take no memory.
+
+    It is an array of no dimensions, which passes to a kernel faster than the record inside it.
+    """
     raw = np.zeros(_DTYPE.itemsize + 64, dtype=np.uint8)
     start = -raw.ctypes.data % 64
-    return raw[start : start + _DTYPE.itemsize].view(_DTYPE)[0]
+    return raw[start : start + _DTYPE.itemsize].view(_DTYPE).reshape(())
 
 
 @lean

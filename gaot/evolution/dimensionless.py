@@ -1,0 +1,129 @@
+"""Dimensionally consistent searches, by Buckingham's π theorem.
+
+Any consistent formula is a product of powers with the output's dimension, times a function of
+dimensionless groups. So the search is offered only such groups, and needs no rules about units.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, islice
+
+import numpy as np
+
+from gaot.evolution.frame import Frame
+from gaot_formulas import GaotError, Variable
+from gaot_formulas.arrays import Floats
+from gaot_formulas.expression import Expr, Symbol, mul, node_count
+from gaot_formulas.intervals import enclosure, obeys_trends
+from gaot_formulas.units import BASE_DIMENSIONS, dimensions_of
+
+_MAX_CHOICES = 200
+_MAX_RATIOS = 45
+
+
+@dataclass(frozen=True, eq=False)
+class _Quantity:
+    """`scale` is the size of its unit in SI."""
+
+    expression: Expr
+    exponents: Floats
+    scale: float
+
+
+def in_dimensionless_groups(frame: Frame) -> Frame:
+    """The frame with dimensionless groups on offer, and a base with the output's dimension."""
+    data = frame.data
+    if not any(variable.unit for variable in (*data.inputs, data.output)):
+        raise GaotError("No column has a unit; put units in the headers, as in 'd (mm)'.")
+    if frame.base and not frame.multiplies:
+        raise GaotError("With consistent units, a correction must be a factor and not a term.")
+    derived = [step for step in frame.steps if step.symbol in frame.offered]
+    variables = [*data.inputs, *(Variable(s.symbol, s.symbol) for s in derived), data.output]
+    *quantities, output = (
+        _Quantity(Symbol(variable.symbol), exponents, float(scale))
+        for variable, exponents, scale in zip(variables, *dimensions_of(variables, derived), strict=True)
+    )
+    dimensional = [q for q in quantities if q.exponents.any()]
+    divisors = [q for q in dimensional if _is_positive(frame, q.expression)]
+    choices = list(_independent_sets(divisors))
+    if frame.base is None and output.exponents.any():
+        leads = [None, *(q for q in dimensional if q not in divisors)]
+        repeating, scale = _best_scale(frame, output, choices, leads)
+        frame = frame.with_step("scale", scale)
+        frame = replace(frame, base=frame.steps[-1].symbol, multiplies=True)
+    else:
+        repeating = min(choices, key=lambda c: sum(map(node_count, _groups(dimensional, c))))
+    ratios = (
+        group
+        for a, b in combinations([q for q in dimensional if q not in repeating], 2)
+        if np.array_equal(a.exponents, b.exponents) and b in divisors
+        for group in _groups([a], [b])
+    )
+    offered = [s for s, q in zip(frame.offered, quantities, strict=True) if q not in dimensional]
+    groups = [*_groups(dimensional, repeating), *islice(ratios, _MAX_RATIOS)]
+    for number, group in enumerate(groups, 1):
+        frame = frame.with_step(f"pi_{number}", group)
+        offered.append(frame.steps[-1].symbol)
+    return replace(frame, offered=offered)
+
+
+def _is_positive(frame: Frame, expression: Expr) -> bool:
+    ends = enclosure(frame.quantity(expression))
+    return ends is not None and ends[0] > 0
+
+
+def _independent_sets(quantities: Sequence[_Quantity]) -> Iterator[Sequence[_Quantity]]:
+    """Sets of repeating variables: as many as there are independent dimensions."""
+    for chosen in islice(combinations(quantities, _rank(quantities)), 100 * _MAX_CHOICES):
+        if _rank(chosen) == len(chosen):
+            yield chosen
+
+
+def _rank(quantities: Sequence[_Quantity]) -> int:
+    return int(np.linalg.matrix_rank([q.exponents for q in quantities])) if quantities else 0
+
+
+def _balanced(
+    lead: _Quantity | None, repeating: Sequence[_Quantity], wanted: _Quantity | None
+) -> Expr | None:
+    """`lead` times the powers that give it the unit of `wanted`, or no unit; None if none do."""
+    leading = [lead] if lead else []
+    rows = np.array([q.exponents for q in (*leading, *repeating)]).reshape(-1, len(BASE_DIMENSIONS))
+    missing = (wanted.exponents if wanted else 0) - rows[: len(leading)].sum(axis=0)
+    powers = np.linalg.lstsq(rows[len(leading) :].T, missing)[0]
+    if not np.allclose(powers @ rows[len(leading) :], missing):
+        return None
+    # Sixtieths hold halves, thirds, quarters and fifths exactly.
+    exponents = [1.0] * len(leading) + (np.round(60 * powers) / 60).tolist()
+    factors = [(q, e) for q, e in zip((*leading, *repeating), exponents, strict=True) if e]
+    scale = np.prod([q.scale**e for q, e in factors]) / (wanted.scale if wanted else 1.0)
+    return mul(float(f"{scale:.12g}"), *(q.expression**e for q, e in factors))
+
+
+def _groups(quantities: Sequence[_Quantity], repeating: Sequence[_Quantity]) -> list[Expr]:
+    groups = (_balanced(q, repeating, None) for q in quantities if q not in repeating)
+    return [group for group in groups if group is not None]
+
+
+def _best_scale(
+    frame: Frame,
+    output: _Quantity,
+    choices: Sequence[Sequence[_Quantity]],
+    leads: Sequence[_Quantity | None],
+) -> tuple[Sequence[_Quantity], Expr]:
+    """The product of powers that keeps the declared trends and alone comes nearest the data."""
+    rows, best = frame.data.head(1024), []
+    for repeating in choices[:_MAX_CHOICES]:
+        for lead in leads:
+            if (scale := _balanced(lead, repeating, output)) is not None:
+                formula = frame.quantity(scale)
+                values = formula.predict(rows.X)
+                explained = (values @ rows.y) ** 2 / (values @ values)
+                best.append(((obeys_trends(formula), explained), repeating, scale))
+    if not best:
+        variable = frame.data.output
+        raise GaotError(
+            f"No product of the inputs has the dimension of {variable.name} ({variable.unit}), so "
+            "no formula for it can have only pure numbers. Search without consistent units."
+        )
+    return max(best, key=lambda entry: entry[0])[1:]

@@ -59,7 +59,7 @@ def command(
     overwrite: OverwriteOption = False,
     seed: SeedOption = 0,
     splits: Annotated[
-        int | None, typer.Option(metavar="N", help="By default 10, or 5 for over 20,000 rows.")
+        int | None, typer.Option(metavar="N", help="By default 20, or fewer for large tables.")
     ] = None,
     test_share: Annotated[
         float, typer.Option(metavar="SHARE", help="The share of rows that each split tests on.")

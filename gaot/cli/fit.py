@@ -1,5 +1,8 @@
 """gaot fit"""
 
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -91,11 +94,27 @@ def command(
             time_limit=time_limit,
             **settings,
         )
-        # Saved even if the lines cannot be printed, as when a pipe has closed.
-        try:
-            typer.echo("\n".join(["", *fit_lines(result, screen_width())]))
-        finally:
-            result.save(folder, overwrite, data.summary)
+        with _past_one_ctrl_c():
+            # Saved even if the lines cannot be printed, as when a pipe has closed.
+            try:
+                typer.echo("\n".join(["", *fit_lines(result, screen_width())]))
+            finally:
+                result.save(folder, overwrite, data.summary)
     echo_files(folder)
     if result.interrupted:
         raise typer.Exit(_STOPPED)
+
+
+@contextmanager
+def _past_one_ctrl_c() -> Iterator[None]:
+    """So that a Ctrl-C meant for the search does not throw away its result."""
+
+    def warn(*_: object) -> None:
+        signal.signal(signal.SIGINT, previous)
+        typer.echo("Saving the formula. Press Ctrl-C again to abandon it.", err=True)
+
+    previous = signal.signal(signal.SIGINT, warn)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)

@@ -145,7 +145,10 @@ def method_table(summary: pd.DataFrame, brief: bool = False) -> TextTable:
 
 def front_table(front: pd.DataFrame, width: int | None = None) -> TextTable:
     """Given the `width` of a terminal, it has shorter headings and cuts the formulas to fit."""
-    texts = ["; ".join(str(formula).splitlines()) for formula in front["formula"]]
+    equations = [str(formula).splitlines() for formula in front["formula"]]
+    # Lines that every size has, such as the base of a correction, stand with the main formula.
+    shared = set(equations[0]).intersection(*equations)
+    texts = ["; ".join(line for line in lines if line not in shared) for lines in equations]
     fitted, unseen = (list(map(number, front[name])) for name in ("fitted_rmse", "test_rmse"))
     columns = {"Size": [str(size) for size in front["size"]]}
     if width is None:
@@ -156,7 +159,7 @@ def front_table(front: pd.DataFrame, width: int | None = None) -> TextTable:
         }
     else:
         columns |= {"Fitted": fitted, "Unseen": unseen}
-        texts = [one_line(str(f).rpartition(" = ")[2], width - 28) for f in front["formula"]]
+        texts = [one_line(text, width - 28) for text in texts]
     return _without_blank_columns(columns | {"Formula": texts}, words=["File", "Formula"])
 
 
@@ -165,8 +168,9 @@ def constant_table(formula: Formula) -> TextTable | None:
     constants = formula.about.get("constants")
     if not isinstance(constants, dict) or not constants:
         return None
+    headings = ("Constant", "Estimate before rounding")
     rows = [(one_line(name), one_line(str(estimate))) for name, estimate in constants.items()]
-    return TextTable(("Constant", "Estimate"), rows, words=("Constant", "Estimate"))
+    return TextTable(headings, rows, words=headings)
 
 
 def guarantees(formula: Formula) -> list[str]:

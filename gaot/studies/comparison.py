@@ -1,5 +1,6 @@
 """Methods side by side on the same repeated splits."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -18,7 +19,8 @@ from gaot_formulas.naming import matching_names
 from gaot_formulas.splits import Split, holdout
 
 MOST_SPLITS = 1000
-_LARGE_TABLE = 20_000
+# Up to this many rows, this many splits by default. Few rows need many splits, and can afford them.
+_SPLITS = {500: 20, 20_000: 10, math.inf: 5}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -152,7 +154,7 @@ def _splits(
     X: pd.DataFrame, splits: int | Sequence[Split] | None, share: float, groups: Any, seed: int
 ) -> list[Split]:
     if splits is None:
-        splits = 10 if len(X) <= _LARGE_TABLE else 5
+        splits = next(count for most, count in _SPLITS.items() if len(X) <= most)
     if not isinstance(splits, int | np.integer):
         given = [(np.asarray(train), np.asarray(test)) for train, test in splits]
         if not given or any(np.intersect1d(*split).size for split in given):

@@ -50,7 +50,7 @@ def _no_better_than_the_mean(summary: pd.DataFrame | None) -> Iterator[str]:
 def fit_verdict(fit: Fit) -> Iterator[str]:
     assert fit.summary is not None and fit.cross_validation
     yield from _recommendation(fit.summary, fit.lineup)
-    parts = "folds" if len(fit.cross_validation.splits) > 1 else "blocks of its rows"
+    parts = "folds" if len(fit.cross_validation.splits) > 1 else "ten parts of the unseen rows"
     yield f"These errors are from cross-validation; ± is their deviation between {parts}."
 
 
@@ -59,6 +59,8 @@ def fit_warnings(fit: Fit) -> Iterator[str]:
     if fit.interrupted:
         choice = ", chosen by its error on the fitted rows and its length" * (len(fit.models) > 1)
         yield f"Stopped early, without cross-validation. This is the best formula so far{choice}."
+    if len(fit.lineup.y) < _FEW_ROWS:
+        yield f"With only {len(fit.lineup.y)} rows, the formula and its errors are both uncertain."
     if formula.band is None:
         yield "It was not tried on any unseen row, so it has no error band."
     elif formula.band.level < fit.level and entry.kind != "given":

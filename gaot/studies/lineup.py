@@ -1,5 +1,6 @@
 """From the methods, forms and settings that a user asks for to the estimators that will run."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -40,11 +41,14 @@ class Lineup:
 
     def offer(self, names: Iterable[str]) -> None:
         """Adds those of the default methods that can meet the requirements."""
+        left_out = defaultdict(list)
         for name in names:
             try:
-                self._enter(contender(name, self.settings, self.seed))
+                self._enter(contender(name, self.settings, self.seed, self.X.shape))
             except CannotHonour as reason:
-                self.notes.append(f"Left out: {reason}.")
+                left_out[reason.option].append(name)
+        for option, unable in left_out.items():
+            self.notes.append(f"Left out: {listing(unable)}, which cannot honour {option}.")
 
     def add(self, method: Any, name: str | None = None) -> None:
         """Adds a method's name, a Formula or its file, or a scikit-learn regressor or its name."""
@@ -70,7 +74,7 @@ class Lineup:
         base = self._form(form, shared)
         is_loose = base.as_it_is or bool(self.required)
         name = self._enter(replace(base, as_it_is=is_loose)) if plain else "form"
-        trees = contender("gaot", self.settings, self.seed)
+        trees = contender("gaot", self.settings, self.seed, self.X.shape)
         estimator = CorrectedForm(base.estimator, trees.estimator.set_params(correction=correction))
         hints = {*trees.hints, *base.hints}
         title = f"the given form with an evolved {correction}"
@@ -118,10 +122,7 @@ class Lineup:
             if (estimator := _from_scikit_learn(name)) is None:
                 raise
             return self._foreign(estimator, name)
-        try:
-            return contender(key, self.settings, self.seed)
-        except CannotHonour as reason:
-            raise GaotError(f"The method {reason}; leave out one of the two.") from None
+        return contender(key, self.settings, self.seed, self.X.shape)
 
     def _foreign(self, estimator: Any, name: str) -> Contender:
         if isinstance(estimator, type) or not all(
@@ -142,10 +143,7 @@ class Lineup:
         if not self._has_constants(form):
             return self._given("equation", Formula.parse(form, self.X, output=self.y))
         estimator = FormRegressor(form)
-        try:
-            hints = configure("form", estimator, settings, self.seed)
-        except CannotHonour as reason:
-            raise GaotError(f"A given {reason}; leave out one of the two.") from None
+        hints = configure("--form", estimator, settings, self.seed)
         return Contender("form", "the given form, with fitted constants", "form", estimator, hints)
 
     def _has_constants(self, form: str) -> bool:

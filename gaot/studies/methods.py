@@ -15,7 +15,8 @@ from gaot_formulas.naming import suggestion
 @dataclass(frozen=True)
 class Method:
     """`make` gives the estimator. A method takes the settings that are its estimator's parameters,
-    except those that it `lacks`, and its formulas need the `operators`.
+    except those that it `lacks`, and its formulas need the `operators`. `prepare` is given the
+    estimator and the table's shape, to refuse bad settings before any work starts.
     """
 
     title: str
@@ -23,6 +24,7 @@ class Method:
     make: Callable[[], Any]
     operators: Collection[str] = ()
     lacks: Collection[str] = ()
+    prepare: Callable[[Any, tuple[int, int]], None] = lambda estimator, shape: None
 
 
 def _estimator(module: str, name: str, **parameters: Any) -> Any:
@@ -37,12 +39,27 @@ def _regression(title: str, degree: int) -> Method:
 
 def _trees(title: str, mode: str) -> Method:
     make = partial(_estimator, "gaot.evolution.regressor", "GAOTRegressor", mode=mode)
-    return Method(title, "tree", make)
+    return Method(title, "tree", make, prepare=_prepare_trees)
+
+
+def _prepare_trees(estimator: Any, shape: tuple[int, int]) -> None:
+    from gaot.evolution.kernels.workspace import MAX_SIZE
+
+    # The largest sum of trees meets any higher limit too.
+    if estimator.max_size:
+        estimator.max_size = min(estimator.max_size, MAX_SIZE)
+
+
+def _prepare_network(estimator: Any, shape: tuple[int, int]) -> None:
+    from netexport.settings import check_settings, shapes
+
+    check_settings(estimator.get_params())
+    shapes(estimator.hidden, estimator.trainer, shape[1], shape[0])
 
 
 def _network(how: str, trainer: str, lacks: Collection[str] = ()) -> Method:
     make = partial(_estimator, "netexport", "NetRegressor", trainer=trainer)
-    return Method(how, "network", make, ("add", "sub", "mul", "tanh"), lacks)
+    return Method(how, "network", make, ("add", "sub", "mul", "tanh"), lacks, _prepare_network)
 
 
 _NO_SWARM = ("population", "polish")
@@ -52,7 +69,7 @@ METHODS = {
     "quadratic": _regression("quadratic regression", 2),
     "gaot": _trees("a sum of evolved operation trees", "sum"),
     "gaot-paper": _trees("one evolved operation tree", "paper"),
-    "net": _network("a small pruned network", "auto", _NO_SWARM),
+    "net": _network("a small pruned network", "auto", (*_NO_SWARM, "iterations")),
     "bpnn": _network("a network trained by back-propagation", "bpnn", _NO_SWARM),
     "lm": _network("a network trained by Levenberg-Marquardt", "lm", _NO_SWARM),
     "bayes": _network("a network with Bayesian regularisation", "bayes", _NO_SWARM),
@@ -86,6 +103,10 @@ class Contender:
 class CannotHonour(GaotError):
     """A method cannot meet one of the REQUIREMENTS."""
 
+    def __init__(self, method: str, option: str) -> None:
+        super().__init__(f"{method} cannot honour {option}; leave out one of the two.")
+        self.option = option
+
 
 def find_method(name: str, *others: str) -> str:
     """The key in METHODS for what a user typed. A message offers the `others` too."""
@@ -95,14 +116,17 @@ def find_method(name: str, *others: str) -> str:
     return key
 
 
-def contender(name: str, settings: Mapping[str, Any], seed: int = 0) -> Contender:
+def contender(
+    name: str, settings: Mapping[str, Any], seed: int, shape: tuple[int, int]
+) -> Contender:
     """The method with every one of the checked `settings` that it takes."""
     method = METHODS[name]
     estimator = method.make()
     allowed = operator_set(method.operators, settings.get("forbid", ()))
     if forbidden := [operator for operator in method.operators if operator not in allowed]:
-        raise CannotHonour(f"{name} cannot honour --forbid {forbidden[0]}")
+        raise CannotHonour(name, f"--forbid {forbidden[0]}")
     hints = configure(name, estimator, settings, seed, method.lacks, met=["forbid"])
+    method.prepare(estimator, shape)
     return Contender(name, method.title, method.kind, estimator, hints)
 
 
@@ -118,7 +142,7 @@ def configure(
     taken = estimator.get_params(deep=False).keys() - set(lacks)
     for setting, option in REQUIREMENTS.items():
         if setting in settings and setting not in taken and setting not in met:
-            raise CannotHonour(f"{name} cannot honour {option}")
+            raise CannotHonour(name, option)
     values = {**settings, "random_state": seed}
     estimator.set_params(**{key: value for key, value in values.items() if key in taken})
     return set(taken & settings.keys() & HINTS.keys())

@@ -5,12 +5,14 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numba.core import event
 from sklearn.base import clone
+from threadpoolctl import ThreadpoolController
 
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Floats, Integers
@@ -70,10 +72,16 @@ def _stopwatch() -> Iterator[list[float]]:
     parts.append(time.perf_counter())
 
 
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
+
+
 def fit_model(run: Run) -> tuple[Any, float]:
     """The fitted copy of the estimator, and the seconds that it took."""
     model = clone(run.estimator)
-    with _stopwatch() as parts:
+    # BLAS adds in another order on several threads, which would change the last digits.
+    with _thread_pools().limit(limits=1), _stopwatch() as parts:
         model.fit(run.X.iloc[run.train], run.y.iloc[run.train])
     return model, max(sum(parts), 0.0)
 

@@ -1,6 +1,7 @@
 """Carries out independent runs on this computer's cores or on a Dask cluster."""
 
 import signal
+import sys
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -12,7 +13,6 @@ from typing import Any
 
 import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
-from threadpoolctl import threadpool_limits
 
 from gaot.studies.runs import Outcome, Run, carry_out
 from gaot.studies.store import (
@@ -82,7 +82,7 @@ def _finish(pending: dict[int, Run], workers: Workers) -> Generator[tuple[int, O
         is_quick = getattr(run.estimator, "is_quick", False) and run.X.size <= _QUICK_CELLS
         # Kernels are compiled here, once, and the workers then load them.
         if workers.count == 1 or is_quick or not is_compiled(run.estimator):
-            yield _task(k, pending.pop(k))
+            yield k, carry_out(pending.pop(k))
             note_compiled(run.estimator)
     while pending:
         try:
@@ -98,14 +98,8 @@ def _finish(pending: dict[int, Run], workers: Workers) -> Generator[tuple[int, O
 
 
 def _task(k: int, run: Run) -> tuple[int, Outcome]:
-    # BLAS adds in another order on several threads, which would change the last digits.
-    with threadpool_limits(1):
-        return k, carry_out(run)
-
-
-def _quiet_task(k: int, run: Run) -> tuple[int, Outcome]:
     with progress.showing(False):
-        return _task(k, run)
+        return k, carry_out(run)
 
 
 def _leave_ctrl_c_to_the_parent() -> None:
@@ -123,7 +117,7 @@ def _local_pool(count: int) -> Any:
 @contextmanager
 def _started(pool: Any, runs: Mapping[int, Run]) -> Iterator[Finished]:
     """Results as they come. Leaving the block abandons the runs that are not finished."""
-    results = pool(joblib.delayed(_quiet_task)(k, run) for k, run in runs.items())
+    results = pool(joblib.delayed(_task)(k, run) for k, run in runs.items())
     try:
         # Wrapped, so that nothing closes it before the warning is silenced.
         yield iter(partial(next, results, None), None)
@@ -146,9 +140,13 @@ def head_start(trials: Sequence[Run], count: int) -> Iterator[None]:
         yield
         return
     with _started(_local_pool(count), dict(enumerate(trials))) as results:
-        yield
-        with suppress(TerminatedWorkerError):
-            list(results)
+        try:
+            yield
+        finally:
+            # Stopping workers that are still starting upsets loky, so only Ctrl-C does that.
+            if not isinstance(sys.exception(), KeyboardInterrupt):
+                with suppress(TerminatedWorkerError):
+                    list(results)
 
 
 def _marker(estimator: Any) -> Path | None:

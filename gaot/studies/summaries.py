@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Iterator
 
+from gaot.evolution.genes import CODES, CONSTANT, FIRST_INPUT
 from gaot.report import tables
 from gaot.studies import explanations
 from gaot.studies.comparison import Comparison
@@ -35,22 +36,28 @@ def _equations(formula: Formula, width: int) -> Iterator[str]:
     for equation in equations:
         glued = equation.replace(" + ", " +\0").replace(" - ", " -\0")
         indent = " " * min(equation.find("=") + 2, 12)
-        options = {"break_on_hyphens": False, "break_long_words": False}
-        for line in textwrap.TextWrapper(width - 2, "", indent, **options).wrap(glued):  # type: ignore[arg-type]
+        wrapper = textwrap.TextWrapper(
+            width - 2, "", indent, break_on_hyphens=False, break_long_words=False
+        )
+        for line in wrapper.wrap(glued):
             yield line.replace("\0", " ")
 
 
 def _particulars(fit: Fit, width: int) -> Iterator[str]:
     model = fit.models[fit.method]
     if fit.method == "gaot-paper" and model.trees_:
-        codes = ", ".join(f"{8 + k} {name}" for k, name in enumerate(model.tree_inputs_))
-        yield f"Chromosome, layer by layer (1 +, 2 -, 3 *, 4 /, 5 ^, 6 ln, 7 constant, {codes}):"
+        codes = ", ".join(f"{k} {name}" for k, name in enumerate(model.tree_inputs_, FIRST_INPUT))
+        genes = model.trees_[0].genes
+        operators = ", ".join(f"{k} {name}" for name, k in CODES.items() if k > 0 or k in genes)
+        yield "The chromosome, layer by layer:"
         yield from _indented(str(model.trees_[0]).splitlines())
+        yield from wrapped([f"Gene codes: {operators}, {CONSTANT} constant, {codes}."], width)
+        yield ""
     if hasattr(model, "trees_") and fit.front is not None:
         yield "The RMSE at other sizes, which are saved as sizes/SIZE.json:"
         yield from _indented(tables.front_table(fit.front, width).lines())
     if constants := tables.constant_table(fit.formula):
-        yield "Fitted constants:"
+        yield "The fitted constants:"
         yield from _indented(constants.lines())
 
 

@@ -97,4 +97,6 @@ def number_and_unit(text: str) -> tuple[str, str] | None:
     before, number, after = match[1] or "", match[2], match[3] or ""
     if after and not is_unit(after) and not re.match(r"[*?±+(]", after):
         return None
+    if text == number + after and re.fullmatch("[A-Z]", after):
+        return None  # 3A is a specimen far more often than a current.
     return number, before + after if is_unit(before + after) else ""

@@ -234,7 +234,9 @@ def _is_units(row: Row, names: Row) -> bool:
     texts = [text for k, text in row.texts.items() if text.casefold().strip(":s") != "unit"]
     # Brackets mark a unit that is not known here, unless they only number the columns.
     units = [t for t in texts if re.fullmatch(r"\[.*\]|\(\D.*\)", t) or unit_in(t) is not None]
-    if any(row.texts[k] != "1" for k in row.numbers) or 2 * len(units) <= len(texts):
+    # A lone 1 among real units is the unit of a ratio.
+    is_data = any(row.texts[k] != "1" or len(row.words) < 2 for k in row.numbers)
+    if is_data or 2 * len(units) <= len(texts):
         return False
     # Lone letters are as often symbols, as in "h, d, t" under a title.
     is_plain = any((len(text) > 1 and not is_blank(text)) or text == "%" for text in units)

@@ -35,5 +35,5 @@ def _lone_low_value(column: Column) -> float | None:
         return None
     others = np.unique(column.numbers[column.numbers > low])
     # The levels of a designed experiment, such as -100, 0 and 100, are evenly apart.
-    is_lone = len(others) >= 10 and others[0] - low > 20 * (others[9] - others[0]) / 9
+    is_lone = len(others) >= 10 and (others[0] - low) / 20 > (others[9] - others[0]) / 9
     return low if is_lone else None

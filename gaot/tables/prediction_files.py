@@ -7,6 +7,8 @@ from itertools import chain
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
 from gaot.tables.cells import spelled, text_of
 from gaot.tables.prediction import Predictions
 from gaot.tables.table import Table
@@ -53,7 +55,15 @@ def write_predictions(predictions: Predictions, path: str | PathLike[str]) -> No
         return
     check_sheet_rows(table.rows[-1])
     rows = _joined(predictions, _typed_rows(table), lambda values, _: values.tolist())
-    write_sheet(rows, path, table.header_row or 1)
+    # The cells hold every digit, and show four of a typical result.
+    sizes = np.abs(predictions.values[np.abs(predictions.values) > 0])
+    shown = max(0, 3 - math.floor(math.log10(np.median(sizes)))) if len(sizes) else 0
+    results = range(_width(table), _width(table) + len(new_headers(predictions)) - 1)
+    write_sheet(rows, path, table.header_row or 1, dict.fromkeys(results, min(shown, 30)))
+
+
+def _width(table: Table) -> int:
+    return table.grid.width if table.grid else len(table.columns)
 
 
 def predictions_as_csv(predictions: Predictions) -> Iterator[str]:
@@ -106,7 +116,7 @@ def _joined(
     predictions: Predictions, saved: Iterator[list[Any]], cells: _Cells
 ) -> Iterator[list[Any]]:
     table, headers = predictions.table, new_headers(predictions)
-    width = table.grid.width if table.grid else len(table.columns)
+    width = _width(table)
     if table.header_row is None:
         by_position = {position: name for name, position in table.positions.items()}
         yield [*(by_position.get(position, "") for position in range(width)), *headers]

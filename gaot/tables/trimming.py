@@ -15,12 +15,13 @@ Statistic = Callable[[Floats], Any]
 
 _AFTER_THE_WORD = r"(?: (?:value|of|all|for|\().*)?[\s.:=]*"
 _TOTAL = re.compile(
-    r"(?i:(?:grand |sub-?|overall )?(?:totals?|sum|mean)|summe|gesamt|mittelwert|moyenne|somme"
-    rf"|totale|promedio|suma|média|toplam|итого|合计|总计|合計|平均值?){_AFTER_THE_WORD}"
+    r"(?i:(?:grand |sub-?|overall )?(?:totals?|sum)|summe|gesamt|somme|totale|suma|toplam|итого"
+    rf"|合计|总计|合計){_AFTER_THE_WORD}"
 )
-# These can be labels of ordinary rows as well, so they count at the foot of a table only.
+# These can be labels of ordinary rows as well, so they need their place or their arithmetic too.
 _STATISTIC = re.compile(
-    r"(?i:average|avg|median|media|min(?:imum)?|max(?:imum)?|count|range|variance|skewness|kurtosis"
+    r"(?i:(?:grand |overall )?(?:mean|average)|mittelwert|moyenne|promedio|média|平均值?|avg"
+    r"|median|media|min(?:imum)?|max(?:imum)?|count|range|variance|skewness|kurtosis"
     rf"|s\.?d|c\.?o?v|st(?:d|andard)?\.? ?(?:dev(?:iation)?|error)?){_AFTER_THE_WORD}"
 )
 _FOOT_ROWS = 12
@@ -93,11 +94,15 @@ def total_rows(columns: Mapping[int, Column], kept: Flags) -> Flags:
                 is_sure = "subtotal" in word.lower() or not (column.is_text or earlier[rows].any())
                 totals[rows] |= is_sure or _closes_a_block(numeric, rows, kept)
             elif not earlier[rows[0]]:
+                others = np.setdiff1d(np.flatnonzero(kept), rows, assume_unique=True)
                 is_sure = bool(_TOTAL.fullmatch(word)) or not column.is_text
+                is_sure = is_sure or (
+                    len(others) >= 5 and _sums_up(numeric, rows[0], others, [np.mean])
+                )
                 (totals if is_sure else statistics)[rows] = True
         earlier |= column.filled
     data = np.flatnonzero(kept & ~totals & ~statistics)
-    if len(data):
+    if len(data) >= 3:
         totals[data[-1] :] |= statistics[data[-1] :]
     for start in range(max(5, len(data) - _FOOT_ROWS), len(data)):
         foot = data[start:]

@@ -50,7 +50,10 @@ class SheetGrid:
                 f"Cannot read {path.name} as a workbook ({error}). Save it again as xlsx or CSV."
             ) from None
         self.description = f"{path.name} (sheet {chosen.name!r})"
-        self._rows: list[list[Any]] = chosen.to_python(skip_empty_area=False)
+        self._rows: list[list[Any]] = chosen.to_python(skip_empty_area=False, preserve_errors=True)
+        for row in self._rows:
+            if calamine.CellError in map(type, row):
+                row[:] = (str(c) if isinstance(c, calamine.CellError) else c for c in row)
         self.width = len(self._rows[0]) if self._rows else 0
         self._merged = [] if self._is_ods else chosen.merged_cell_ranges
 

@@ -6,7 +6,7 @@ import datetime
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -95,25 +95,37 @@ def check_sheet_rows(count: int) -> None:
 
 
 def write_sheet(
-    rows: Iterable[Sequence[Any]], path: str | PathLike[str], header_row: int | None = 1
+    rows: Iterable[Sequence[Any]],
+    path: str | PathLike[str],
+    header_row: int = 1,
+    decimals: Mapping[int, int] | None = None,
 ) -> None:
-    """A workbook of one sheet, with the header in bold and kept in view."""
+    """A workbook of one sheet, with the header kept in view. `decimals` to show are by column."""
     import xlsxwriter
 
     with whole_file(path) as scratch, scratch.open("wb") as file:
         options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
         with xlsxwriter.Workbook(file, options) as workbook:
             sheet = workbook.add_worksheet()
-            bold = workbook.add_format({"bold": True})
+            sheet.set_landscape()
+            sheet.fit_to_pages(1, 0)
+            bold = workbook.add_format({"bold": True, "align": "right"})
+            fixed = {
+                k: workbook.add_format({"num_format": f"{0:.{count}f}"})
+                for k, count in (decimals or {}).items()
+            }
             times = {t: workbook.add_format({"num_format": f}) for t, f in _TIME_FORMATS.items()}
             for number, row in enumerate(rows, 1):
                 check_sheet_rows(number)
                 if number == header_row:
                     sheet.freeze_panes(number, 0)
+                    sheet.repeat_rows(number - 1)
                     for position, name in enumerate(row):
                         sheet.set_column(position, position, min(40, max(11, len(str(name)) + 3)))
                 for position, cell in enumerate(row):
-                    style = bold if number == header_row else times.get(type(cell))
+                    style = (
+                        bold if number == header_row else times.get(type(cell), fixed.get(position))
+                    )
                     if _write_cell(sheet, number - 1, position, cell, style):
                         raise GaotError(f"A text in row {number} is too long for a sheet's cell.")
 

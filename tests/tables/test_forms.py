@@ -73,6 +73,7 @@ LAYOUTS = {
     "footnote": [*CLEAN, [], ["* measured after 10 minutes"]],
     "total": with_ids(CLEAN, ["Total", *statistic(np.sum)]),
     "total among numbers": [*CLEAN, ["Total", *statistic(np.sum)[1:]]],
+    "mean on top": [["Mix", *HEADER], ["Mean", *statistic(np.mean)], *with_ids(CLEAN)[1:]],
     "bare total": [*CLEAN, statistic(np.sum)],
     "bare statistics": [*CLEAN, [], statistic(np.mean, 1), statistic(np.std), statistic(np.max)],
     "labelled statistics": with_ids(

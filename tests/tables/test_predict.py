@@ -182,6 +182,15 @@ def test_text_stays_text(predict, saved, tmp_path):
     assert [cell.value for cell in sheet[2]][1:6] == ["000", 250, 200, -1.5, 20]
 
 
+def test_error_cell_is_missing_and_kept(predict, tmp_path):
+    workbook = openpyxl.Workbook()
+    for row in (["Cement", "Water"], [250, "#DIV/0!"], [250, 200]):
+        workbook.active.append(row)
+    workbook.save(tmp_path / "in.xlsx")
+    row = rows_of(predict(tmp_path / "in.xlsx"))[1]
+    assert (row[1], row[-1]) == ("#DIV/0!", "Water is missing")
+
+
 def test_workbook_keeps_its_types(predict, tmp_path):
     row = [datetime.datetime(2024, 3, 1), True, "=1+1", 250, 200]
     frame = pd.DataFrame([row], columns=["Date", "Cured", "Remark", "Cement", "Water"])

@@ -31,6 +31,8 @@ from netexport.published import published_slump_network
 PUBLISHED = {"published-slump": False, "published-slump-scaled": True}
 _MOST_OUTPUTS = 50
 _MOST_DRAWN_WEIGHTS = 2000
+_ROUNDING_POINTS = 1000
+_ROUNDING_SHARE = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,13 +82,11 @@ def import_network(
             _imported(_over_table(_one_output(network, k), data), data, fold_scaling, rounding)
             for k, data in enumerate(_measurements(network, table, options))
         ]
-    if rounding:
-        raise GaotError("--round needs a TABLE, to tell which digits matter.")
     if replace(options, inputs=(), target=None) != TableOptions():
         raise GaotError("Without a TABLE, only --inputs and --target apply; they give the names.")
     network = network.named(_split(options.inputs), _split([options.target or ""]))
     outputs = (_one_output(network, k) for k in range(len(network.outputs)))
-    return [_imported(single, None, fold_scaling, False) for single in outputs]
+    return [_imported(single, None, fold_scaling, rounding) for single in outputs]
 
 
 def save(results: Sequence[Imported], folder: str | PathLike[str], overwrite: bool) -> list[Path]:
@@ -212,15 +212,13 @@ def _imported(
 ) -> Imported:
     formula = network.to_formula(fold_scaling=fold_scaling)
     procedure = ["The weights are exact: nothing was fitted or rounded."]
-    if data and rounding:
-        from gaot_formulas.rounding import round_formula
-
-        rows = data.X.to_numpy(), data.y.to_numpy(), np.ones(len(data.y))
-        measured = training_data(*rows, formula.inputs, formula.output, bounds=None)
-        measured = replace(measured, inputs=formula.inputs, output=formula.output)
-        formula = round_formula(formula, measured, regularised=True)
-        procedure = ["The weights were rounded, at a cost of at most 1% of the error on the table."]
-    if data:
+    if rounding:
+        formula = _rounded(formula)
+        procedure = [
+            f"The weights were rounded. Across the valid ranges that moves the result by about "
+            f"{_ROUNDING_SHARE:.1%} of its standard deviation, or less."
+        ]
+    if data and "warning" not in network.about:
         procedure.append("If the network was trained on these rows, it will do worse on new ones.")
     is_small = sum(layer.weights.size for layer in network.layers) <= _MOST_DRAWN_WEIGHTS
     findings = Findings(
@@ -233,8 +231,25 @@ def _imported(
     return Imported(formula, findings)
 
 
+def _rounded(formula: Formula) -> Formula:
+    """Close to the network itself; rounding against measurements would start to retrain it."""
+    from gaot_formulas.rounding import round_formula
+
+    if any(v.low is None for v in formula.inputs):
+        raise GaotError("--round needs the inputs' ranges, which this file lacks; give a TABLE.")
+    lows, highs = np.array([(v.low, v.high) for v in formula.inputs]).T
+    X = np.random.default_rng(0).uniform(lows, highs, (_ROUNDING_POINTS, len(lows)))
+    exact = formula.predict(X)
+    # Against targets at ± gap, the squared error is gap² + change², so √2 allows a change of gap.
+    gap = _ROUNDING_SHARE * exact.std()
+    rows = np.r_[X, X], np.r_[exact + gap, exact - gap], np.ones(2 * len(X))
+    data = training_data(*rows, formula.inputs, formula.output, bounds=None)
+    data = replace(data, inputs=formula.inputs, output=formula.output)
+    return round_formula(formula, data, regularised=True, tolerance=2**0.5 - 1)
+
+
 def _warnings(network: Network, formula: Formula, data: Measurements | None) -> Iterator[str]:
-    if "warning" in network.about:
+    if is_known_bad := "warning" in network.about:
         yield network.about["warning"]
     elif not network.input_scaling:
         yield (
@@ -245,10 +260,9 @@ def _warnings(network: Network, formula: Formula, data: Measurements | None) -> 
         return
     error, spread = error_measures(data.y, formula.predict(data.X))["rmse"], data.y.std(ddof=0)
     if error >= spread > 0:
-        yield (
-            f"It does no better than guessing the mean ({quantity(spread, formula.output.unit)}). "
-            "Check the order of the inputs, their units and the scaling."
-        )
+        hint = " Check the order of the inputs, their units and the scaling."
+        mean = quantity(spread, formula.output.unit)
+        yield f"It does no better than guessing the mean ({mean}).{hint * (not is_known_bad)}"
     shares = {name: rows.mean() for name, rows in formula.outside_range(data.X).items()}
     if strays := [f"{name} ({share:.0%})" for name, share in shares.items() if share > 0.25]:
         yield f"Many rows lie outside the network's range of {listing(strays)}."

@@ -34,7 +34,7 @@ def command(
         typer.Option("--show-scaling", help="Write the scaling as steps, not into the weights."),
     ] = False,
     rounding: Annotated[
-        bool, typer.Option("--round", help="Shorten the weights, for 1% more error at most.")
+        bool, typer.Option("--round", help="Shorten the weights; the result moves by about 0.1%.")
     ] = False,
 ) -> None:
     """Turn a network trained elsewhere into a formula, and check it against a table.

@@ -20,7 +20,7 @@ from netexport.network import Network
 # These patterns see statements without their spaces.
 _BOOKKEEPING = re.compile(
     r"isCellX=iscell\(X\)|if~isCellX|X=\{X\}|end|else|if~isempty\(X\)|TS=size\(X,2\)|forts=1:TS"
-    r"|Q=0|Q=size\((X\{1\}|x1),[12]\)|[A-Z]f?=cell\(\d+,(TS|0)\)|Y=cell2mat\(Y\)|(\w+)=\4'"
+    r"|Q=0|Q=size\((X\{1\}|x1),[12]\)|[A-Z]f?=cell\(\d+,(TS|0)\)|Y=cell2mat\(Y\)|(\w+)=\3'"
 )
 _PROCESSING = re.compile(r"(\w+)_(apply|reverse)\((\w+),([xy]1_step\d+)[\w,]*\)")
 _LAYER = re.compile(r"(?:(\w+)_apply\()?(?:repmat\((b\d+),1,Q\)\+)?([IL]W\d+_\d+)\*(\w+)(?(1)\))")

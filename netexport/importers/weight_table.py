@@ -52,7 +52,8 @@ def _lines(path: Path) -> list[str]:
     check_size(path, MAX_TEXT_BYTES)
     try:
         with CalamineWorkbook.from_path(path) as book:
-            return ["\t".join(map(str, row)) for row in book.get_sheet_by_index(0).iter_rows()]
+            sheet = book.get_sheet_by_index(0, load_merged_cells=False)
+            return ["\t".join(map(str, row)) for row in sheet.iter_rows()]
     except CalamineError:
         raise GaotError("It is damaged, or is no workbook.") from None
 
@@ -71,7 +72,8 @@ def _blocks(lines: list[str]) -> Iterator[_Block]:
             if block.key not in (*_KEYS, "layer", "bias"):
                 raise GaotError(
                     f"Line {number} starts with {keyed[1][:40]!r}; a line holds numbers, or starts "
-                    f"with layer, bias, inputs, outputs, or input or output and {', '.join(_FACTS)}."
+                    "with layer, bias, inputs, outputs, or input or output and one of: "
+                    f"{', '.join(_FACTS)}."
                 )
             yield block
         elif block and block.key in ("layer", "bias"):

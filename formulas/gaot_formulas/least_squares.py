@@ -78,7 +78,7 @@ class Problem:
         predicted = result if np.ndim(result) else np.full(self._rows, result)
         if formula.floor is not None or formula.ceiling is not None:
             # The product keeps an infinite result from passing for the bound.
-            predicted = predicted.clip(formula.floor, formula.ceiling) + 0 * predicted
+            predicted = np.clip(predicted, formula.floor, formula.ceiling) + 0 * predicted
         self._constants, self._predicted = constants.copy(), predicted
         self._jacobian: Floats | None = None
 

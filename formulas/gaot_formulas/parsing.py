@@ -182,7 +182,7 @@ def _variables(inputs: Any) -> list[Variable]:
             replace(v, low=float(low), high=float(high)) if np.isfinite([low, high]).all() else v
             for v, low, high in ends
         ]
-    items = [inputs] if isinstance(inputs, str) else list(inputs)
+    items: list[Any] = [inputs] if isinstance(inputs, str) else list(inputs)
     if all(isinstance(item, Variable) for item in items):
         return items
     return name_variables([str(item) for item in items])

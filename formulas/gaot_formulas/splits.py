@@ -26,7 +26,7 @@ def row_groups(X: Any, groups: Any = None) -> Integers:
     rows = len(repeats)
     ends = np.where(labels < 0, repeats, rows + labels)
     links = coo_array((np.ones(rows), (repeats, ends)), shape=(2 * rows, 2 * rows))
-    return pd.factorize(connected_components(links, directed=False)[1][repeats])[0]
+    return np.asarray(pd.factorize(connected_components(links, directed=False)[1][repeats])[0])
 
 
 def folds(X: Any, count: int = 5, groups: Any = None, seed: int = 0) -> list[Split]:

@@ -17,7 +17,7 @@ def command(
     ] = None,
     ranges: Annotated[
         list[str] | None,
-        typer.Option("--valid-range", metavar="W=150..220", help="Repeatable."),
+        typer.Option("--valid-range", metavar="W=150:220", help="Repeatable."),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The results' folder.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace results in DIR.")] = False,
@@ -40,8 +40,8 @@ def command(
 
 
 def _ends(text: str) -> tuple[float, float]:
-    low, _, high = text.partition("..")
+    low, _, high = text.replace("..", ":").partition(":")
     try:
         return float(low), float(high)
     except ValueError:
-        raise typer.BadParameter(f"write the range {text!r} like 150..220.") from None
+        raise typer.BadParameter(f"write the range {text!r} like 150:220.") from None

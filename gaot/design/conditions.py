@@ -11,7 +11,7 @@ from gaot_formulas.expression import Expr, symbols_in
 from gaot_formulas.parsing import Scope
 
 _NUMBER = r"\s*(-?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?)\s*"
-_RANGE = re.compile(rf"([^=<>]+)={_NUMBER}(?:\.\.|to|[-–]){_NUMBER}")
+_RANGE = re.compile(rf"([^=<>]+)={_NUMBER}(?:\.\.|to|[-–:]){_NUMBER}")
 _LONGEST = 2000
 
 

@@ -39,7 +39,7 @@ class Constraint:
 
 
 def holds(constraints: Sequence[Constraint], mixes: Floats) -> Flags:
-    return _shortfall(constraints, mixes) == 0
+    return np.asarray(_shortfall(constraints, mixes) == 0)
 
 
 def _shortfall(constraints: Sequence[Constraint], mixes: Floats) -> Floats:

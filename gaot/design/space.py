@@ -38,7 +38,7 @@ class Space:
                         max(self.lows[k], v.low),
                         min(self.highs[k], v.high),
                     )
-        for k in np.flatnonzero(self.lows > self.highs):
+        for k in np.flatnonzero(self.lows > self.highs).tolist():
             raise GaotError(f"The formulas' ranges of {self.inputs[k].name} do not overlap.")
         self.outputs: list[Variable] = []
         for model in self.models:

@@ -91,7 +91,7 @@ class FormRegressor(FormulaRegressor):
         for name in scope.free_constants:
             if name in (output.name, output.symbol) and name not in (self.start or {}):
                 raise GaotError(f"The form uses {name}, which is the quantity to predict.")
-        if left in (label for v in data.inputs for label in (v.name, v.symbol)):
+        if any(left in (v.name, v.symbol) for v in data.inputs):
             raise GaotError(f"The form gives {left}, but the target is {output.name}.")
         typed = build_formula(data.inputs, output, result, scope.steps)
         form = data.formula(typed.result, typed.steps)

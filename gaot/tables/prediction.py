@@ -77,6 +77,12 @@ def predict_one(formula: Formula, typed: Mapping[str, str]) -> Predictions:
             columns[name] = Column(np.full(1, np.nan), np.zeros(1, int), (text,), is_text=True)
         else:
             columns[name] = _typed_number(key, text)
+    for variable in formula.used_inputs:
+        if variable.name in columns and columns[variable.name].unit and not variable.unit:
+            raise GaotError(
+                f"The formula does not know the unit of {variable.name}, so it cannot convert. "
+                "Type a bare number, in the unit of the table that it was fitted to."
+            )
     absent = (v for v in formula.used_inputs if not columns.keys() & {v.name, _column_name(v)})
     if wanted := list(dict.fromkeys(map(_placeholder, absent))):
         raise GaotError(f"The formula also needs {listing(wanted)}.")
@@ -124,6 +130,8 @@ def _predict(formula: Formula, table: Table) -> Predictions:
             values, problem = _in_unit(column, header, variable), "is not a number"
             if not same_unit(column.unit, variable.unit):
                 conversions.append(f"Converted {header} from {column.unit} to {variable.unit}.")
+            elif column.unit and not variable.unit:
+                conversions.append(f"Took {header} as it is: the formula has no unit for it.")
         inputs[variable.name] = values
         if header not in explained and np.isnan(values).any():
             explained.add(header)

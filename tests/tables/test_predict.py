@@ -146,6 +146,13 @@ def test_typed_values(predict):
             predict(*arguments)
 
 
+def test_a_unit_that_the_formula_lacks_is_never_passed_over(predict, saved):
+    formula = Formula((Variable("Water", "W"),), SLUMP, W)
+    with pytest.raises(GaotError, match="does not know the unit of Water"):
+        predict("W=337 lb/yd3", formula=formula)
+    assert "no unit for it" in predict(saved("Water (lb/yd3)\n337\n"), formula=formula).stderr
+
+
 def test_nothing_is_overwritten_unasked(predict, saved):
     table, earlier = saved("Cement,Water\n250,200\n"), saved("earlier", "out.csv")
     with pytest.raises(GaotError, match="exists already"):

@@ -1,6 +1,5 @@
 """The figures of a report."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from gaot.report.sensitivity import Response
-from gaot.report.style import BLUE, GREY, ORANGE, log_scale, new_figure
+from gaot.report.style import BLUE, GREY, ORANGE, log_scale, new_figure, new_panels
 from gaot.report.tables import number
 from gaot_formulas import Formula, Variable
 from gaot_formulas.arrays import Floats
@@ -83,11 +82,7 @@ def residuals(formula: Formula, rows: Rows) -> Figure:
 
 
 def responses(formula: Formula, curves: Sequence[Response]) -> Figure:
-    columns = min(4, len(curves)) if len(curves) not in (5, 6, 9) else 3
-    lines = math.ceil(len(curves) / columns)
-    height = 2.2 * lines + 0.3
-    figure = Figure(figsize=(max(5.0, 2.5 * columns), height))
-    grid = figure.subplots(lines, columns, sharey=True, squeeze=False).ravel()
+    figure, grid = new_panels(len(curves), titled(formula.output))
     for axes, curve in zip(grid, curves, strict=False):
         is_label = curve.variable.category is not None
         axes.plot(curve.values, curve.outputs, "o:" if is_label else "-", color=BLUE, linewidth=2)
@@ -95,12 +90,6 @@ def responses(formula: Formula, curves: Sequence[Response]) -> Figure:
         axes.locator_params(nbins=4)
         if is_label:
             axes.set_xticks([0, 1], ["no", "yes"])
-    for axes in grid[len(curves) :]:
-        axes.remove()
-    figure.supylabel(_label(formula.output, 24 * lines), fontsize=10)
-    # Fixed margins, since measuring every label of every panel is slow.
-    left = 0.95 / figure.get_figwidth()
-    figure.subplots_adjust(left, 0.55 / height, 0.98, 1 - 0.2 / height, 0.14, 0.42)
     return figure
 
 

@@ -24,6 +24,18 @@ from gaot_formulas.version import __version__
 _MOST_LISTED_NEURONS = 5
 
 
+def template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("gaot.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["one_line"] = lambda text: legend.one_line(str(text), 4000)
+    return environment.get_template(name)
+
+
 def write_report(
     folder: Path, formula: Formula | None, findings: Findings, report: Callable[[float], None]
 ) -> None:
@@ -39,15 +51,7 @@ def write_report(
             svg = save_figure(figure, folder / "figures", picture.stem)
             image = {"svg": b64encode(svg).decode(), "inches": figure.get_figwidth()}
             sections[picture.section].append(vars(picture) | image)
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("gaot.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["one_line"] = lambda text: legend.one_line(str(text), 4000)
-    page = environment.get_template("report.html").render(
+    page = template("report.html").render(
         title=findings.title or (formula and f"Formula for {legend.titled(formula.output)}"),
         findings=findings,
         pictures=sections,

@@ -1,5 +1,6 @@
 """One look for every figure, and the files that each is saved as."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,8 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from gaot_formulas.exports.legend import one_line
 
 # Told apart by readers with any kind of colour blindness, and in grey print.
 BLUE, ORANGE, GREY = "#1f6fb2", "#e07b00", "#8a9099"
@@ -39,6 +42,24 @@ def styled() -> Iterator[None]:
 def new_figure(width: float = 5.0, height: float = 4.0) -> tuple[Figure, Any]:
     figure = Figure(figsize=(width, height))
     return figure, figure.subplots()
+
+
+def new_panels(
+    count: int, y_label: str, size: tuple[float, float] = (2.5, 2.2)
+) -> tuple[Figure, Any]:
+    """A grid of axes that share their vertical scale; `size` is that of each, in inches."""
+    columns = min(4, count) if count not in (5, 6, 9) else 3
+    lines = math.ceil(count / columns)
+    height = size[1] * lines + 0.3
+    figure = Figure(figsize=(max(5.0, size[0] * columns), height))
+    grid = figure.subplots(lines, columns, sharey=True, squeeze=False).ravel()
+    for axes in grid[count:]:
+        axes.remove()
+    figure.supylabel(one_line(y_label, 24 * lines), fontsize=10)
+    # Fixed margins, since measuring every label of every panel is slow.
+    left = 0.95 / figure.get_figwidth()
+    figure.subplots_adjust(left, 0.55 / height, 0.98, 1 - 0.2 / height, 0.14, 0.42)
+    return figure, grid[:count]
 
 
 def log_scale(axes: Any, which: str) -> None:

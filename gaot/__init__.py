@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from gaot.forms import FormRegressor as FormRegressor
     from gaot.studies.automatic import AutoRegressor as AutoRegressor
     from gaot.studies.comparison import compare as compare
+    from gaot.studies.description import describe as describe
     from gaot.studies.fitting import fit as fit
+    from gaot.studies.papers import reproduce as reproduce
     from gaot.studies.regression import PolynomialRegressor as PolynomialRegressor
     from gaot.tables.datasets import load_dataset as load_dataset
     from gaot.tables.measurements import load_measurements as load_measurements
@@ -33,6 +35,8 @@ _MODULE_OF = {
     "GoalsNotMet": "gaot.design",
     "design_mix": "gaot.design",
     "compare": "gaot.studies.comparison",
+    "describe": "gaot.studies.description",
+    "reproduce": "gaot.studies.papers",
     "fit": "gaot.studies.fitting",
     "load_dataset": "gaot.tables.datasets",
     "load_measurements": "gaot.tables.measurements",

@@ -13,6 +13,8 @@ import typer
 COMMANDS: dict[str, str] = {
     "fit": "fit",
     "compare": "compare",
+    "describe": "describe",
+    "reproduce": "reproduce",
     "import": "import_network",
     "predict": "predict",
     "export": "export",

@@ -1,0 +1,32 @@
+"""gaot describe"""
+
+from pathlib import Path
+
+import typer
+
+from gaot.cli.method_options import OutOption, OverwriteOption, screen_width
+from gaot.cli.table_options import TableArgument, read_measurements, with_table_options
+from gaot.tables.options import TableOptions
+
+
+@with_table_options(without=("group",))
+def command(
+    table: TableArgument,
+    options: TableOptions,
+    out: OutOption = None,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Give each column's statistics, and test and plot each input against the target."""
+    from gaot.folders import choose_folder
+
+    folder = choose_folder(out, f"{Path(table).stem}-describe", overwrite)
+    data = read_measurements(table, options, min_rows=3)
+
+    from gaot.studies.description import description
+
+    write_up = description(data.X, data.y)
+    typer.echo("\n".join(["", *write_up.lines(screen_width())]))
+    write_up.save(folder, overwrite)
+    typer.echo(
+        f"\nSaved in {folder}: report.html, statistics.csv and the scatter plots, in figures."
+    )

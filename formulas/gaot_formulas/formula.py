@@ -208,7 +208,7 @@ class Formula:
         """A formula to paste, which reads the inputs from A2, B2, … unless `cells` says where.
 
         `cells` is a range, a list in input order or a dict by input. The options are `form`
-        ("cell", "steps", "let" or "lambda"), `table`, `locale` and `at`.
+        ("cell", "steps", "let" or "lambda"), `table`, `locale`, `at` and `edge` ("low" or "high").
         """
         return self._render("excel", cells=cells, **options)
 

@@ -11,7 +11,7 @@ from gaot.tables.options import ReadOptions
 _TARGETS = "excel, workbook, vba, python, matlab, c, javascript, latex, word, mathml or text."
 # The targets that take each option.
 _TAKEN_BY = {
-    **dict.fromkeys(("cells", "cell", "table", "form", "locale", "at"), ("excel",)),
+    **dict.fromkeys(("cells", "cell", "table", "form", "locale", "at", "edge"), ("excel",)),
     **dict.fromkeys(("data", "target"), ("workbook",)),
     "name": ("vba", "matlab", "c", "javascript"),
     "fragment": ("latex", "mathml"),
@@ -45,6 +45,9 @@ def command(
         str | None, _text("--locale", "NAME", "excel: en, de, es, fr, it, nl, pt-br or semicolon.")
     ] = None,
     at: Annotated[str | None, _text("--at", "J1", "excel: where the steps will be pasted.")] = None,
+    edge: Annotated[
+        str | None, _text("--edge", "SIDE", "excel: the low or high edge of the error band.")
+    ] = None,
     name: Annotated[
         str | None, _text("--name", "NAME", "vba, matlab, c, javascript: the function's name.")
     ] = None,
@@ -66,7 +69,7 @@ def command(
     from gaot_formulas.exports import TARGETS, find_target
 
     kind = find_target(to)
-    values = (cells, cell, table, form, locale, at, data, target, name, fragment)
+    values = (cells, cell, table, form, locale, at, edge, data, target, name, fragment)
     given: dict[str, Any] = {k: v for k, v in zip(_TAKEN_BY, values, strict=True) if v}
     if stray := next((key for key in given if kind not in _TAKEN_BY[key]), None):
         raise GaotError(f"--{stray} is for --to {' or '.join(_TAKEN_BY[stray])}, not {kind}.")

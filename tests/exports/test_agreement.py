@@ -21,10 +21,13 @@ from export_samples import (
     y,
     z,
 )
+from gaot import GAOTRegressor, load_dataset
 from gaot.verify import RUNNERS
+from gaot.verify.jobs import Job
 from gaot_formulas import Band, Formula, Step, Variable
 from gaot_formulas.exports import TARGETS
 from gaot_formulas.expression import Call, Number, Symbol, add, call
+from netexport import NetRegressor
 
 BOUNDS = {"floor": 0.0, "ceiling": 10.0, "band": Band(0.9, 1.0)}
 NAN = np.nan
@@ -71,7 +74,7 @@ def special_jobs():
         "tiny tanh": job_at(simple(1e12 * call("tanh", x)), [1e-12, 0, 0]),
         "deeper than Excel": job_across(simple(nested + nested * y, **BOUNDS), 2),
         "longer than Excel": job_across(simple(call("log", long_sum) / y), 2),
-        "no range": job_across(replace(slump_like(), band=None, floor=None), 2),
+        "only a ceiling": job_across(replace(slump_like(), ceiling=15.0, floor=None), 4),
     }
 
 
@@ -92,6 +95,18 @@ def test_export_agrees_with_predict(target, tmp_path):
     if target == "latex":
         log = (tmp_path / "formulas.log").read_text(errors="replace")
         assert re.findall(r"Overfull.*|Missing character.*", log) == []
+
+
+def test_fitted_formulas_agree(tmp_path):
+    X, slump = load_dataset("slump")
+    models = {
+        "default": GAOTRegressor(effort=0.1, random_state=0),
+        "paper": GAOTRegressor(mode="paper", effort=0.1, random_state=0),
+        "network": NetRegressor(hidden=(3,), random_state=0),
+    }
+    jobs = {name: Job(model.fit(X, slump).formula_, X.to_numpy()) for name, model in models.items()}
+    for target in ("python", "workbook", "latex"):
+        assert_agreement(target, jobs, tmp_path)
 
 
 def test_random_formulas_cover_values_and_gaps():

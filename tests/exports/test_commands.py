@@ -51,7 +51,7 @@ def test_a_workbook_with_measurements_in_other_units(gaot, tmp_path):
     gaot("export f.json --to workbook --data lab.csv --target Result")
     rows = list(openpyxl.load_workbook("f.xlsx", data_only=True)["Validation"].values)[-2:]
     expected = slump_like().predict([[250, 0, 200, 0, 0], [300, 0, 210, 0, 0]])
-    np.testing.assert_allclose([row[7:9] for row in rows], np.c_[[15, 12], expected])
+    np.testing.assert_allclose([row[6:8] for row in rows], np.c_[[15, 12], expected])
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,7 @@ def test_a_locale_only_translates(locale):
         ({"cells": {"x": "A1"}}, "which cell holds 'z'"),
         ({"cells": {"q": "A1"}}, "no input 'q'"),
         ({"locale": "de-CH"}, "no locale"),
+        ({"edge": "low"}, "no error band"),
         ({"form": "array"}, "no form"),
         ({"form": "steps", "at": "C1"}, "cover an input"),
         ({"form": "steps", "table": True}, "--at"),
@@ -148,13 +149,14 @@ def test_forms_and_text_columns_in_libreoffice(tmp_path):
         sheet.write_row("B5", [250, 0, 200, 1, 0])
         for row, line in enumerate(slump.to_excel("B5:F5", form="steps").splitlines(), start=4):
             sheet.write_row(f"G{row}", line.split("\t"))
+        sheet.write_row("K5", [slump.to_excel("B5:F5", edge=edge) for edge in ("low", "high")])
         sheet = book.add_worksheet("words")
         sheet.write_row("A2", ["12 cm", 1, 1, simple(x + y, floor=0.0).to_excel()])
     (sheets,) = recalculate([tmp_path / "f.xlsx"], tmp_path)
     assert {form: sheets[form][0][0] for form in expected} == pytest.approx(expected, rel=1e-9)
     known = slump.predict({"Cement": 250, "Water": 200, "Cement type": list(CEMENTS)})
     assert [row[0] for row in sheets["texts"]] == near([*known, "", "", ""])
-    assert sheets["steps"][3][6:] == ["wc", "Slump", "Slump low", "Slump high"]
+    assert sheets["steps"][3][6:10] == ["wc", "Slump", "Slump low", "Slump high"]
     edges = np.ravel(slump.predict_interval([250, 0, 200, 1, 0]))
-    assert sheets["steps"][4][6:] == pytest.approx([0.8, known[1], *edges], rel=1e-9)
+    assert sheets["steps"][4][6:] == pytest.approx([0.8, known[1], *edges, *edges], rel=1e-9)
     assert not isinstance(sheets["words"][1][3], float)

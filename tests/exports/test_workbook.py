@@ -24,7 +24,7 @@ from export_samples import (
     x,
 )
 from gaot.verify.libreoffice import WRONG_VALUE, recalculate
-from gaot_formulas import Formula, GaotError, Variable
+from gaot_formulas import Formula, GaotError, Step, Variable
 from gaot_formulas.exports import TARGETS, Validation
 from gaot_formulas.exports.legend import one_line
 from gaot_formulas.exports.workbook import rows
@@ -165,6 +165,7 @@ def test_layout(tmp_path):
     assert "12.5*LN(step_wc)+0.00042*in_W^2" in book["Calculator"][cell].value
     about = {row[0]: row[1] for row in book["About"].values}
     assert (about["Method"], about["Seed"], about["Data"]) == ("gaot", "7", "mixes.csv")
+    assert about["Errors"] == "test RMSE 4.25"
     assert about["Written by"].startswith("gaot ")
     with zipfile.ZipFile(tmp_path / "f.xlsx") as archive:
         chart = archive.read("xl/charts/chart1.xml").decode()
@@ -215,6 +216,11 @@ def test_bad_measurements_leave_an_earlier_file_whole(validation, message, tmp_p
     with pytest.raises(GaotError, match=message):
         F.to_workbook(tmp_path / "f.xlsx", validation)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_more_steps_than_columns_are_refused():
+    with pytest.raises(GaotError, match="more columns than a sheet has"):
+        TARGETS["workbook"].render(simple(x, [Step(f"s{k}", x) for k in range(16_384)]))
 
 
 def test_two_hundred_inputs_keep_within_a_cell(tmp_path):

@@ -1,6 +1,8 @@
 """Formulas to paste into the user's own sheet."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
@@ -16,10 +18,12 @@ from gaot_formulas.exports.excel_cells import (
 )
 from gaot_formulas.exports.excel_names import defined_names, function_name
 from gaot_formulas.exports.excel_printer import ExcelPrinter, find_locale
+from gaot_formulas.exports.identifiers import symbols_of
 from gaot_formulas.exports.legend import band_edges, band_sentence, table_lines
 from gaot_formulas.exports.splitting import split_to_fit
 from gaot_formulas.expression import Call, Expr, Symbol
-from gaot_formulas.formula import Formula
+from gaot_formulas.formula import Formula, Step
+from gaot_formulas.naming import unused_symbol
 
 _MAX_LET_NAMES = 126
 _MAX_LAMBDA_PARAMETERS = 253
@@ -30,22 +34,9 @@ class _TooLarge(Exception):
     pass
 
 
-def render(
-    formula: Formula,
-    cells: Cells = None,
-    *,
-    form: str = "cell",
-    table: bool = False,
-    locale: str = "en",
-    at: str | None = None,
-) -> str:
-    if form not in _FORMS:
-        raise GaotError(f"There is no form {form!r}; there are: {', '.join(_FORMS)}.")
-    if form == "lambda" and (cells or table):
-        raise GaotError("A LAMBDA is given its cells where it is called; leave them out here.")
-    if at and form != "steps":
-        raise GaotError("Only the form 'steps' needs to know where it will be pasted.")
-    paste = _Paste(formula, cells, table, locale, at)
+def render(formula: Formula, form: str = "cell", **options: Any) -> str:
+    """The options are those of `_Paste`."""
+    paste = _Paste(formula, form, **options)
     try:
         return _FORMS[form](paste)
     except _TooLarge:
@@ -58,20 +49,13 @@ def render(
         ) from None
 
 
-def instructions(
-    formula: Formula,
-    cells: Cells = None,
-    *,
-    form: str = "cell",
-    table: bool = False,
-    locale: str = "en",
-    at: str | None = None,
-) -> list[str]:
+def instructions(formula: Formula, form: str = "cell", **options: Any) -> list[str]:
     """What the user must know to paste what `render` gives for the same options."""
-    paste = _Paste(formula, cells, table, locale, at)
+    paste = _Paste(formula, form, **options)
     names = {symbol: place.reference for symbol, place in paste.places.items()}
     if form == "lambda":
         names, name = defined_names(formula), function_name(formula)
+        name += f"_{paste.edge.title()}" if paste.edge else ""
         call = paste.printer({}).comma.join(v.symbol for v in formula.used_inputs)
         advice = f"In Formulas > Define Name, name it {name}. Then in a cell: ={name}({call})"
     elif form == "steps":
@@ -83,14 +67,34 @@ def instructions(
     lines = table_lines(formula, {**names, formula.output.symbol: "Result"}, heading="Where")
     if texts:
         lines.append(f"Holding the text, not 0 or 1: {', '.join({names[s]: 0 for s in texts})}.")
-    return [advice, *lines, *filter(None, [band_sentence(formula)])]
+    if formula.band:
+        lines.append(band_sentence(formula))
+        if paste.edge:
+            lines.append(f"This gives the band's {paste.edge} edge, not the result.")
+        elif form != "steps":
+            lines.append("For its edges, export again with --edge low and --edge high.")
+    return [advice, *lines]
 
 
 class _Paste:
     def __init__(
-        self, formula: Formula, cells: Cells, table: bool, locale: str, at: str | None
+        self,
+        formula: Formula,
+        form: str,
+        cells: Cells = None,
+        table: bool = False,
+        locale: str = "en",
+        at: str | None = None,
+        edge: str | None = None,
     ) -> None:
-        self.formula = formula
+        if form not in _FORMS:
+            raise GaotError(f"There is no form {form!r}; there are: {', '.join(_FORMS)}.")
+        if form == "lambda" and (cells or table):
+            raise GaotError("A LAMBDA is given its cells where it is called; leave them out here.")
+        if at and form != "steps":
+            raise GaotError("Only the form 'steps' needs to know where it will be pasted.")
+        self.formula = _edge_of(formula, edge) if edge else formula
+        self.edge = edge
         self.places = input_places(formula, cells, table)
         self._locale = find_locale(locale)
         self._at = at
@@ -218,6 +222,21 @@ _FORMS: dict[str, Callable[[_Paste], str]] = {
     "let": _Paste.let,
     "lambda": _Paste.named_lambda,
 }
+
+
+def _edge_of(formula: Formula, edge: str) -> Formula:
+    """The formula whose result is the "low" or "high" edge of the band."""
+    if edge not in ("low", "high"):
+        raise GaotError(f"The edge of the band is 'low' or 'high', not {edge!r}.")
+    if formula.band is None:
+        raise GaotError("This formula has no error band.")
+    output = formula.output
+    return Formula(
+        formula.inputs,
+        replace(output, symbol=unused_symbol(f"{output.symbol}_{edge}", symbols_of(formula))),
+        band_edges(formula, Symbol(output.symbol))[edge == "high"],
+        (*formula.steps, Step(output.symbol, formula.bounded_result)),
+    )
 
 
 def _inlined(expression: Expr, steps: Mapping[str, Expr]) -> Expr:

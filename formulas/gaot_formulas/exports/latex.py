@@ -91,7 +91,7 @@ def render(formula: Formula, document: bool = True, width: float | None = None) 
     body = [result, *(["where", *steps] if steps else [])]
     if any(r"\begin{array}" in step for step in steps):
         body = [
-            r"\begingroup\allowdisplaybreaks\setlength{\arraycolsep}{3.5pt}",
+            r"\begingroup\allowdisplaybreaks\setlength{\arraycolsep}{3.5pt}\setlength{\jot}{8pt}",
             *body,
             r"\endgroup",
         ]

@@ -62,7 +62,7 @@ class TypesetPrinter(FormulaPrinter):
         widest_left = max(map(text_width, symbols_of(formula)[len(formula.inputs) :]))
         self._room = max(width - widest_left - OPERATOR, width / 2)
         self.formula = self._with_unbounded_step(
-            split_to_fit(formula, lambda term: width_of(term) / (0.8 * self._room), keep_sums=True)
+            split_to_fit(formula, lambda term: width_of(term) / (self._room - 4), keep_sums=True)
         )
         self._matrix_numbers = count(1)
         parts = {symbol: _symbol_parts(symbol) for symbol in symbols_of(self.formula)}
@@ -225,7 +225,15 @@ class TypesetPrinter(FormulaPrinter):
     def _lines(
         self, pieces: Sequence[_Piece], wrappers: Sequence[_Wrapper], room: float
     ) -> list[str]:
-        runs = _runs([piece.width for piece in pieces], room - _width_before(wrappers), room - 4)
+        widths, before = [piece.width for piece in pieces], _width_before(wrappers)
+        runs = _runs(widths, room - before, room - 4)
+        # Lines of even length, so that a last short term does not stand alone.
+        while runs[1:] and room > 0:
+            room -= 2
+            narrower = _runs(widths, room - before, room - 4)
+            if len(narrower) > len(runs):
+                break
+            runs = narrower
         lines = ["".join(pieces[k].markup for k in run) for run in runs]
         for wrapper in reversed(wrappers):
             first = self.fence(wrapper.first_arguments + lines[0], "(", "" if lines[1:] else ")")

@@ -14,7 +14,7 @@ from gaot_formulas.exports.typeset import TypesetPrinter
 from gaot_formulas.formula import Formula
 
 # Cambria Math at 11 points is wider than LaTeX's type.
-_WIDTH = 74
+_WIDTH = 78
 _FONT = '<w:rPr><w:rFonts w:ascii="Cambria Math" w:hAnsi="Cambria Math"/></w:rPr>'
 _COLUMN_CM = (2.5, 7.5, 2.5, 4.5)
 

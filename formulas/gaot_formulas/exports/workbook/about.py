@@ -22,8 +22,7 @@ _TRENDS = {1: "The result never falls as it rises", -1: "The result never rises 
 
 def write_about(sheet: Sheet, model: Model, formula: Formula) -> None:
     sheet.set_up("About this formula", _WIDTHS)
-    readable = {key: value for key, value in formula.about.items() if key != region.ABOUT_KEY}
-    facts = [("Result", legend.titled(formula.output)), *_facts("", readable)][:_MAX_FACTS]
+    facts = [("Result", legend.titled(formula.output)), *_facts(formula.about)][:_MAX_FACTS]
     for label, bound in (("Floor", formula.floor), ("Ceiling", formula.ceiling)):
         if bound is not None:
             facts.append((label, f"{digits(bound)} {formula.output.unit}"))
@@ -56,19 +55,22 @@ def write_about(sheet: Sheet, model: Model, formula: Formula) -> None:
             sheet.put(row, 0, text, "wrapped")
 
 
-def _facts(label: str, value: Any) -> Iterator[tuple[str, str]]:
-    """A line for each plain value, labelled with the keys that lead to it."""
-    if isinstance(value, Mapping):
-        for key, item in value.items():
-            words = (_CAPITALS.get(word, word) for word in str(key).split("_"))
-            yield from _facts(f"{label}, {' '.join(words)}".lstrip(", "), item)
-    elif value is not None:
-        yield label[:1].upper() + label[1:], _text(value)
+def _facts(about: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in about.items():
+        if value is not None and key != region.ABOUT_KEY:
+            label = _words(key)
+            yield label[:1].upper() + label[1:], _text(value)
+
+
+def _words(key: str) -> str:
+    return " ".join(_CAPITALS.get(word, word) for word in str(key).split("_"))
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{_words(k)} {_text(x)}" for k, x in value.items() if x is not None)
     if isinstance(value, list | tuple):
         return ", ".join(map(_text, value))
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return f"{value:.4g}" if isinstance(value, float | np.floating) else str(value)
+    return digits(float(f"{value:.4g}")) if isinstance(value, float | np.floating) else str(value)

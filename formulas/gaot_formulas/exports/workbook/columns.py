@@ -36,7 +36,7 @@ def count_of(columns: Iterable[int]) -> str:
 def widths(columns: Iterable[Column]) -> list[float]:
     """Wide enough for each heading in about three lines."""
     return [
-        column.width or min(30, max(13, len(column.heading) / 2.5, _longest_word(column) + 2))
+        column.width or min(30, max(14, len(column.heading) / 2.5, _longest_word(column) + 2))
         for column in columns
     ]
 

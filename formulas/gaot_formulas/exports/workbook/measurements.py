@@ -35,7 +35,7 @@ def write_validation(sheet: Sheet, model: Model, data: MeasuredRows | None) -> N
     columns = _columns(model, data)
     sizes = widths(columns)
     sheet.set_up(title, sizes + [12] * (_CHART_END + 1 - len(sizes)), landscape=True)
-    measured = _FIRST_INPUT + len(model.formula.inputs)
+    measured = _FIRST_INPUT + len(data.inputs)
     sets = {name: span for name, span in data.sets.items() if name != LEFT_OUT}
     row = _measures(sheet, model, data, sets, measured) if sets else _MEASURES
     for note_row, note in enumerate(_notes(data), start=row + 1):
@@ -64,7 +64,7 @@ def _area(span: range, column: int) -> str:
 def _columns(model: Model, data: MeasuredRows) -> list[Column]:
     formula, rows = model.formula, data.rows
     unit = f" ({one_line(formula.output.unit)})" if formula.output.unit else ""
-    places = {v.symbol: _FIRST_INPUT + k for k, v in enumerate(formula.inputs)}
+    places = {v.symbol: _FIRST_INPUT + k for k, v in enumerate(data.inputs)}
     after_inputs = _FIRST_INPUT + len(places)
     measured, predicted, residual = (cell(after_inputs + k) for k in range(3))
     first_step = after_inputs + 3 + bool(formula.band)
@@ -77,10 +77,7 @@ def _columns(model: Model, data: MeasuredRows) -> list[Column]:
     columns = [
         Column("Row", "text", data.row_numbers.tolist(), width=8),
         Column("Set", "text", [name for name, span in data.sets.items() for _ in span], width=18),
-        *(
-            Column(titled(v), "number", blank_for_nan(rows.values[v.symbol]))
-            for v in formula.inputs
-        ),
+        *(Column(titled(v), "number", blank_for_nan(rows.values[v.symbol])) for v in data.inputs),
         Column(f"Measured{unit}", "output", blank_for_nan(data.measured)),
         Column(f"Predicted{unit}", "bold output", rows.stored(output), formulas[output]),
         Column(

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from gaot_formulas.errors import GaotError
+from gaot_formulas.exports.excel_cells import MAX_COLUMNS
 from gaot_formulas.exports.excel_names import defined_names
 from gaot_formulas.exports.excel_printer import ExcelPrinter, cell_load
 from gaot_formulas.exports.legend import band_edges
@@ -21,8 +23,10 @@ class Model:
     """`formula` has further steps wherever one cell could not hold an expression."""
 
     def __init__(self, formula: Formula) -> None:
+        _check_columns(formula)
         longest = {s: name.ljust(10, "x") for s, name in defined_names(formula).items()}
         self.formula = split_to_fit(formula, lambda part: cell_load(part, longest))
+        _check_columns(self.formula)
         self.names = defined_names(self.formula)
         self.used = {variable.symbol for variable in formula.used_inputs}
         # The name of the list of each text column's values, which the About sheet holds.
@@ -76,6 +80,12 @@ class Model:
         is_known = variable.low is not None and variable.high is not None
         is_checked = is_known and variable.symbol in self.used and not variable.category
         return (variable.low, variable.high) if is_checked else (None, None)
+
+
+def _check_columns(formula: Formula) -> None:
+    # A category takes up to two columns, and a few hold the results.
+    if 2 * len(formula.inputs) + len(formula.steps) + 6 > MAX_COLUMNS:
+        raise GaotError("This formula needs more columns than a sheet has; export it as code.")
 
 
 def text_column(variable: Variable) -> Category:

@@ -12,7 +12,7 @@ from gaot_formulas.evaluation import evaluate
 from gaot_formulas.exports.validation import Validation
 from gaot_formulas.exports.workbook.model import MISSING, NO_VALUE, OK, OUTSIDE, Model, text_column
 from gaot_formulas.input_columns import input_columns
-from gaot_formulas.variable import Category
+from gaot_formulas.variable import Category, Variable
 
 # Past these a workbook is slow to open, so the Validation sheet shows an even sample.
 MAX_ROWS = 10_000
@@ -74,9 +74,13 @@ class Rows:
 
 @dataclass(frozen=True)
 class MeasuredRows:
-    """Rows in the order of `sets`: a name and a span for each that has any rows."""
+    """Rows in the order of `sets`: a name and a span for each that has any rows.
+
+    `inputs` leaves out any that the formula ignores and the data lack.
+    """
 
     rows: Rows
+    inputs: list[Variable]
     measured: Floats
     row_numbers: Integers
     sets: dict[str, range]
@@ -114,7 +118,8 @@ def measured_rows(model: Model, validation: Validation) -> MeasuredRows:
     names = (UNKNOWN if validation.held_out is None else FITTED, HELD_OUT, LEFT_OUT)
     sets = {name: span for k, name in enumerate(names) if (span := range(ends[k], ends[k + 1]))}
     rows = Rows(model, {symbol: x[kept] for symbol, x in inputs.items()}, len(kept))
-    return MeasuredRows(rows, measured[kept], kept + 1, sets, total)
+    given = [v for v in formula.inputs if v.symbol in inputs]
+    return MeasuredRows(rows, given, measured[kept], kept + 1, sets, total)
 
 
 def example_rows(model: Model, batch: Any, measured: MeasuredRows | None) -> Rows:

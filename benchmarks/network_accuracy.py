@@ -27,7 +27,7 @@ from more_tables import DEVELOPMENT, SET_ASIDE
 from netexport import NetRegressor
 from protocol import TABLE_FILES, load_table, print_table, rmse, split
 
-# By column position: water raises slump and flow; cement and age raise strength and water lowers it.
+# By position. Water raises slump and flow and lowers strength; cement and age raise strength.
 TRENDS = {"slump": {3: +1}, "flow": {3: +1}, "strength": {0: +1, 3: -1, 7: +1}}
 
 

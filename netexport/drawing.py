@@ -68,7 +68,7 @@ def _draw_nodes(
     hidden = [place for column in places[1:-1] for place in column]
     for number, (x, y) in enumerate(hidden, start=1):
         ax.text(x, y, f"Z{number}", ha="center", va="center", fontsize=points / 3)
-    used = network.layers[0].weights.any(axis=0)
+    used = np.count_nonzero(network.layers[0].weights, axis=0)
     for side, column, labels in ((-1, places[0], names[0]), (1, places[-1], names[1])):
         for k, (place, label) in enumerate(zip(column, labels, strict=True)):
             ax.annotate(

@@ -35,7 +35,7 @@ def equations(network: Network, output: int, fold_scaling: bool) -> tuple[Expr, 
     if (scaling := network.input_scaling) and fold_scaling:
         weights[0], biases[0] = weights[0] * scaling.gain, biases[0] + weights[0] @ scaling.shift
     elif scaling:
-        for k in np.flatnonzero(used[0]):
+        for k in np.flatnonzero(used[0]).tolist():
             scaled = _weighted_sum(scaling.gain[[k]], [values[k]], scaling.shift[k])
             values[k] = writer.step(f"{network.inputs[k].symbol}_n", scaled)
 

@@ -75,7 +75,9 @@ class Scaling:
         return Scaling(gain, -gain * (low + high) / 2)
 
     def __call__(self, values: Floats) -> Floats:
-        return values * self.gain + self.shift
+        scaled = values * self.gain
+        scaled += self.shift
+        return scaled
 
     def inverse(self) -> Scaling:
         if not self.gain.all():

@@ -39,12 +39,13 @@ def published_slump_network(scaled: bool = False) -> Network:
     The paper gives no scaling. `scaled=True` adds MATLAB's usual one, which maps the range of each
     input and of the output onto [−1, 1].
     """
-    scalings = (_onto_unit(*_INGREDIENTS), _onto_unit(_SLUMP).inverse()) if scaled else (None, None)
+    before = _onto_unit(*_INGREDIENTS) if scaled else None
+    after = _onto_unit(_SLUMP).inverse() if scaled else None
     about = {
         "method": "Eq. (12)–(14) of the slump paper, " + ("scaled" if scaled else "as printed"),
         "warning": "These weights are untrained and do not predict slump.",
     }
-    return Network((_HIDDEN, _OUTPUT), *scalings, _INGREDIENTS, (_SLUMP,), about)
+    return Network((_HIDDEN, _OUTPUT), before, after, _INGREDIENTS, (_SLUMP,), about)
 
 
 def _onto_unit(*variables: Variable) -> Scaling:

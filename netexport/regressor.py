@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from gaot_formulas import Formula
+from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.estimator import FormulaRegressor
 from gaot_formulas.rounding import round_formula
@@ -101,8 +101,8 @@ class NetRegressor(FormulaRegressor):
 
     def _learn(self, data: TrainingData) -> Formula:
         check_settings(self.get_params())
-        scaled = ScaledData(data, self.loss, standardise=self.trainer == "auto")
-        run = Run(np.random.default_rng(self._seed()))
+        scaled = ScaledData(data, self.loss, automatic=self.trainer == "auto")
+        run = Run(self._random())
         self.topologies_ = []
         # BLAS threads are slower on matrices this small, and would change the last digits.
         with threadpool_limits(1, user_api="blas"):
@@ -114,10 +114,14 @@ class NetRegressor(FormulaRegressor):
             formula = scaled.formula(self.network_, **self._about(), **run.facts)
             return self._rounded(formula, data) if self.rounding else formula
 
-    def _seed(self) -> Any:
-        if isinstance(self.random_state, np.random.RandomState):
-            return self.random_state.randint(2**31)
-        return self.random_state
+    def _random(self) -> np.random.Generator:
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            seed = seed.randint(2**31)
+        try:
+            return np.random.default_rng(seed)
+        except (TypeError, ValueError):
+            raise GaotError(f"The seed, random_state, must be 0 or more, not {seed!r}.") from None
 
     def _about(self) -> dict[str, Any]:
         about: dict[str, Any] = {"method": "net" if self.trainer == "auto" else self.trainer}
@@ -129,15 +133,18 @@ class NetRegressor(FormulaRegressor):
     def _trained(self, scaled: ScaledData, run: Run) -> Network:
         room = scaled.room(self.max_size)
         held_back = self._held_back(len(scaled.data.y), run.random)
+        last_pass = None
         try:
             for _ in range(_ROBUST_PASSES if self.loss == "robust" else 1):
-                rows, run.rmse_unit = scaled.rows(run.best)
+                rows, run.rmse_unit = scaled.rows(last_pass)
                 run.curve, self.topologies_ = [], []
                 if held_back.any():
                     self._train(rows[~held_back], self._plan(rows[held_back], room), run)
                 else:
                     self._train(rows, self._plan(rows, room), run)
+                last_pass = run.best
         except KeyboardInterrupt:
+            run.best = last_pass or run.best
             if run.best is None:
                 raise
             self.interrupted_ = True
@@ -149,9 +156,8 @@ class NetRegressor(FormulaRegressor):
         stopper = self.polish if self.trainer in OPTIMISERS else self.trainer
         if stopper != "lm" and not is_search(self.hidden):
             return np.zeros(rows, dtype=bool)
-        return random.permutation(rows) < np.clip(
-            round(self.validation_fraction * rows), 1, rows - 1
-        )
+        count = min(max(round(self.validation_fraction * rows), 1), rows - 1)
+        return random.permutation(rows) < count
 
     def _plan(self, held_back: Rows, room: float) -> Plan:
         return Plan(

@@ -65,6 +65,7 @@ def is_search(hidden: Any) -> bool:
 def shapes(hidden: Any, trainer: str, inputs: int, rows: int) -> list[tuple[int, ...]]:
     """The hidden layers to train. An empty shape leaves the choice to the trainer."""
     most = most_neurons(inputs, rows)
+    found: list[tuple[int, ...]]
     if hidden is None:
         found = [() if trainer == "auto" else (_USUAL_NEURONS,)]
     elif not is_search(hidden):

@@ -1,5 +1,8 @@
 """The default trainer: adds a neuron, prunes, and goes on while the network's score improves."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
 import numpy as np
 
 from gaot_formulas.arrays import Flags, Floats
@@ -16,20 +19,42 @@ _SEARCH_ROWS = 3000
 _MOST_DENSE_WEIGHTS = 160
 _START_DEVIATION = 0.4
 _WORK = 3e6
+_FEW_ROWS = range(8, 50)
+_FEW_INPUTS = 3
+_LOOSENESS = 100.0
+
+# Weights, and which of them are free.
+_Start = tuple[Floats, Flags]
 
 
 def train_automatically(problem: Problem, plan: Plan, run: Run) -> None:
     """With no hidden layer in `problem` it chooses one; a given shape is only pruned."""
     rows = problem.rows[:_SEARCH_ROWS]
-    linear = settle(start(bare := Problem(rows, ()), np.zeros(bare.count), 1.0))
-    if problem.hidden:
-        shaped = problem.on(rows)
-        starts = [(_random_weights(shaped, run), None) for _ in range(2 * _start_count(shaped))]
-        best = prune(_race(shaped, starts, linear.posterior.noise / 2), plan.max_size)
-        _keep(best, run, 1.0)
-    else:
-        best = _grow(linear, problem.activation, plan, run)
+    best = _search(problem.on(rows), plan, run, None)
+    if len(rows) in _FEW_ROWS and problem.inputs <= _FEW_INPUTS:
+        # So few rows cannot overrule the prior, even where they lie on a clean, steep curve. With
+        # more inputs, a looser prior would fit noise.
+        best = _search(problem.on(replace(rows, looseness=_LOOSENESS)), plan, run, best)
     _fit_to_all_rows(best, problem.rows, run)
+
+
+def _search(problem: Problem, plan: Plan, run: Run, best: Candidate | None) -> Candidate:
+    bare = Problem(problem.rows, ())
+    linear = settle(start(bare, np.zeros(bare.count), 1.0))
+    if problem.hidden:
+        if best is None:
+            run.keep(bare, linear.descent.weights)
+        starts = _random_starts(problem, 2 * _start_count(problem), run)
+        dense = _race(problem, starts, linear.posterior.noise / 2)
+        candidates: Iterable[Candidate] = [prune(dense, plan.max_size)]
+    else:
+        candidates = _grown(linear, problem.activation, plan, run)
+    for candidate in candidates:
+        if best is None or candidate.crowded_score < best.crowded_score:
+            best = candidate
+        _keep(best, run, (sum(candidate.problem.hidden) / _MOST_NEURONS) ** 2)
+    assert best
+    return best
 
 
 def shorten(run: Run, max_size: float) -> None:
@@ -56,37 +81,40 @@ def _fit_to_all_rows(best: Candidate, rows: Rows, run: Run) -> None:
         run.record(np.sqrt(max(cost - descent.penalty, 0) / len(problem.rows)), 1.0)
 
 
-def _grow(linear: Candidate, activation: str, plan: Plan, run: Run) -> Candidate:
-    best = prune(linear, plan.max_size)
-    _keep(best, run, 0.0)
-    dense, pruned, failures = linear, best, 0
+def _grown(linear: Candidate, activation: str, plan: Plan, run: Run) -> Iterator[Candidate]:
+    """The pruned network of each size from no neurons up, until more stop helping."""
+    yield (pruned := prune(linear, plan.max_size))
+    dense, lowest, failures = linear, pruned.crowded_score, 0
     for neurons in range(1, _MOST_NEURONS + 1):
         problem = Problem(linear.problem.rows, (neurons,), activation)
         is_small = problem.count <= _MOST_DENSE_WEIGHTS
         count = _start_count(problem)
-        fresh = count if is_small or neurons == 1 else 0
-        starts = [(_random_weights(problem, run), None) for _ in range(fresh)]
+        starts = _random_starts(problem, count if is_small or neurons == 1 else 0, run)
         if neurons > 1:
             smaller = (dense if is_small else pruned).descent
             starts += [_with_new_neuron(smaller, problem, run) for _ in range(count)]
         dense = _race(problem, starts, dense.posterior.noise * 0.8)
-        pruned = prune(dense, plan.max_size)
-        failures = 0 if pruned.crowded_score < best.crowded_score - 0.01 else failures + 1
-        best = best if failures else pruned
-        _keep(best, run, (neurons / _MOST_NEURONS) ** 2)
+        yield (pruned := prune(dense, plan.max_size))
+        failures = 0 if pruned.crowded_score < lowest - 0.01 else failures + 1
+        lowest = min(lowest, pruned.crowded_score)
         if failures >= _PATIENCE and neurons > _PATIENCE:
-            break
-    return best
+            return
 
 
 def _keep(best: Candidate, run: Run, fraction_done: float) -> None:
     run.keep(best.problem, best.descent.weights)
-    run.record(best.rmse, fraction_done)
+    run.record(best.rmse, min(fraction_done, 1.0))
 
 
 def _start_count(problem: Problem) -> int:
     """More where a step is cheap, which is where rows are few and minima many."""
     return int(np.clip(_WORK / (len(problem.rows) * problem.count**2), 2, 8))
+
+
+def _random_starts(problem: Problem, count: int, run: Run) -> list[_Start]:
+    return [
+        (_random_weights(problem, run), np.ones(problem.count, dtype=bool)) for _ in range(count)
+    ]
 
 
 def _random_weights(problem: Problem, run: Run) -> Floats:
@@ -95,7 +123,7 @@ def _random_weights(problem: Problem, run: Run) -> Floats:
     return problem.with_signs(weights)
 
 
-def _with_new_neuron(smaller: Descent, problem: Problem, run: Run) -> tuple[Floats, Flags]:
+def _with_new_neuron(smaller: Descent, problem: Problem, run: Run) -> _Start:
     weights, free = 2 * _random_weights(problem, run), np.ones(problem.count, dtype=bool)
     for new, old in ((weights, smaller.weights), (free, smaller.free)):
         (inner, outer), (old_inner, old_outer) = (
@@ -107,7 +135,7 @@ def _with_new_neuron(smaller: Descent, problem: Problem, run: Run) -> tuple[Floa
     return weights, free
 
 
-def _race(problem: Problem, starts: list[tuple[Floats, Flags | None]], noise: float) -> Candidate:
+def _race(problem: Problem, starts: list[_Start], noise: float) -> Candidate:
     """Descends from every start, dropping the worse half now and then."""
     descents = [start(problem, weights, noise, free) for weights, free in starts]
     while len(descents) > 1:

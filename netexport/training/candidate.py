@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,9 +16,8 @@ from netexport.training.problem import Descent, Problem
 _INNER_VARIANCE = 1.25
 _OUTER_VARIANCE = 0.125
 _BIAS_VARIANCE = 20.0
-# A weight must add this much log likelihood, and lower the error by this share.
-_LIKELIHOOD_PRICE = 0.6
-_ERROR_PRICE = 0.002
+_LEAST_PRICE = 0.6
+_ERROR_SHARE = 0.002
 _CROWDING = 0.6
 # Errors far below this share of the target's variance are not worth more neurons.
 _NEGLIGIBLE_VARIANCE = 1e-7
@@ -42,15 +42,21 @@ class Candidate:
         It has the form of the small-sample correction to Akaike's criterion.
         """
         rows, count = len(self.problem.rows), len(self.descent.parameters)
-        return self.score + _CROWDING * count**2 / max(rows - 2 * count, rows / 4)
+        return self.score + _CROWDING * count**2 / max(rows - 2 * count, rows / 4, 6)
 
     @property
     def rmse(self) -> float:
         return float(np.sqrt(self.posterior.squared_error / len(self.problem.rows)))
 
 
-def weight_price(rows: int) -> float:
-    return max(_LIKELIHOOD_PRICE, _ERROR_PRICE * rows)
+def weight_price(rows: int, inputs: int) -> float:
+    """The log likelihood that a weight must add.
+
+    It grows with the rows as in Schwarz's criterion, from a lower start because the prior already
+    holds weights back. It also grows with the inputs, as more of them fit noise by luck. On large
+    tables a weight must lower the error by a fixed share.
+    """
+    return max(_LEAST_PRICE, math.log(rows / 25) / 2, math.log(inputs / 4), _ERROR_SHARE * rows)
 
 
 def prior_variances(problem: Problem) -> Floats:
@@ -60,8 +66,10 @@ def prior_variances(problem: Problem) -> Floats:
     of_sources[: problem.inputs] = columns[:-1]
     is_last = problem.neuron == problem.neuron[-1]
     variances = np.where(is_last & bool(problem.hidden), _OUTER_VARIANCE, _INNER_VARIANCE)
+    variances *= problem.rows.looseness
     variances[problem.source < 0] = _BIAS_VARIANCE
-    return variances * np.where(is_last, columns[-1], 1.0) / of_sources[problem.source]
+    variances[is_last] *= columns[-1]
+    return np.asarray(variances / of_sources[problem.source])
 
 
 def start(problem: Problem, weights: Floats, noise: float, free: Flags | None = None) -> Descent:
@@ -72,9 +80,13 @@ def start(problem: Problem, weights: Floats, noise: float, free: Flags | None = 
 
 def judge(descent: Descent) -> Candidate:
     found, rows = posterior(descent), len(descent.problem.rows)
-    surprise = descent.parameters**2 @ (1 / prior_variances(descent.problem)[descent.free])
+    squares = descent.parameters**2 / prior_variances(descent.problem)[descent.free]
+    links = np.count_nonzero(descent.problem.source[descent.free] >= 0)
+    surprise = squares.sum() + links * math.log(descent.problem.rows.looseness)
     misfit = rows * np.log(found.squared_error / rows + _NEGLIGIBLE_VARIANCE)
-    score = (misfit + surprise) / 2 + weight_price(rows) * len(descent.parameters)
+    score = (misfit + surprise) / 2 + weight_price(rows, descent.problem.inputs) * len(
+        descent.parameters
+    )
     return Candidate(descent, found, score)
 
 

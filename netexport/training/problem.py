@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gaot_formulas.arrays import Flags, Floats
 from netexport.network import Layer
@@ -58,7 +59,7 @@ class Problem:
         kernels.score_population(population, *self.arguments, totals)
         return np.sqrt(totals / len(self.rows))
 
-    def matrices(self, weights: Floats) -> list[Floats]:
+    def matrices(self, weights: NDArray[Any]) -> list[NDArray[Any]]:
         """A view for each layer, with a row for each neuron and the biases in the last column."""
         shapes = [(after, before + 1) for before, after in pairwise(self.sizes)]
         parts = np.split(weights, np.cumsum([rows * columns for rows, columns in shapes[:-1]]))

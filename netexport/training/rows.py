@@ -20,6 +20,7 @@ class Rows:
 
     `limits` is the floor and the ceiling, infinite where there is none. `trends` holds +1, −1 or 0
     for each input, and `input_sizes` its printed size, which is over 1 for a derived input.
+    `looseness` multiplies the prior variances of the weights fitted to these rows.
     """
 
     X: Floats
@@ -28,6 +29,7 @@ class Rows:
     limits: tuple[float, float]
     trends: Floats
     input_sizes: Floats
+    looseness: float = 1.0
 
     def __len__(self) -> int:
         return len(self.y)

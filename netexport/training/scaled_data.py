@@ -5,29 +5,36 @@ from typing import Any
 
 import numpy as np
 
-from gaot_formulas import Formula, GaotError, Variable
+from gaot_formulas import Formula, GaotError, Step, Variable
 from gaot_formulas.arrays import Floats
-from gaot_formulas.expression import Symbol, call
+from gaot_formulas.expression import Expr, Symbol, call
 from gaot_formulas.losses import loss_weights
 from gaot_formulas.training import TrainingData
 from netexport.network import Layer, Network, Scaling
 from netexport.training.problem import Problem
 from netexport.training.rows import Rows
+from netexport.training.screening import promising_inputs
 
 
 class ScaledData:
-    """Maps each column onto [−1, 1] as the papers do, or with `standardise` to unit variance.
+    """Maps each column onto [−1, 1], as the papers do.
 
-    Under the log loss the network learns ln y, and the formula is its exponential.
+    For the `automatic` trainer it scales to unit variance instead, and screens the inputs of a wide
+    table. Under the log loss the network learns ln y, and the formula is its exponential.
     """
 
-    def __init__(self, data: TrainingData, loss: str, standardise: bool) -> None:
+    def __init__(self, data: TrainingData, loss: str, automatic: bool) -> None:
         self.data, self.loss = data, loss
         self._is_log = loss == "log"
         self._target = np.log(data.y) if self._is_log else data.y
-        self._inputs = _scaling(data.X, data.weights, standardise)
-        self._output = _scaling(self._target[:, None], data.weights, standardise)
+        self._inputs = _scaling(data.X, data.weights, automatic)
+        self._output = _scaling(self._target[:, None], data.weights, automatic)
         self._X = self._inputs(data.X)
+        self._kept = np.ones(len(data.inputs), dtype=bool)
+        if automatic:
+            self._kept = promising_inputs(self._X, self._output(self._target), data.weights)
+        if not self._kept.all():
+            self._X = self._X[:, self._kept]
 
     def rows(self, trained: tuple[Problem, Floats] | None = None) -> tuple[Rows, float]:
         """The rows, and the factor that turns their RMSE into the loss's units.
@@ -46,7 +53,8 @@ class ScaledData:
         sizes = np.ones(len(data.inputs))
         sizes[len(data.raw_inputs) :] = [plain.formula(Symbol(s.symbol)).size for s in data.derived]
         limits = (self._limit(data.floor, -np.inf), self._limit(data.ceiling, np.inf))
-        rows = Rows(self._X, self._output(self._target), weights, limits, trends, sizes)
+        target = self._output(self._target).clip(*limits)
+        rows = Rows(self._X, target, weights, limits, trends[self._kept], sizes[self._kept])
         return rows, float(np.sqrt(weights.sum()) / self._output.gain[0])
 
     def _limit(self, bound: float | None, absent: float) -> float:
@@ -67,7 +75,11 @@ class ScaledData:
         return max_size - least + 1
 
     def network(self, problem: Problem, weights: Floats) -> Network:
-        return self._network(_without_idle_neurons(problem.layers(weights)), self._output.inverse())
+        first, *later = _without_idle_neurons(problem.layers(weights))
+        widened = np.zeros((len(first.biases), len(self._kept)))
+        widened[:, self._kept] = first.weights
+        layers = [Layer(widened, first.biases, first.activation), *later]
+        return self._network(layers, self._output.inverse())
 
     def constant_network(self) -> Network:
         return self._network([Layer(np.zeros(len(self.data.inputs)), self._target[0])], None)
@@ -81,7 +93,7 @@ class ScaledData:
     def formula(self, network: Network, /, **about: Any) -> Formula:
         return self.data.formula(*self._equations(network), **about)
 
-    def _equations(self, network: Network) -> Any:
+    def _equations(self, network: Network) -> tuple[Expr, tuple[Step, ...]]:
         formula = network.to_formula()
         return call("exp", formula.result) if self._is_log else formula.result, formula.steps
 

@@ -222,7 +222,7 @@ def _imported(
         procedure.append("If the network was trained on these rows, it will do worse on new ones.")
     is_small = sum(layer.weights.size for layer in network.layers) <= _MOST_DRAWN_WEIGHTS
     findings = Findings(
-        validation=data and Validation(data.X, data.y),
+        validation=Validation(data.X, data.y) if data else None,
         warnings=list(_warnings(network, formula, data)),
         reading=data.summary if data else (),
         procedure=procedure,

@@ -1,4 +1,4 @@
-"""A study as sections of text, tables and figures: for the terminal, and as a folder with a page."""
+"""A study as sections of text, tables and figures: for the terminal, and as a web page."""
 
 import textwrap
 from base64 import b64encode

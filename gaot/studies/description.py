@@ -86,15 +86,27 @@ def sections_of(X: Any, y: Any, table: pd.DataFrame) -> Iterator[Section]:
     inputs = table.iloc[:-1]
     names = [one_line(titled(variable), 34) for variable in variables]
     spread = [
-        [name, *map(_plain, (row["min"], row["max"])), *map(_figures, (row["mean"], row["sd"]))]
-        + [_fixed(row["shapiro_w"]), _p(row["shapiro_p"])]
+        [
+            name,
+            *map(_plain, (row["min"], row["max"])),
+            *map(_figures, (row["mean"], row["sd"])),
+            _fixed(row["shapiro_w"]),
+            _p(row["shapiro_p"]),
+        ]
         for name, row in zip(names, table.to_dict("records"), strict=True)
     ]
     headings = ["Column", "Min", "Max", "Mean", "Deviation", "Shapiro-Wilk W", "p"]
     yield Section("Range and spread", [TextTable(headings, spread, ["Column"]), _normality(table)])
     relation = [
-        [name, _fixed(row["spearman"]), _p(row["spearman_p"]), _fixed(row["kendall"])]
-        + [_p(row["kendall_p"]), number(row["f"]), _p(row["f_p"])]
+        [
+            name,
+            _fixed(row["spearman"]),
+            _p(row["spearman_p"]),
+            _fixed(row["kendall"]),
+            _p(row["kendall_p"]),
+            number(row["f"]),
+            _p(row["f_p"]),
+        ]
         for name, row in zip(names, inputs.to_dict("records"), strict=False)
     ]
     headings = ["Input", "Spearman", "p", "Kendall", "p", "F", "p"]

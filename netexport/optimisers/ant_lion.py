@@ -36,7 +36,7 @@ def _walks_in_traps(search: Search, count: int, iteration: int) -> Floats:
     """Where each of `count` walks stands at this iteration, relative to its antlion."""
     signs = np.where(search.random.random((2, count, 1)) < 0.5, 1.0, -1.0)
     signs /= shrink_ratio(iteration / search.iterations)
-    offsets = signs[0] * search.lower
+    offsets: Floats = signs[0] * search.lower
     widths = signs[1] * search.upper - offsets
     # With symmetric bounds, half the traps have no width, and no walk can move in them.
     wide = np.flatnonzero(widths.any(axis=1))

@@ -66,5 +66,5 @@ def donors(random: np.random.Generator, count: int, takers: Integers, from_self:
     own_rate = np.zeros_like(takers) if from_self else count - 1 - takers
     tickets = np.floor(random.random(len(takers)) * (count * (count - 1) // 2 - own_rate))
     tickets += own_rate * (tickets >= own_rate * (own_rate - 1) // 2)
-    rates = (0.5 + np.sqrt(0.25 + 2 * tickets)).astype(np.int64)
+    rates: Integers = (0.5 + np.sqrt(0.25 + 2 * tickets)).astype(np.int64)
     return count - 1 - rates

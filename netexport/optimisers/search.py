@@ -71,7 +71,7 @@ class Search:
         edges = weights.cumsum()
         if not edges[-1] > 0:
             return self.random.integers(len(weights), size=count)
-        return edges[:-1].searchsorted(self.random.random(count) * edges[-1], side="right")
+        return np.searchsorted(edges[:-1], self.random.random(count) * float(edges[-1]), "right")
 
 
 def fittest(count: int, *groups: tuple[Floats, Floats]) -> tuple[Floats, Floats]:

@@ -111,11 +111,11 @@ def claim(
         "no clear difference": "not clearly different from",
     }
     findings = [
-        f"{phrase} {' and '.join(r for r, o in zip(rivals, outcomes, strict=True) if o == outcome)}"
+        f"{phrase} {', '.join(r for r, o in zip(rivals, outcomes, strict=True) if o == outcome)}"
         for outcome, phrase in phrases.items()
         if outcome in outcomes
     ]
     yield (
-        f"{verdict}: {champion} is {'; '.join(findings)}. Clearly means p < 0.05, allowing for "
-        "overlapping splits and several comparisons."
+        f"{verdict}: {champion} is {'; '.join(findings)}. A clear difference has a p below "
+        "0.05, allowing for overlapping splits and several comparisons."
     )

@@ -39,9 +39,9 @@ _QUICK_SHAPES = [(2,), (4,), (8,), (4, 2), _HIDDEN]
 _LEAST_ROWS = 30
 _SHOWN_SHAPES = 5
 _STAND_IN = (
-    "The paper's 132 creep measurements are not published, so this run uses a stand-in: Yeh's 1,030 "
-    "tests of compressive strength, which also have eight inputs. It tests the paper's method, and "
-    "says nothing about creep. To use your own measurements: gaot reproduce creep TABLE."
+    "The paper's 132 creep measurements are not published, so this run uses a stand-in: Yeh's "
+    "1,030 tests of compressive strength, which also have eight inputs. It tests the paper's "
+    "method, and says nothing about creep. For your own data: gaot reproduce creep TABLE."
 )
 
 
@@ -105,8 +105,13 @@ def _search(
         "Marquardt, and ranked by its validation MAE. The paper tried 72 and chose 8-8-4-1."
     )
     rows = [
-        [str(rank), f"{inputs}-{row['hidden']}-1", str(row["weights"])]
-        + [number(row["train_rmse"]), number(row["validation_mae"])]
+        [
+            str(rank),
+            f"{inputs}-{row['hidden']}-1",
+            str(row["weights"]),
+            number(row["train_rmse"]),
+            number(row["validation_mae"]),
+        ]
         for rank, row in enumerate(topologies.to_dict("records"), start=1)
         if rank <= _SHOWN_SHAPES or row["hidden"] == "-".join(map(str, _HIDDEN))
     ]
@@ -120,7 +125,7 @@ def _search(
 
 def _contest(comparison: Comparison, data: Measurements, unit: str) -> Iterator[Any]:
     yield (
-        f"Each trains a {data.X.shape[1]}-8-4-1 network for {_GENERATIONS} generations with the "
+        f"Each trains the {data.X.shape[1]}-8-4-1 network for {_GENERATIONS} generations with the "
         "settings of Table 7. With +lm, Levenberg-Marquardt follows until six validation failures, "
         "as in the paper; without, the validation rows are trained on too. lm alone starts from "
         f"Nguyen-Widrow weights. Errors are on the test rows, over {len(comparison.splits)} splits."

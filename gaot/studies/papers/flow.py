@@ -29,10 +29,10 @@ def run(request: Request) -> WriteUp:
         "103 tests into 82 and 21. gaot-paper is the paper's method; gaot and net are this "
         "toolkit's defaults."
     )
-    errors = [procedure, method_table(comparison.summary, brief=True)]
+    errors = method_table(comparison.summary, brief=True)
     sections = [
         Section("", [setting]),
-        Section("Errors", [*errors, errors_drawing(comparison, "cm")]),
+        Section("Errors", [procedure, errors, errors_drawing(comparison, "cm")]),
         Section("Does the claim hold?", list(claim(comparison, "gaot-paper", _RIVALS))),
         Section("The paper's method on the first split", [tree]),
     ]

@@ -117,8 +117,12 @@ def _curves(sweep: Sweep) -> pd.DataFrame:
 def _populations(sweep: Sweep, swept: pd.DataFrame, populations: Sequence[int]) -> Section:
     errors = swept.pivot(index="method", columns="population", values="train_rmse")
     rows = [
-        [name, *(f"{error:.2f}" for error in errors.loc[name])]
-        + [str(errors.loc[name].idxmin()), str(paper.population)]
+        [
+            name,
+            *(f"{error:.2f}" for error in errors.loc[name]),
+            str(errors.loc[name].idxmin()),
+            str(paper.population),
+        ]
         for name, paper in PAPER.items()
     ]
     headings = ["Population", *map(str, populations), "Our best", "Paper's best"]
@@ -162,9 +166,9 @@ def _beside_the_paper(comparison: Comparison, data: Measurements) -> Section:
     headings = ["Method", "Source", "Population", "Train RMSE", "Train MAE", "Test RMSE"]
     table = TextTable([*headings, "Test MAE", "Seconds"], rows, headings[:2])
     text = (
-        f"Ours are medians over {len(comparison.splits)} splits, at the paper's populations. Linear "
-        "regression and this toolkit's default network, net, are there for scale. The paper's "
-        "seconds are from its own computer."
+        f"Ours are medians over {len(comparison.splits)} splits, at the paper's populations. "
+        "Linear regression and this toolkit's default network, net, are there for scale. The "
+        "paper's seconds are from its own computer."
     )
     negative = (
         f"{sum(low < 0 for low in lowest)} of our {len(lowest)} bare networks predict a negative "
@@ -176,8 +180,12 @@ def _beside_the_paper(comparison: Comparison, data: Measurements) -> Section:
 def _among_our_splits(comparison: Comparison) -> Section:
     errors = held_out_rmse(comparison)
     rows = [
-        [name, f"{paper.test_rmse:.2f}", *(f"{e:.2f}" for e in errors[name].quantile([0, 0.5, 1]))]
-        + [f"{(errors[name] <= paper.test_rmse).sum()} of {len(errors)}"]
+        [
+            name,
+            f"{paper.test_rmse:.2f}",
+            *(f"{e:.2f}" for e in errors[name].quantile([0, 0.5, 1])),
+            f"{(errors[name] <= paper.test_rmse).sum()} of {len(errors)}",
+        ]
         for name, paper in PAPER.items()
     ]
     headings = ["Test RMSE", "Paper", "Our lowest", "Median", "Highest", "Splits as low as paper's"]
@@ -210,6 +218,7 @@ def _equations(formula: Formula, key: tuple[str, int], data: Measurements, split
     )
     theirs = (
         f"The paper's own Eq. (12)-(14) have an RMSE on all rows of {raw:.2f} cm as printed and "
-        f"{scaled:.2f} cm with the usual scaling; guessing the mean has {data.y.std(ddof=0):.2f} cm."
+        f"{scaled:.2f} cm with the usual scaling; guessing the mean has "
+        f"{data.y.std(ddof=0):.2f} cm."
     )
     return Section("The best network, as Eq. (12)-(14)", [ours, formula, theirs])

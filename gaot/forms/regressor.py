@@ -13,7 +13,7 @@ from gaot_formulas.arrays import Floats
 from gaot_formulas.estimator import FormulaRegressor
 from gaot_formulas.expression import Expr, Number, substitute
 from gaot_formulas.intervals import is_finite, obeys_trends
-from gaot_formulas.least_squares import Objective
+from gaot_formulas.least_squares import Objective, Problem
 from gaot_formulas.losses import information_weights
 from gaot_formulas.parsing import Scope, build_formula
 from gaot_formulas.rounding import round_formula
@@ -21,7 +21,6 @@ from gaot_formulas.short_numbers import without_fuzz
 from gaot_formulas.training import Bounds, TrainingData
 
 _MAX_CONSTANTS = 40
-_MAX_ROWS = 200_000
 
 
 class FormRegressor(FormulaRegressor):
@@ -104,14 +103,14 @@ class FormRegressor(FormulaRegressor):
         return form, {name: s for name, s in scope.free_constants.items() if s in used}
 
     def _best(self, form: Formula, symbols: list[str], given: Floats, data: TrainingData) -> Floats:
-        rows = data.head(_MAX_ROWS)
-        problem = form_problem(form, symbols, rows)
-        objective = Objective(self.loss, rows.y, rows.weights)
+        problem = form_problem(form, symbols, data)
+        objective = Objective(self.loss, data.y, data.weights)
         free = np.ones(len(symbols), dtype=bool)
         seed = self.random_state if isinstance(self.random_state, int) else 0
         has_finite = False
         for found in solutions(form, symbols, given, data, self.loss, seed) if symbols else [given]:
             constants = problem.minimise(objective, found, free, 100, 1e-13)
+            constants = _without_dust(problem, objective, constants)
             if obeys_trends(candidate := _with_values(form, symbols, constants)):
                 return constants
             has_finite = has_finite or is_finite(candidate)
@@ -128,21 +127,27 @@ class FormRegressor(FormulaRegressor):
         self, form: Formula, symbols: list[str], estimates: Floats, data: TrainingData
     ) -> Floats:
         """From the curvature of the loss, as in ordinary nonlinear regression."""
-        rows = data.head(_MAX_ROWS)
-        freedom = max(float(rows.weights.sum()), len(rows.y)) - len(symbols)
+        freedom = max(float(data.weights.sum()), len(data.y)) - len(symbols)
         if not symbols or freedom < 1:
             return np.full(len(symbols), np.inf)
-        problem = form_problem(form, symbols, rows)
+        problem = form_problem(form, symbols, data)
         predicted = problem.predict(estimates)
-        weights = information_weights(self.loss, rows.y, predicted, rows.weights)
+        weights = information_weights(self.loss, data.y, predicted, data.weights)
         jacobian = problem.jacobian(estimates) * np.sqrt(weights)
         norms = np.maximum(np.linalg.norm(jacobian, axis=1), 1e-150)
         directions, strengths, _ = np.linalg.svd(jacobian / norms[:, None], full_matrices=False)
         is_seen = strengths > 1e-10
         variances = ((directions[:, is_seen] / strengths[is_seen]) ** 2).sum(axis=1) / norms**2
-        scatter = Objective(self.loss, rows.y, rows.weights).value(predicted) / freedom
+        scatter = Objective(self.loss, data.y, data.weights).value(predicted) / freedom
         is_hidden = (np.abs(directions[:, ~is_seen]) > 1e-6).any(axis=1)
         return np.where(is_hidden, np.inf, np.sqrt(scatter * variances))
+
+
+def _without_dust(problem: Problem, objective: Objective, constants: Floats) -> Floats:
+    """With 0 for a coefficient such as 2e-18, whose term is lost in the rounding of the others."""
+    terms = np.abs(problem.jacobian(constants) * constants[:, None]).max(axis=1)
+    is_dust = terms <= 1e-13 * np.abs(objective.measured).max() + 1e-150
+    return np.where(is_dust & problem.is_linear, 0.0, constants)
 
 
 def _with_values(form: Formula, symbols: Sequence[str], values: Floats) -> Formula:

@@ -58,6 +58,11 @@ def test_constants_that_cannot_be_told_apart_say_so():
     assert np.isinf(errors).tolist() == [True, True, False]
 
 
+def test_exact_data_leave_no_dust():
+    X = uniform(x=(1, 2))
+    assert FormRegressor("a*x + b").fit(X, np.ones(200)).constants_.printed.tolist() == [0, 1]
+
+
 def test_typed_numbers_stay_and_an_equation_alone_is_scored():
     X, y = load_dataset("strength")
     assert (

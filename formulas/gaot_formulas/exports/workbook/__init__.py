@@ -13,6 +13,7 @@ from gaot_formulas.exports.workbook.calculator import write_calculator
 from gaot_formulas.exports.workbook.measurements import write_validation
 from gaot_formulas.exports.workbook.model import Model
 from gaot_formulas.exports.workbook.rows import example_rows, measured_rows
+from gaot_formulas.exports.workbook.sharing import with_shared_formulas
 from gaot_formulas.exports.workbook.sheet import Sheet, styles
 from gaot_formulas.formula import Formula
 
@@ -31,7 +32,7 @@ def render(formula: Formula, validation: Validation | None = None, batch: Any = 
         write_batch(Sheet(book, "Batch", formats), model, examples)
         write_validation(Sheet(book, "Validation", formats), model, measured)
         write_about(Sheet(book, "About", formats), model, formula)
-    return file.getvalue()
+    return with_shared_formulas(file)
 
 
 def _number_format(formula: Formula) -> str:

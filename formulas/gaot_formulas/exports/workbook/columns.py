@@ -1,13 +1,15 @@
 """Tables whose calculated columns repeat one formula down every row."""
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import NamedTuple
 
-from xlsxwriter.utility import xl_col_to_name
+from xlsxwriter.utility import xl_col_to_name, xl_range
 
 from gaot_formulas import progress
 from gaot_formulas.exports.excel_cells import count_cells
 from gaot_formulas.exports.workbook.rows import Stored
+from gaot_formulas.exports.workbook.sharing import first_mark, later_mark
 from gaot_formulas.exports.workbook.sheet import Sheet
 
 # Stands for the row's number in a column's formula, which is printed only once.
@@ -50,18 +52,22 @@ def write_table(sheet: Sheet, heading_row: int, columns: Sequence[Column], rows:
         (c.heading, "working column" if c.style == "working" else "column") for c in columns
     )
     sheet.put_row(heading_row, headings)
+    top, groups = heading_row + 1, count()
+    first, later = [""] * len(columns), [""] * len(columns)
+    for position, column in enumerate(columns):
+        if column.formula:
+            group, area = next(groups), xl_range(top, position, top + rows - 1, position)
+            first[position] = first_mark(group, area, column.formula.replace(ROW, str(top + 1)))
+            later[position] = later_mark(group)
     with progress.task(f"Writing the {sheet.name} sheet") as report:
         for k in range(rows):
             if k % 200 == 0:
                 report(k / rows, "")
-            _write_row(sheet, heading_row + 1 + k, columns, k)
-
-
-def _write_row(sheet: Sheet, row: int, columns: Sequence[Column], k: int) -> None:
-    number = str(row + 1)
-    for position, (_, style, values, formula, _) in enumerate(columns):
-        value = values[k] if k < len(values) else ""
-        if formula:
-            sheet.formula(row, position, formula.replace(ROW, number), value, style)
-        else:
-            sheet.put(row, position, value, style)
+            for position, (column, mark) in enumerate(
+                zip(columns, later if k else first, strict=True)
+            ):
+                value = column.values[k] if k < len(column.values) else ""
+                if mark:
+                    sheet.formula(top + k, position, mark, value, column.style)
+                else:
+                    sheet.put(top + k, position, value, column.style)

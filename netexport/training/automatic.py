@@ -18,7 +18,7 @@ _SEARCH_ROWS = 3000
 # Up to this many weights, each size starts fully connected. Beyond, only its new neuron does.
 _MOST_DENSE_WEIGHTS = 160
 _START_DEVIATION = 0.4
-_WORK = 3e6
+_START_WORK = 3e6
 _FEW_ROWS = range(8, 50)
 _FEW_INPUTS = 3
 _LOOSENESS = 100.0
@@ -108,7 +108,7 @@ def _keep(best: Candidate, run: Run, fraction_done: float) -> None:
 
 def _start_count(problem: Problem) -> int:
     """More where a step is cheap, which is where rows are few and minima many."""
-    return int(np.clip(_WORK / (len(problem.rows) * problem.count**2), 2, 8))
+    return int(np.clip(_START_WORK / (len(problem.rows) * problem.count**2), 2, 8))
 
 
 def _random_starts(problem: Problem, count: int, run: Run) -> list[_Start]:
@@ -126,12 +126,10 @@ def _random_weights(problem: Problem, run: Run) -> Floats:
 def _with_new_neuron(smaller: Descent, problem: Problem, run: Run) -> _Start:
     weights, free = 2 * _random_weights(problem, run), np.ones(problem.count, dtype=bool)
     for new, old in ((weights, smaller.weights), (free, smaller.free)):
-        (inner, outer), (old_inner, old_outer) = (
-            problem.matrices(new),
-            smaller.problem.matrices(old),
-        )
+        inner, outer = problem.matrices(new)
+        old_inner, old_outer = smaller.problem.matrices(old)
         inner[:-1], outer[0, :-2], outer[0, -1] = old_inner, old_outer[0, :-1], old_outer[0, -1]
-    weights[-2] *= 0.05
+    weights[-2] *= 0.05  # The new neuron starts out changing little.
     return weights, free
 
 

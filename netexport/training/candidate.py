@@ -59,7 +59,7 @@ def weight_price(rows: int, inputs: int) -> float:
     return max(_LEAST_PRICE, math.log(rows / 25) / 2, math.log(inputs / 4), _ERROR_SHARE * rows)
 
 
-def prior_variances(problem: Problem) -> Floats:
+def _prior_variances(problem: Problem) -> Floats:
     """Of each weight, for the rows' own scale."""
     columns = problem.rows.variances
     of_sources = np.ones(problem.neuron[-1] + 1)
@@ -67,36 +67,36 @@ def prior_variances(problem: Problem) -> Floats:
     is_last = problem.neuron == problem.neuron[-1]
     variances = np.where(is_last & bool(problem.hidden), _OUTER_VARIANCE, _INNER_VARIANCE)
     variances *= problem.rows.looseness
+    if problem.activation == "logsig":
+        # It is tansig stretched to twice the width and half the height.
+        variances *= np.where(is_last, 1, 4) * np.where(problem.source < problem.inputs, 1, 4)
     variances[problem.source < 0] = _BIAS_VARIANCE
     variances[is_last] *= columns[-1]
     return np.asarray(variances / of_sources[problem.source])
 
 
 def start(problem: Problem, weights: Floats, noise: float, free: Flags | None = None) -> Descent:
-    return Descent(
-        problem, weights, np.maximum(noise / prior_variances(problem), LEAST_DECAY), free
-    )
+    return Descent(problem, weights, _decay(problem, noise), free)
+
+
+def _decay(problem: Problem, noise: float) -> Floats:
+    return np.maximum(noise / _prior_variances(problem), LEAST_DECAY)
 
 
 def judge(descent: Descent) -> Candidate:
     found, rows = posterior(descent), len(descent.problem.rows)
-    squares = descent.parameters**2 / prior_variances(descent.problem)[descent.free]
+    squares = descent.parameters**2 / _prior_variances(descent.problem)[descent.free]
     links = np.count_nonzero(descent.problem.source[descent.free] >= 0)
     surprise = squares.sum() + links * math.log(descent.problem.rows.looseness)
     misfit = rows * np.log(found.squared_error / rows + _NEGLIGIBLE_VARIANCE)
-    score = (misfit + surprise) / 2 + weight_price(rows, descent.problem.inputs) * len(
-        descent.parameters
-    )
-    return Candidate(descent, found, score)
+    price = weight_price(rows, descent.problem.inputs) * len(descent.parameters)
+    return Candidate(descent, found, (misfit + surprise) / 2 + price)
 
 
 def settle(descent: Descent, rounds: int = 3, steps: int = 15) -> Candidate:
     """Fits the weights and the noise in turn."""
     for _ in range(rounds):
-        noise = posterior(descent).noise
-        descent.decay[:] = np.maximum(
-            noise / prior_variances(descent.problem)[descent.free], LEAST_DECAY
-        )
+        descent.decay[:] = _decay(descent.problem, posterior(descent).noise)[descent.free]
         descent.damping = min(descent.damping, 0.1)
         descent.run(steps, 2e-4)
     return judge(descent)

@@ -26,7 +26,7 @@ def prune(candidate: Candidate, max_size: float = np.inf) -> Candidate:
     problem = candidate.problem
     batch = problem.count
     while (problem.source[candidate.descent.free] >= 0).any():
-        too_long = printed_size(problem, candidate.descent.free) > max_size
+        excess = printed_size(problem, candidate.descent.free) - max_size
         batch = min(batch, len(candidate.descent.parameters) // 4)
         if batch > 1 and (smaller := _without_idle_weights(candidate, batch)):
             if smaller.score < candidate.score:
@@ -34,8 +34,8 @@ def prune(candidate: Candidate, max_size: float = np.inf) -> Candidate:
             else:
                 batch //= 4
             continue
-        smaller = _without_one_weight(candidate, too_long)
-        if smaller.score >= candidate.score and not too_long:
+        smaller = _without_one_weight(candidate, excess)
+        if smaller.score >= candidate.score and excess <= 0:
             break
         candidate = smaller
     return settle(candidate.descent, rounds=2)
@@ -61,25 +61,30 @@ def _without_idle_weights(candidate: Candidate, most: int) -> Candidate | None:
     return _refitted(candidate, values, gone) if len(gone) > 1 else None
 
 
-def _without_one_weight(candidate: Candidate, must_shrink: bool) -> Candidate:
-    """The best of the few removals that promise most for each weight that they take with them."""
+def _without_one_weight(candidate: Candidate, excess: float) -> Candidate:
+    """Tries the few cheapest removals, and the cheapest that takes a whole neuron with it.
+
+    While the equations are `excess` nodes too long, it takes the cheapest for each of those nodes.
+    """
     descent, root = candidate.descent, candidate.posterior.root
     problem, values = descent.problem, descent.parameters
     sources = problem.source[descent.free]
-    fed_by = np.bincount(problem.neuron[descent.free], minlength=problem.neuron[-1])
     variances = np.einsum("ij,ij->j", root, root)
-    costs = np.where(sources >= 0, values**2 / variances / (1 + fed_by[sources]), np.inf)
+    order = np.argsort(values**2 / variances)
+    links, from_neurons = (
+        order[among[order]] for among in (sources >= 0, sources >= problem.inputs)
+    )
     options = [
         _refitted(candidate, values - root.T @ root[:, k] * values[k] / variances[k], [k])
-        for k in np.argsort(costs)[:_TRIES]
-        if sources[k] >= 0
+        for k in dict.fromkeys([*links[:_TRIES], *from_neurons[:1]])
     ]
-    if must_shrink:
-        return min(
-            options,
-            key=lambda c: (c.score - candidate.score) / (len(values) - len(c.descent.parameters)),
-        )
-    return min(options, key=lambda option: option.score)
+    size = printed_size(problem, descent.free)
+
+    def cost(option: Candidate) -> float:
+        saved = min(size - printed_size(problem, option.descent.free), excess)
+        return (option.score - candidate.score) / max(saved, 1)
+
+    return min(options, key=cost)
 
 
 def _refitted(candidate: Candidate, values: Floats, gone: list[int]) -> Candidate:

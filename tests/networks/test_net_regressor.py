@@ -42,8 +42,9 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-def test_the_default_finds_a_known_network_and_drops_an_idle_input():
-    model = NetRegressor().fit(*two_neurons(300))
+@pytest.mark.parametrize("activation", ["tansig", "logsig"])
+def test_the_default_finds_a_known_network_and_drops_an_idle_input(activation):
+    model = NetRegressor(activation=activation).fit(*two_neurons(300))
     assert [v.name for v in model.formula_.used_inputs] == ["a", "b", "c"]
     assert model.network_.sizes == (4, 2, 1)
     assert rmse(model, *two_neurons(1000, seed=1, noise=0)) < 0.02

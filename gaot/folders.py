@@ -4,7 +4,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from os import PathLike
 from pathlib import Path
@@ -38,8 +38,12 @@ def choose_folder(out: str | PathLike[str] | None, name: str, overwrite: bool = 
 
 @contextmanager
 def whole_folder(path: str | PathLike[str], overwrite: bool = False) -> Iterator[Path]:
-    """A scratch folder to fill, whose files move to `path` only if the block succeeds."""
-    folder = choose_folder(path, "", overwrite)
+    """A scratch folder to fill, whose files move to `path` only if the block succeeds.
+
+    If earlier files are in their way and may not or cannot be replaced, it raises a GaotError
+    that says where the new ones are.
+    """
+    folder = Path(path)
     home = folder if folder.exists() else folder.absolute().parent
     scratch = home / f".gaot-{secrets.token_hex(4)}"
     new = scratch / "new"
@@ -70,7 +74,7 @@ def _merge(new: Path, folder: Path, old: Path, overwrite: bool) -> str:
     names = _files_in(new)
     earlier = {name for name in names if (folder / name).exists()}
     if blocking := [name for name in earlier if not overwrite or (folder / name).is_dir()]:
-        return f"{folder / max(blocking)} exists already."
+        return f"{folder / max(blocking)} exists already, and is kept."
     if _MANIFEST in earlier:
         listed = (folder / _MANIFEST).read_text(encoding="utf-8").splitlines()
         earlier |= _files_in(folder).intersection(listed)
@@ -85,4 +89,7 @@ def _merge(new: Path, folder: Path, old: Path, overwrite: bool) -> str:
                 return f"Cannot replace {error.filename}: {error.strerror}. Is it open?"
             undo.callback(target.rename, source)
         undo.pop_all()
+    for emptied in {(folder / name).parent for name in earlier - names}:
+        with suppress(OSError):
+            emptied.rmdir()
     return ""

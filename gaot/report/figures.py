@@ -152,8 +152,10 @@ def error_against_size(
     for which, data in (("x", "get_xdata"), ("y", "get_ydata")):
         if _spans_magnitudes(np.concatenate([getattr(line, data)() for line in axes.lines])):
             log_scale(axes, which)
-    axes.set(xlabel="Size of the formula", ylabel=_in_unit("RMSE", unit))
-    axes.legend(fontsize=8.5)
+    quantity = "RMSE on unseen rows" if front is None else "RMSE"
+    axes.set(xlabel="Size of the formula", ylabel=_in_unit(quantity, unit))
+    if front is not None:
+        axes.legend(fontsize=8.5)
     figure.tight_layout()
     return figure
 

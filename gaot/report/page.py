@@ -18,6 +18,7 @@ from gaot_formulas import Formula, GaotError, Step, Variable
 from gaot_formulas.arrays import Floats
 from gaot_formulas.exports import TARGETS, excel, legend
 from gaot_formulas.exports.mathml import MathmlPrinter
+from gaot_formulas.exports.typeset import PAGE_WIDTH
 from gaot_formulas.files import write_text
 from gaot_formulas.version import __version__
 
@@ -69,7 +70,7 @@ def _formula_parts(
 ) -> dict[str, Any]:
     printer = MathmlPrinter(formula)
     return {
-        "equations": _readable(formula).to_mathml(),
+        "equations": _readable(formula).to_mathml(width=1.35 * PAGE_WIDTH),
         "symbols": [(printer.symbol(e.symbol), *e[1:]) for e in legend.entries(formula)],
         "symbol_headings": legend.HEADINGS,
         "unused": [v.name for v in formula.inputs if v not in formula.used_inputs],

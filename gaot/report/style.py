@@ -75,6 +75,10 @@ def log_scale(axes: Any, which: str) -> None:
 def save_figure(figure: Figure, folder: Path, stem: str) -> bytes:
     """Writes a PNG at print resolution and an SVG, whose content it returns."""
     folder.mkdir(exist_ok=True)
+    # With a layout engine, even an idle one, each file would be drawn twice.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     dpi = min(300.0, 4000 / max(figure.get_size_inches()))
     figure.savefig(folder / f"{stem}.png", dpi=dpi, pil_kwargs={"compress_level": 3})
     # As text, the labels can be edited, and a browser finds a font for any script.

@@ -119,11 +119,14 @@ def method_table(summary: pd.DataFrame, brief: bool = False) -> TextTable:
     """Means over the splits, each with its standard deviation unless `brief`."""
 
     def cells(name: str, column: str, spread: bool) -> list[str]:
-        show = (lambda v: _measure(name, v)) if name else number
-        return [
-            f"{show(mean)} ± {show(sd)}" if spread and math.isfinite(sd) else show(mean)
-            for mean, sd in zip(summary[column], summary[f"{column}_sd"], strict=True)
-        ]
+        texts = []
+        for mean, deviation in zip(summary[column], summary[f"{column}_sd"], strict=True):
+            text = _measure(name, mean)
+            if spread and math.isfinite(mean + deviation):
+                style = f".{len(text.partition('.')[2])}{'%' if '%' in text else 'f'}"
+                text += f" ± {deviation:{'.1e' if 'e' in text else style}}"
+            texts.append(text)
+        return texts
 
     columns = {"Method": [one_line(name, 40) for name in summary["method"]]}
     if "test_loss" in summary:

@@ -1,0 +1,155 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+import gaot
+from gaot import GaotError
+from gaot.studies import fitting
+from gaot.studies.cross_validation import held_out_rows, inner_splits
+from gaot_formulas.intervals import obeys_trends
+from study_cases import made_table
+
+QUICK = {"n_jobs": 1, "effort": 0.02}
+
+
+@pytest.fixture(scope="module")
+def slump():
+    return gaot.fit(*gaot.load_dataset("slump"), **QUICK)
+
+
+def test_the_recorded_errors_are_the_printed_formulas_own(slump):
+    X, y = gaot.load_dataset("slump")
+    printed = gaot.Formula.parse(str(slump.formula), X)
+    for key, rows in (("held_out", slump.held_out), ("fitted", slump.fitted)):
+        errors = printed.predict(X.iloc[rows]) - y.iloc[rows]
+        assert slump.formula.about[key]["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
+    assert (len(slump.fitted), len(slump.held_out)) == (82, 21)
+    assert slump.formula.about["held_out"]["rmse"] < 7
+    assert slump.formula.floor == 0
+    assert not any(flags.any() for flags in slump.formula.outside_range(X).values())
+
+
+def test_held_out_measurements_change_neither_formula_nor_band(slump):
+    X, y = gaot.load_dataset("slump")
+    y.iloc[slump.held_out] = 99.0
+    other = gaot.fit(X, y, **QUICK)
+    assert other.formula == slump.formula
+    assert other.formula.band is not None
+    assert other.formula.about["held_out"]["rmse"] > 50
+
+
+def test_every_size_on_the_front_has_a_band(slump):
+    formulas = list(slump.front["formula"])
+    assert len(formulas) > 3
+    assert all(formula.band for formula in formulas)
+    assert formulas[0].band.constant > formulas[-1].band.constant
+
+
+def test_a_straight_line_gets_a_short_formula_and_noise_gets_the_mean():
+    X, y = made_table(40)
+    assert gaot.fit(X, y, **QUICK).formula.size <= 8
+    result = gaot.fit(X, np.random.default_rng(0).normal(size=40), **QUICK)
+    assert result.formula.size == 1
+    assert "plain average" in str(result).replace("\n", " ")
+
+
+def test_requirements_hold_for_every_formula_on_offer():
+    settings = {
+        "max_size": 18,
+        "monotonic": {"water": 1, "S": -1},
+        "valid_range": {"W": (150, 260)},
+    }
+    result = gaot.fit(*gaot.load_dataset("slump"), **settings, **QUICK)
+    assert len(result.models) == 5
+    for formula in (*(m.formula_ for m in result.models.values()), *result.front["formula"]):
+        assert formula.size <= 18
+        assert formula.trends == {"W": 1, "S": -1}
+        assert obeys_trends(formula)
+        assert (formula.inputs[3].low, formula.inputs[3].high) == (150, 260)
+
+
+def test_a_method_that_cannot_honour_a_setting_is_left_out_with_a_line():
+    notes = []
+    result = gaot.fit(*made_table(12), forbid=["tanh", "^"], notify=notes.append, **QUICK)
+    assert list(result.models) == ["mean", "linear", "gaot"]
+    assert notes[:2] == [
+        "Left out: quadratic, which cannot honour --forbid pow.",
+        "Left out: net, which cannot honour --forbid tanh.",
+    ]
+    assert len(result.held_out) == 0
+    assert "by cross-validation" in str(result)
+
+
+def test_the_band_holds_its_share_of_new_rows():
+    new, measured = made_table(4000, noise=1, seed=99)
+    shares = []
+    for seed in range(8):
+        formula = gaot.fit(*made_table(150, 1, seed), "linear", level=0.8, n_jobs=1).formula
+        low, high = formula.predict_interval(new)
+        shares.append(np.mean((low <= measured) & (measured <= high)))
+    assert 0.76 < np.mean(shares) < 0.85
+
+
+@pytest.mark.parametrize(("rows", "folds"), [(100, 10), (1000, 5), (10_000, 1)])
+def test_larger_tables_get_fewer_folds_and_groups_stay_whole(rows, folds):
+    X, _ = made_table(rows)
+    groups = np.arange(rows) // 4
+    (fitted, held_out), labels = held_out_rows(X, 0.2, groups, 0)
+    splits = inner_splits(X, fitted, labels, 0)
+    assert len(splits) == folds
+    for train, test in splits:
+        assert len({*groups[train]}) + len({*groups[test]}) + len({*groups[held_out]}) == rows // 4
+
+
+def test_one_split_of_a_large_table_still_shows_the_noise():
+    result = gaot.fit(*made_table(7000), "linear", n_jobs=1)
+    assert len(result.scores) == 10
+    assert result.summary["test_rmse"][0] == pytest.approx(0.1, rel=0.1)
+
+
+def test_ctrl_c_in_cross_validation_keeps_the_best_formula(monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(fitting, "run_all", interrupt)
+    result = gaot.fit(*made_table(), **QUICK)
+    assert result.interrupted
+    assert result.formula.about["held_out"]["rmse"] < 0.2
+    assert "cross_validation" not in result.formula.about
+    assert "Stopped early" in str(result)
+
+
+def test_a_form_is_fitted_with_standard_errors_and_can_be_corrected():
+    X, y = made_table()
+    assert "standard error" in str(gaot.fit(X, y, form="k*a + m*b + n", n_jobs=1))
+    corrected = gaot.fit(X, y, form="k*a", correction="term", **QUICK).formula
+    assert [step.symbol for step in corrected.steps] == ["base", "correction"]
+    assert corrected.about["held_out"]["rmse"] < 0.2
+
+
+def test_the_estimator_fits_every_row_and_takes_columns_in_any_order():
+    X, y = made_table(20)
+    model = clone(gaot.AutoRegressor({"effort": 0.02})).fit(X, y)
+    assert model.formula_.about["fitted"]["rows"] == 20
+    assert model.formula_.band.level == 0.9
+    np.testing.assert_allclose(model.predict(X[["c", "b", "a"]]), y, atol=0.4)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"holdout": 0.9}, "from 0 to 0.5"),
+        ({"form": "k*a", "method": "net"}, "leave out --method"),
+        ({"form": "k*a", "max_size": 9}, "cannot honour --max-size"),
+        ({"form": "2*a", "monotonic": {"a": -1}}, "no constants to fit"),
+        ({"correction": "term"}, "needs a --form"),
+        ({"hidden": (2000,)}, "the limit is"),
+        ({"iterations": 5}, "--iterations has no effect"),
+        ({"groups": pd.Series([1] * 80)}, "same group"),
+    ],
+)
+def test_mistakes_are_refused_before_any_search(options, message, monkeypatch):
+    monkeypatch.setattr(fitting, "_fit_each", None)
+    with pytest.raises(GaotError, match=message):
+        gaot.fit(*made_table(), **options)

@@ -101,4 +101,4 @@ def test_any_text_gives_a_formula_or_one_clear_error(pieces):
     except GaotError as error:
         assert str(error).isprintable()
     else:
-        assert Formula.parse(str(formula)).size >= 1
+        assert Formula.parse(str(formula), formula.inputs).inputs == formula.inputs

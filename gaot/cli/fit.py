@@ -26,8 +26,8 @@ from gaot.tables.options import TableOptions
 _STOPPED = 130
 
 
-@with_table_options()
 @with_method_options
+@with_table_options()
 def command(
     table: TableArgument,
     options: TableOptions,

@@ -78,8 +78,11 @@ def _finish(pending: dict[int, Run], workers: Workers) -> Generator[tuple[int, O
     if workers.scheduler and pending:
         yield from _on_cluster(pending, workers.scheduler)
         return
+    is_quick = all(
+        getattr(run.estimator, "is_quick", False) and run.X.size <= _QUICK_CELLS
+        for run in pending.values()
+    )
     for k, run in list(pending.items()):
-        is_quick = getattr(run.estimator, "is_quick", False) and run.X.size <= _QUICK_CELLS
         # Kernels are compiled here, once, and the workers then load them.
         if workers.count == 1 or is_quick or not is_compiled(run.estimator):
             yield k, carry_out(pending.pop(k))

@@ -9,25 +9,11 @@ import pandas as pd
 import pytest
 
 from gaot import Formula, load_dataset, results
-from gaot.cli import main
 from outside import shared_file
 from study_cases import made_table
 
+pytestmark = pytest.mark.usefixtures("few_folds")
 QUICK = "--jobs 1 --effort 0.02"
-
-
-@pytest.fixture
-def gaot(tmp_path, monkeypatch, capsys):
-    """Runs a command in an empty folder, and gives its output and its error message or code."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(command):
-        monkeypatch.setattr(sys, "argv", ["gaot", *shlex.split(command)])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return capsys.readouterr().out, stopped.value.code
-
-    return run
 
 
 @pytest.fixture

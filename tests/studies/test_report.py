@@ -25,7 +25,7 @@ def browser(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def slump(tmp_path_factory):
+def slump(tmp_path_factory, few_folds):
     folder = tmp_path_factory.mktemp("slump")
     result = gaot.fit(*gaot.load_dataset("slump"), n_jobs=1, effort=0.02)
     result.save(folder)

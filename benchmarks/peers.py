@@ -11,10 +11,13 @@ from protocol import Table, rmse
 
 @dataclass(frozen=True)
 class OperonRun:
-    expression: sympy.Expr
+    front_texts: list[str]
     size: int
     test_rmse: float
     seconds: float
+
+    def front(self) -> list[sympy.Expr]:
+        return [sympy.sympify(text) for text in self.front_texts]
 
 
 def run_operon(train: Table, test: Table, max_length: int, seconds: int, seed: int) -> OperonRun:
@@ -41,4 +44,5 @@ def run_operon(train: Table, test: Table, max_length: int, seconds: int, seed: i
     # Operon's own output, not a user's text.
     expression = sympy.sympify(model.get_model_string(model.model_, precision=12))
     size = sum(1 for _ in sympy.preorder_traversal(expression))
-    return OperonRun(expression, size, rmse(test[1], predicted), elapsed)
+    front = [model.get_model_string(each["tree"], precision=12) for each in model.pareto_front_]
+    return OperonRun(front, size, rmse(test[1], predicted), elapsed)

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from gaot.evolution.summed import O, Individual
-from gaot.evolution.frame import _with_margin
+from gaot.evolution.frame import with_margin
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats
 from gaot_formulas.training import TrainingData
@@ -21,7 +21,7 @@ MAX_ROWS = 600
 
 def is_undecided(independent: Sequence[Individual], rows: float) -> bool:
     """Whether independent searches end so close in likelihood that the rows cannot choose."""
-    if rows > MAX_ROWS or len(independent) < 2 or any(each.is_exact for each in independent):
+    if rows > MAX_ROWS or len(independent) < 2 or min(each.error for each in independent) < np.log(O["quiet"]):
         return False
     return bool(rows * np.std([each.merit for each in independent]) < O["spread"])
 
@@ -30,7 +30,7 @@ def with_consensus_rows(
     data: TrainingData, formulas: Sequence[Formula], random: np.random.Generator
 ) -> TrainingData:
     """The measured rows, and rows near them whose target is the formulas' trimmed mean."""
-    X = _points_between(data.X, max(O["m"], len(data.y)), np.array([_with_margin(v) if O['wide'] else (v.low, v.high) for v in data.inputs]).T, random)
+    X = _points_between(data.X, max(O["m"], len(data.y)), np.array([with_margin(v) if O['wide'] else (v.low, v.high) for v in data.inputs]).T, random)
     predictions = np.sort([formula.predict(X) for formula in formulas], axis=0)
     trim = len(formulas) // 5
     y = predictions[trim : len(formulas) - trim].mean(axis=0)

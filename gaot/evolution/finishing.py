@@ -63,7 +63,10 @@ class Finisher:
         return trees if len(trees) == len(terms) else None
 
     def _finished(self, evolved: Expr) -> Formula | None:
-        formula = self._simplified(self.frame.formula(evolved))
+        formula = self.frame.formula(evolved)
+        # Refitting keeps what it can prove, so over wider ranges it keeps the search's margin.
+        widened = replace(formula, inputs=self.frame.widened_inputs)
+        formula = self._simplified(widened if obeys_trends(widened) else formula)
         data, guide = self.frame.data, self.outcome.guide
         fixed = [step.symbol for step in self.frame.steps]
         if guide or not (self.rounding or self.is_single_tree):
@@ -72,6 +75,7 @@ class Finisher:
             as_found = guide is not None or self.is_single_tree
             rounded = round_formula(formula, data, self.loss, regularised=as_found, keep_steps=fixed)
             formula = self._simplified(rounded)
+        formula = replace(formula, inputs=data.inputs)
         if isinstance(formula.result, Number):
             value = float(formula.predict(data.X[:1])[0])
             formula = replace(formula, result=Number(value), floor=None, ceiling=None)

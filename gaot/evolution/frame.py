@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -83,6 +84,11 @@ class Frame:
         result = base * correction if self.multiplies else base + correction
         return self._formula(result, [*self.steps, Step(name, evolved)])
 
+    @cached_property
+    def widened_inputs(self) -> tuple[Variable, ...]:
+        ends = map(with_margin, self.data.inputs)
+        return tuple(replace(v, low=a, high=b) for v, (a, b) in zip(self.data.inputs, ends, strict=True))
+
     def quantity(self, expression: Expr) -> Formula:
         """An expression of the inputs and steps on its own, with no floor or ceiling."""
         return replace(self._formula(expression, self.steps), floor=None, ceiling=None)
@@ -127,13 +133,13 @@ class Frame:
         trends, size = self.data.trends, 1
         variable = next((v for v in self.data.inputs if v.symbol == symbol), None)
         if variable:
-            low, high = _with_margin(variable)
+            low, high = with_margin(variable)
             rises = [trends[s] > 0 and s == symbol for s in trends]
             falls = [trends[s] < 0 and s == symbol for s in trends]
         else:
             alone = self.quantity(Symbol(symbol))
             low, high = enclosure(alone) or (math.nan, math.nan)
-            low, high = _with_margin(Variable(symbol, symbol, low=low, high=high))
+            low, high = with_margin(Variable(symbol, symbol, low=low, high=high))
             rises = [not obeys_trends(replace(alone, trends={s: -trends[s]})) for s in trends]
             falls = [not obeys_trends(replace(alone, trends={s: trends[s]})) for s in trends]
             size = 1 if steps_are_leaves else alone.size
@@ -141,7 +147,7 @@ class Frame:
         return _within_float32(column)
 
 
-def _with_margin(variable: Variable) -> tuple[float, float]:
+def with_margin(variable: Variable) -> tuple[float, float]:
     """The range widened, but never across zero."""
     low, high = variable.low, variable.high
     assert low is not None and high is not None

@@ -20,7 +20,7 @@ _RECIPES: dict[int, dict[Recipe, int]] = {
         (k.SHIFT, k.LOG): 1,
         (k.SHIFT, k.INVERSE): 2,
         (k.SHIFT, k.SQUARE): 1,
-        (k.ROOT,): 3,
+        (k.ROOT,): 1,
         (k.SCALE, k.EXP): 4,
         (k.SCALE, k.TANH): 2,
         (k.SCALE, k.SHIFT, k.TANH): 2,
@@ -39,7 +39,7 @@ _RECIPES: dict[int, dict[Recipe, int]] = {
         (k.SHIFT, k.SQUARE): 2,
         (k.SHIFT, k.POWER): 1,
         (k.NEGATE, k.SHIFT, k.LOG): 1,
-        (k.ROOT,): 3,
+        (k.ROOT,): 1,
         (k.EXP,): 1,
         (k.SCALE, k.EXP): 4,
         (k.TANH,): 1,
@@ -105,6 +105,8 @@ _NEVER_HOLDS: dict[int, Iterable[int]] = {
 def load_grammar(w: k.Workspace, operators: Collection[str]) -> None:
     """Lets a workspace write readable trees with these operators."""
     allowed = {op for op, name in _NEEDS.items() if name in operators} | {k.CONSTANT}
+    if "pow" in operators:
+        allowed.add(k.ROOT)
     if "exp" in operators:
         allowed.discard(k.GROWTH)
     w["is_readable"], w["may_divide"], w["may_raise"] = True, "div" in operators, "pow" in operators

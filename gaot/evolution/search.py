@@ -116,7 +116,7 @@ class Search:
 
     def _follow_consensus(self) -> None:
         """Searches many resamplings of the rows, then moves on to fitting what they agree on."""
-        panel = self._new_evolution(self._rows, None, min(int(O["ecap"] * self.cap), 60), O["ealpha"] * self._node_cost)
+        panel = self._new_evolution(self._rows, None, min(int(O["ecap"] * self.cap), 60), O["ealpha"] * self._node_cost, O["tleaf"] / len(self._rows.y))
         formulas: list[Formula] = []
         while self.budget.spent < O["teach"] and len(formulas) < O.get("maxE", 256):
             seeds = [self.seeds.getrandbits(63) for _ in range(8)]
@@ -128,7 +128,7 @@ class Search:
         if len(formulas) >= 8:
             numbers = np.random.default_rng(self.seeds.getrandbits(63))
             guide, node_cost = consensus.with_consensus_rows(self._rows, formulas, numbers), O["snode"]
-        if self._move_to(self._new_evolution(guide or self._rows, None, self.cap, node_cost)):
+        if self._move_to(self._new_evolution(guide or self._rows, None, self.cap, node_cost, O["sleaf"] if guide else None)):
             self._guide = guide
 
     def _move_to(self, evolution: Evolution) -> bool:
@@ -143,11 +143,11 @@ class Search:
         return True
 
     def _new_evolution(
-        self, rows: TrainingData, predicted: np.ndarray | None, cap: int, node_cost: float
+        self, rows: TrainingData, predicted: np.ndarray | None, cap: int, node_cost: float, choice_cost=None
     ) -> Evolution:
         problem = self.frame.problem(rows, self.loss, predicted, self.steps_are_leaves)
         return Evolution(
-            problem, self.operators, cap, node_cost, self.workers, self.budget, self.seeds
+            problem, self.operators, cap, node_cost, max(1 / len(rows.y), 0.0005) if choice_cost is None else choice_cost, self.workers, self.budget, self.seeds
         )
 
     @staticmethod

@@ -21,8 +21,8 @@ from gaot.evolution.seeding import borrowed_random
 from gaot.evolution.workers import Workers
 from gaot_formulas.arrays import Floats, Integers
 
-KNOBS = dict(damp=(0,1e-3),lm0=(1,1e-3),tol=(2,2e-3),over=(3,5),padd=(4,.25),ptwo=(5,.25),blocks=(6,8),slopes=(7,.7),M=(8,40),lm=(9,3),press=(10,.2),ramp=(11,.025),reach=(12,1e4),borrow=(13,.2),pmut=(14,.75),more=(15,.3),tabu=(16,1),joint=(17,3),maxp=(18,6.),maxg=(19,10.),minb=(20,1e-5),maxq=(21,3.),k22=(22,0.),k23=(23,0.))
-O = dict(rounds=30,heat=.01,cx=.5,small=.1,gap=1e-3,tour=2,P=1.5,alpha=1.,margin=.1,rows=2048,pilot=12,prounds=80,spread=20,teach=.45,bag=1.,ealpha=.4,ecap=1.5,share=4,jit=1.,nb=10,m=430,snode=.003,er=100,minnode=.001,neff=1,least=12,last=2,kids=32,wide=0,**{n:v for n,(i,v) in KNOBS.items()})
+KNOBS = dict(damp=(0,1e-5),lm0=(1,1e-5),tol=(2,5e-3),over=(3,5),padd=(4,.25),ptwo=(5,.15),blocks=(6,8),slopes=(7,.7),M=(8,38),lm=(9,6),press=(10,.15),ramp=(11,.025),reach=(12,1e4),borrow=(13,.2),pmut=(14,.78),more=(15,.18),tabu=(16,1),joint=(17,3),maxp=(18,6.),maxg=(19,10.),minb=(20,1e-5),maxq=(21,3.),k22=(22,0.),k23=(23,0.))
+O = dict(rounds=35,heat=.007,cx=.55,small=.1,gap=1e-3,tour=3,P=1.5,alpha=.5,margin=.1,rows=2048,pilot=12,prounds=80,spread=20,teach=.45,bag=1.,ealpha=.4,ecap=1.5,share=4,jit=1.,nb=10,m=430,snode=.003,er=100,minnode=.001,neff=1,leaf=3,param=1.5,quiet=.005,tleaf=0.3,sleaf=.0005,least=8,last=2,kids=32,wide=0,**{n:v for n,(i,v) in KNOBS.items()})
 
 Tree = tuple[Integers, Floats]
 
@@ -60,7 +60,7 @@ class Individual:
 
     @property
     def is_exact(self) -> bool:
-        return self.error < math.log(3 * EXACT)
+        return self.error < math.log(20 * EXACT)
 
 
 class Start(NamedTuple):
@@ -84,6 +84,7 @@ class Evolution:
         operators: Collection[str],
         cap: int,
         node_cost: float,
+        choice_cost: float,
         workers: Workers,
         budget: Budget,
         seeds: random.Random,
@@ -102,6 +103,7 @@ class Evolution:
             problem.load(w)
             load_grammar(w, operators)
             w["node_cost"] = node_cost
+            w["input_cost"], w["parameter_cost"] = O["leaf"] * choice_cost, O["param"] * choice_cost
             for n, (i, _) in KNOBS.items():
                 w["knob"][i] = O[n]
 

@@ -99,7 +99,7 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
     for i in range(w.blocks * BLOCK):
         residual = cells[np.uint64(FITTED_RESIDUAL + i)]
         total += (residual / max(cells[np.uint64(LEVERAGE + i)], np.float32(0.02))) ** 2
-    error = math.log(total / w.row_count + EXACT)
+    error = math.log(total / w.row_count + EXACT) + w.freedom
     if size <= MAX_SIZE and error < w.archive_error[size]:
         w.archive_error[size], w.archive_intercept[size] = error, w.intercept
         copy(w, ARCHIVE + size, slot)
@@ -151,7 +151,7 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
     size = kept_size + outline(w, removed)
     incumbent = w.key
     error = tuned_error(w, np.int64(1), np.inf)
-    best = _size_cost(w, size, cap, pressure) + slack
+    best = _size_cost(w, size, cap, pressure) + w.freedom + slack
     best += math.log(min(without, error if error >= 0 else without) + exact)
     w.length[CHOSEN] = 0
     found = count > 0 and math.log(without + exact) + _size_cost(w, kept_size, cap, pressure) < best
@@ -168,7 +168,7 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
             continue
         if uniform(w) < w.knob[16]:
             w.tried[key % np.uint64(len(w.tried))] = key
-        cost = _size_cost(w, kept_size + size, cap, pressure)
+        cost = _size_cost(w, kept_size + size, cap, pressure) + w.freedom
         worth_reaching = math.exp(best - cost) - exact
         error = tuned_error(w, np.int64(w.knob[9]), worth_reaching)
         if error < worth_reaching:

@@ -13,6 +13,7 @@ from gaot.evolution.kernels.workspace import (
     MAX_NODES,
     MULTIPLY,
     NEGATE,
+    POWER,
     REMOVED,
     ROOT,
     SCALE,
@@ -114,6 +115,11 @@ def _mutate(w: Workspace, node: int, chance: float) -> None:
     elif op >= INPUT or op == CONSTANT:
         w.length[new] = start
         _emit_input(w, new)
+    elif op == POWER and chance > 0.87:
+        fitted, parts = w.constants[old, node], 2.0 if uniform(w) < 0.7 else 3.0
+        w.ops[new, node], w.constants[new, node] = ROOT, np.rint(parts * fitted) / parts
+    elif op == ROOT and chance > 0.87 and w.may_raise:
+        w.ops[new, node] = POWER
     elif op < ADD:
         w.length[new] = node
         if chance < 0.8:

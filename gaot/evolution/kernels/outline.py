@@ -61,11 +61,12 @@ def _whole_room(w: Workspace, node: int) -> int:
 def outline(w: Workspace, slot: int) -> int:
     """Takes a program in hand; returns the printed size of its terms, or -1 if it is not allowed.
 
-    `key` becomes a hash that ignores constants and the order of sums and products.
+    `key` becomes a hash that ignores constants and the order of sums and products, and
+    `freedom` a charge for each input and fitted constant, since each is a chance to fit noise.
     """
     w.slot = slot
     w.is_fresh = w.term_count = w.parameter_count = w.key = 0
-    total = 0
+    total = inputs = 0
     for node in range(w.length[slot]):
         op = min(np.int64(w.ops[slot, node]), INPUT)
         chain = _CHAIN[op]
@@ -104,6 +105,7 @@ def outline(w: Workspace, slot: int) -> int:
             room, numerator = _LEAF_ROOM, 1
             if op == INPUT:
                 size = w.input_size[w.ops[slot, node] - INPUT]
+                inputs += 1
         elif chain and operands == 1 and op != TERM:
             room, numerator = room + _LEAF_ROOM, 1
         w.left[node], w.first[node], w.size[node] = child, first, size
@@ -117,6 +119,7 @@ def outline(w: Workspace, slot: int) -> int:
             w.term_count += 1
             w.key += mix(w.hash[node])
             total += size
+    w.freedom = w.input_cost * inputs + w.parameter_cost * (w.parameter_count + w.term_count)
     return total
 
 

@@ -23,7 +23,7 @@ CONSTANT = 4  # c, with no operand
 NEGATE = 5
 INVERSE = 6
 SQUARE = 7
-ROOT = 8
+ROOT = 8  # u^c for a fixed, simple c
 LOG = 9
 EXP = 10
 TANH = 11
@@ -98,6 +98,8 @@ _DTYPE = np.dtype(
         ("target_offset", "f8"),
         ("target_scale", "f8"),
         ("node_cost", "f8"),
+        ("input_cost", "f8"),
+        ("parameter_cost", "f8"),
         # The grammar.
         ("is_readable", "i8"),
         ("may_divide", "i8"),
@@ -132,6 +134,7 @@ _DTYPE = np.dtype(
         # The program in hand as a whole.
         ("slot", "i8"),
         ("key", "u8"),
+        ("freedom", "f8"),
         ("term_count", "i8"),
         ("term_node", "i8", MAX_NODES),
         ("parameter_count", "i8"),

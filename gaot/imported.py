@@ -45,10 +45,10 @@ class Imported:
     def lines(self, width: int) -> Iterator[str]:
         """For the terminal. Equations with every digit are long, and are left to the files."""
         formula, findings = self.formula, self.findings
-        yield from findings.reading
+        yield from (*findings.reading, "") if findings.reading else ()
         sizes = formula.about.get("network", "")
         title = f"{legend.titled(formula.output)}: {formula.about['method']} {sizes}"
-        yield from ("", legend.one_line(title, 200), "")
+        yield from (legend.one_line(title, 200), "")
         yield from (f"  {line}" for line in legend.table_lines(formula, {}))
         if errors := error_table(formula, findings):
             yield from ("", headline(formula, findings), "")

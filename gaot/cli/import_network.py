@@ -22,7 +22,7 @@ def command(
     ],
     options: TableOptions,
     table: Annotated[
-        str | None, typer.Argument(metavar="[TABLE]", help="Measurements to check it against.")
+        str | None, typer.Argument(metavar="TABLE", help="Measurements to check it against.")
     ] = None,
     out: OutOption = None,
     overwrite: OverwriteOption = False,
@@ -58,7 +58,6 @@ def command(
             fold_scaling=not show_scaling,
             rounding=rounding,
         )
-        for result in results:
-            typer.echo("\n".join(result.lines(screen_width())))
+        typer.echo("\n\n".join("\n".join(result.lines(screen_width())) for result in results))
         for written in save(results, folder, overwrite):
             echo_files(written)

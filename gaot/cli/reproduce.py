@@ -29,7 +29,7 @@ def command(
     study: Annotated[Study, typer.Argument(metavar="STUDY", help="gaot, slump or creep.")],
     options: TableOptions,
     table: Annotated[
-        str | None, typer.Argument(metavar="[TABLE]", help="For creep: your own measurements.")
+        str | None, typer.Argument(metavar="TABLE", help="For creep: your own measurements.")
     ] = None,
     quick: Annotated[
         bool, typer.Option("--quick", help="A short trial run, too small to judge the paper by.")

@@ -3,7 +3,9 @@
     python benchmarks/network_accuracy.py TABLES_FOLDER
 
 Every setting is the same for every table. Times are CPU seconds on one thread, with kernels
-already compiled.
+already compiled. The default's constants were chosen on splits 100 and up of most of these tables,
+slump and flow among them: other splits, but the same rows. Ozone, quakes, glass, diamonds,
+impedance and pipe friction had no part in that.
 """
 
 import argparse

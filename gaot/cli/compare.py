@@ -9,19 +9,20 @@ from gaot.cli.method_options import (
     METHOD_NAMES,
     CorrectionOption,
     JobsOption,
+    NoCacheOption,
     OutOption,
     OverwriteOption,
+    SchedulerOption,
     SeedOption,
     Settings,
     comma_separated,
     echo_files,
+    resumable,
     screen_width,
     with_method_options,
 )
 from gaot.cli.table_options import TableArgument, read_measurements, with_table_options
 from gaot.tables.options import TableOptions
-
-_STOPPED = 130
 
 
 @with_method_options
@@ -68,12 +69,8 @@ def command(
         float | None, typer.Option(metavar="SECONDS", help="The time for each tree search.")
     ] = None,
     jobs: JobsOption = -1,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
-    no_cache: Annotated[
-        bool, typer.Option("--no-cache", help="Neither reuse nor keep finished runs.")
-    ] = False,
+    scheduler: SchedulerOption = None,
+    no_cache: NoCacheOption = False,
 ) -> None:
     """Try methods on the same repeated splits of a table, and say which to trust.
 
@@ -89,7 +86,7 @@ def command(
     from gaot_formulas import progress
 
     with progress.showing(True):
-        try:
+        with resumable(no_cache):
             result = compare(
                 data.X,
                 data.y,
@@ -109,10 +106,6 @@ def command(
                 time_limit=time_limit,
                 **settings,
             )
-        except KeyboardInterrupt:
-            advice = "" if no_cache else " The same command goes on from the finished runs."
-            typer.echo(f"Stopped.{advice}", err=True)
-            raise typer.Exit(_STOPPED) from None
         typer.echo("\n".join(["", *comparison_lines(result, screen_width())]))
         result.save(folder, overwrite, data.summary)
     echo_files(folder)

@@ -4,7 +4,8 @@ import inspect
 import math
 import re
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -31,6 +32,12 @@ OverwriteOption = Annotated[
 JobsOption = Annotated[
     int,
     typer.Option("--jobs", metavar="N", show_default=False, help="Cores to use. By default all."),
+]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
+NoCacheOption = Annotated[
+    bool, typer.Option("--no-cache", help="Neither reuse nor keep finished runs.")
 ]
 CorrectionOption = Annotated[
     str | None,
@@ -185,6 +192,17 @@ def _hidden(text: str | None) -> Any:
     if not re.fullmatch(r"[1-9]\d{0,5}([,-][1-9]\d{0,5})*", text.replace(" ", "")):
         raise _refusal(f"Cannot read --hidden {text!r}; write 6, or 8,4 for two layers, or search.")
     return tuple(map(int, re.split("[,-]", text)))
+
+
+@contextmanager
+def resumable(no_cache: bool) -> Iterator[None]:
+    """Turns Ctrl-C during a study into a line that says how to go on."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        advice = "" if no_cache else " The same command goes on from the finished runs."
+        typer.echo(f"Stopped.{advice}", err=True)
+        raise typer.Exit(130) from None
 
 
 def screen_width() -> int:

@@ -7,15 +7,16 @@ import typer
 
 from gaot.cli.method_options import (
     JobsOption,
+    NoCacheOption,
     OutOption,
     OverwriteOption,
+    SchedulerOption,
     SeedOption,
+    resumable,
     screen_width,
 )
 from gaot.cli.table_options import read_measurements, with_table_options
 from gaot.tables.options import TableOptions
-
-_STOPPED = 130
 
 
 class Study(StrEnum):
@@ -38,12 +39,8 @@ def command(
     overwrite: OverwriteOption = False,
     seed: SeedOption = 0,
     jobs: JobsOption = -1,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
-    no_cache: Annotated[
-        bool, typer.Option("--no-cache", help="Neither reuse nor keep finished runs.")
-    ] = False,
+    scheduler: SchedulerOption = None,
+    no_cache: NoCacheOption = False,
 ) -> None:
     """Repeat the study of a paper, and print our figures beside the paper's.
 
@@ -61,7 +58,7 @@ def command(
     from gaot_formulas import progress
 
     with progress.showing(True):
-        try:
+        with resumable(no_cache):
             write_up = reproduce(
                 study,
                 data,
@@ -71,10 +68,6 @@ def command(
                 scheduler=scheduler,
                 cache=not no_cache,
             )
-        except KeyboardInterrupt:
-            advice = "" if no_cache else " The same command goes on from the finished runs."
-            typer.echo(f"Stopped.{advice}", err=True)
-            raise typer.Exit(_STOPPED) from None
         typer.echo("\n".join(["", *write_up.lines(screen_width())]))
         write_up.save(folder, overwrite)
     typer.echo(f"\nSaved in {folder}. Open report.html for the figures and the formulas.")

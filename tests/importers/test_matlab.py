@@ -33,7 +33,6 @@ def test_real_networks_give_matlabs_predictions(way, tmp_path):
     gaps = [
         np.abs(ours[:, 0] - theirs).max() for ours, theirs in zip(results, expected, strict=True)
     ]
-    print(way, gaps)
     assert len(gaps) == 6
     assert np.max(gaps) < 1e-9
 

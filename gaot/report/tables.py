@@ -49,7 +49,7 @@ class TextTable:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         pads = [str.ljust if heading in self.words else str.rjust for heading in self.headings]
         return [
-            "  ".join(pad(*cell) for pad, *cell in zip(pads, row, widths, strict=True)).rstrip()
+            "  ".join(pad(cell, n) for pad, cell, n in zip(pads, row, widths, strict=True)).rstrip()
             for row in rows
         ]
 

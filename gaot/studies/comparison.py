@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from gaot.studies import scoring
+from gaot.studies.given import has_seen
 from gaot.studies.lineup import Lineup, one_or_many
 from gaot.studies.methods import COMPARED_METHODS
 from gaot.studies.runs import Outcome, Run, as_table
 from gaot.studies.scheduling import Workers, run_all
-from gaot_formulas import Formula, GaotError
-from gaot_formulas.naming import matching_names
+from gaot_formulas import GaotError
 from gaot_formulas.splits import Split, holdout
 
 MOST_SPLITS = 1000
@@ -136,18 +136,6 @@ def compare(
     )
     differences = scoring.differences(scores, overlap)
     return Comparison(scores, summary, differences, outcomes, chosen, lineup, table_name)
-
-
-def has_seen(formula: Formula, table_name: str, y: "pd.Series[float]") -> bool:
-    """Whether a saved formula says that it was fitted to this table."""
-    is_same_target = bool(matching_names(formula.output.name, [str(y.name)]))
-    is_same_table = bool(table_name) and formula.about.get("data") == table_name
-    return (is_same_table and is_same_target) or formula.about.get("checksum") == checksum(y)
-
-
-def checksum(y: "pd.Series[float]") -> str:
-    """Of the measured values in any order, so that a renamed or sorted table is recognised."""
-    return f"{int(pd.util.hash_array(y.to_numpy()).sum()):016x}"
 
 
 def _splits(

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from gaot.studies import scoring
-from gaot.studies.comparison import Comparison, has_seen
+from gaot.studies.comparison import Comparison
 from gaot.studies.fitting import Fit
+from gaot.studies.given import has_seen
 from gaot.studies.lineup import Lineup
 from gaot.tables.table import counted
 from gaot_formulas.exports.legend import band_level, titled
@@ -65,7 +66,8 @@ def fit_warnings(fit: Fit) -> Iterator[str]:
         yield "It was not tried on any unseen row, so it has no error band."
     elif formula.band.level < fit.level and entry.kind != "given":
         yield f"There are too few rows for a {fit.level:.0%} error band."
-    if entry.kind == "given" and has_seen(formula, fit.table_name, fit.lineup.y):
+    is_untested = entry.kind == "given" and not len(fit.held_out)
+    if is_untested and has_seen(formula, fit.table_name, fit.lineup.y):
         yield "This formula was fitted to this table, so it will do worse on new rows."
     yield from _no_better_than_the_mean(fit.summary)
     r2 = formula.about.get("cross_validation", {}).get("r2", 1.0)
@@ -80,6 +82,8 @@ def fit_warnings(fit: Fit) -> Iterator[str]:
 def fit_procedure(fit: Fit) -> Iterator[str]:
     if fit.lineup.contenders[fit.method].kind == "given":
         yield "Nothing was fitted: the formula is scored as it stands."
+        if len(fit.held_out):
+            yield "It was made from this table, and these are the rows that were held out then."
         return
     fitted, held_out, folds = len(fit.fitted), len(fit.held_out), fit.cross_validation
     if held_out:
@@ -100,9 +104,11 @@ def fit_procedure(fit: Fit) -> Iterator[str]:
         )
     if held_out and folds is not None and (band := fit.formula.band):
         low, high = fit.formula.predict_interval(fit.lineup.X.iloc[fit.held_out])
-        measured = fit.lineup.y.to_numpy()[fit.held_out]
+        measured = fit.lineup.measured[fit.held_out]
         inside = int(((low <= measured) & (measured <= high)).sum())
         yield f"The {band_level(band)} band holds {inside:,} of the {held_out:,} held-out rows."
+    if 0 < held_out < _FEW_ROWS and folds is not None:
+        yield "--holdout 0 fits those rows too. That usually helps, but leaves none to test on."
 
 
 def comparison_verdict(comparison: Comparison) -> Iterator[str]:

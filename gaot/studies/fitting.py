@@ -17,7 +17,7 @@ from sklearn.base import clone
 
 from gaot.studies import scoring
 from gaot.studies.cross_validation import CrossValidation, held_out_rows, inner_splits
-from gaot.studies.given import Form
+from gaot.studies.given import Form, recorded_split
 from gaot.studies.lineup import Lineup
 from gaot.studies.methods import AUTO_METHODS, find_method
 from gaot.studies.regression import PolynomialRegressor
@@ -124,8 +124,12 @@ def fit(
     check_level(level)
     workers = Workers(n_jobs, cache=False)
     lineup = _lineup(Lineup(X, y, settings, seed), method, form, correction)
-    is_given = all(entry.kind == "given" for entry in lineup.contenders.values())
-    (fitted, held_out), labels = _rows(X, 0.0 if is_given else holdout, groups, seed)
+    given = [e.estimator.formula for e in lineup.contenders.values() if e.kind == "given"]
+    if given and holdout:
+        raise GaotError("The given formula has no constants to fit, so no rows can be held out.")
+    (fitted, held_out), labels = _rows(X, 0.0 if given else holdout, groups, seed)
+    if given:
+        fitted, held_out = recorded_split(given[0], X, y, groups) or (fitted, held_out)
     splits = inner_splits(X, fitted, labels, seed)
     for note in lineup.notes:
         notify(note)
@@ -228,7 +232,7 @@ def _cross_validate(
     runs = [Run(e, lineup.X, lineup.y, *split, True) for split in splits for e in estimators]
     done = run_all(runs, workers, "Cross-validating")
     outcomes = {name: done[k :: len(names)] for k, name in enumerate(names)}
-    folds = CrossValidation(lineup.y.to_numpy(), splits, outcomes)
+    folds = CrossValidation(lineup.measured, splits, outcomes)
     scores = folds.scores(labels, lineup.loss)
     sizes = {name: model.formula_.size for name, model in result.models.items()}
     result.summary = folds.summary(scores, lineup.loss, sizes)
@@ -239,7 +243,7 @@ def _penalised_error(result: Fit, name: str) -> float:
     """Schwarz's criterion on the fitted rows, for when there was no cross-validation."""
     formula, lineup, rows = result.models[name].formula_, result.lineup, result.fitted
     predicted = formula.predict(lineup.X.iloc[rows])
-    loss = loss_value(lineup.loss, lineup.y.to_numpy()[rows], predicted)
+    loss = loss_value(lineup.loss, lineup.measured[rows], predicted)
     parts = (formula.result, *(step.expression for step in formula.steps))
     constants = sum(isinstance(node, Number) for part in parts for node in walk(part))
     return len(rows) * math.log(loss + 1e-300) + constants * math.log(len(rows))

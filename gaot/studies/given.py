@@ -6,12 +6,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
+from gaot.studies.measures import error_measures
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.arrays import Floats
 from gaot_formulas.input_columns import match_columns
+from gaot_formulas.naming import matching_names
+from gaot_formulas.splits import Split, holdout
 from gaot_formulas.training import name_columns
 from gaot_formulas.unit_names import same_unit
 
@@ -89,3 +93,32 @@ def _check_unit(variable: Variable, column: Variable) -> None:
             f"The formula has {variable.name} in {variable.unit}, but the table has {column.name} "
             f"in {column.unit}. `gaot convert` changes a formula's units."
         )
+
+
+def has_seen(formula: Formula, table_name: str, y: "pd.Series[float]") -> bool:
+    """Whether a saved formula says that it was fitted to this table."""
+    is_same_target = bool(matching_names(formula.output.name, [str(y.name)]))
+    is_same_table = bool(table_name) and formula.about.get("data") == table_name
+    return (is_same_table and is_same_target) or formula.about.get("checksum") == checksum(y)
+
+
+def checksum(y: "pd.Series[float]") -> str:
+    """Of the measured values in any order, so that a renamed or sorted table is recognised."""
+    return f"{int(pd.util.hash_array(y.to_numpy()).sum()):016x}"
+
+
+def recorded_split(
+    formula: Formula, X: pd.DataFrame, y: "pd.Series[float]", groups: Any
+) -> Split | None:
+    """The fitted and held-out rows of a formula that `fit` made from this very table.
+
+    The split is drawn again, and is believed only if it gives the error on record.
+    """
+    try:
+        record = formula.about["held_out"]
+        split = holdout(X, record["rows"] / len(y), groups, formula.about["seed"])
+        error = error_measures(y.iloc[split[1]], formula.predict(X.iloc[split[1]]))["rmse"]
+        is_same = len(split[1]) == record["rows"] and np.isclose(error, record["rmse"], 1e-9, 0)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None
+    return split if is_same and formula.about.get("checksum") == checksum(y) else None

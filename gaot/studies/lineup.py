@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
@@ -13,6 +14,7 @@ from gaot.studies.given import CorrectedForm, Form, GivenFormula, is_saved, over
 from gaot.studies.methods import CannotHonour, Contender, configure, contender, find_method
 from gaot.studies.settings import HINTS, REQUIREMENTS, checked_settings
 from gaot_formulas import Formula, GaotError
+from gaot_formulas.arrays import Floats
 from gaot_formulas.naming import listing
 from gaot_formulas.parsing import Scope
 from gaot_formulas.tape import needed_steps
@@ -38,6 +40,10 @@ class Lineup:
     @property
     def loss(self) -> str:
         return str(self.settings.get("loss", "squared"))
+
+    @property
+    def measured(self) -> Floats:
+        return np.asarray(self.y, dtype=np.float64)
 
     def offer(self, names: Iterable[str]) -> None:
         """Adds those of the default methods that can meet the requirements."""

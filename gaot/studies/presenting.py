@@ -10,8 +10,9 @@ import pandas as pd
 
 from gaot.report.findings import Findings
 from gaot.studies import explanations
-from gaot.studies.comparison import Comparison, checksum
+from gaot.studies.comparison import Comparison
 from gaot.studies.fitting import Fit
+from gaot.studies.given import checksum
 from gaot.studies.lineup import Lineup
 from gaot.studies.measures import error_measures
 from gaot.studies.runs import Run, fit_model
@@ -31,7 +32,7 @@ def _errors(measured: Floats, predicted: Floats) -> dict[str, Any]:
 
 
 def _on_rows(formula: Formula, lineup: Lineup, rows: Integers) -> Pair:
-    return lineup.y.to_numpy()[rows], formula.predict(lineup.X.iloc[rows])
+    return lineup.measured[rows], formula.predict(lineup.X.iloc[rows])
 
 
 def _finished(
@@ -68,7 +69,7 @@ def _plain(value: Any) -> Any:
 def finished_formula(fit: Fit, name: str, member: Formula | None = None) -> Formula:
     """A method's formula, or a `member` of its front."""
     folds, own = fit.cross_validation, fit.models[name].formula_
-    unseen = folds and folds.pooled(name, member.size if member else None)
+    unseen = folds.pooled(name, member.size if member else None) if folds else None
     formula = replace(member, about={**own.about, **member.about}) if member else own
     return _finished(formula, fit, name, (fit.fitted, fit.held_out), unseen)
 
@@ -94,7 +95,7 @@ def front_of(fit: Fit) -> pd.DataFrame | None:
 
 
 def _drawings(model: Any) -> Iterator[tuple[str, Callable[[], Any]]]:
-    trees = getattr(model, "trees_", ())
+    trees: Sequence[Any] = getattr(model, "trees_", [])
     if len(trees) == 1:
         yield "tree", partial(trees[0].draw, model.tree_inputs_)
     elif trees:
@@ -105,20 +106,21 @@ def _drawings(model: Any) -> Iterator[tuple[str, Callable[[], Any]]]:
         yield "network", model.network_.draw
 
 
-def _validation(lineup: Lineup, name: str, held_out: Integers) -> Validation:
-    flags = np.isin(np.arange(len(lineup.y)), held_out)
-    is_given = lineup.contenders[name].kind == "given"
-    return Validation(lineup.X, lineup.y, None if is_given else flags)
+def _validation(lineup: Lineup, held_out: Integers | None) -> Validation:
+    flags = None if held_out is None else np.isin(np.arange(len(lineup.y)), held_out)
+    return Validation(lineup.X, lineup.y, flags)
 
 
 def error_findings(fit: Fit) -> Findings:
     """The part of the findings that the terminal shows too."""
     folds = fit.cross_validation
-    unseen = folds and folds.pooled(fit.method)
+    unseen = folds.pooled(fit.method) if folds else None
+    is_given = fit.lineup.contenders[fit.method].kind == "given"
+    is_unknown = is_given and not len(fit.held_out)
     has_rivals = len(fit.models) > 1 and fit.summary is not None
     return Findings(
-        validation=_validation(fit.lineup, fit.method, fit.held_out),
-        cross_validation=unseen if unseen and len(unseen[0]) else None,
+        validation=_validation(fit.lineup, None if is_unknown else fit.held_out),
+        cross_validation=unseen if unseen and len(unseen[0]) and not is_given else None,
         warnings=list(explanations.fit_warnings(fit)),
         procedure=list(explanations.fit_procedure(fit)),
         scores=fit.scores if has_rivals else None,
@@ -166,12 +168,14 @@ def comparison_findings(
     # Fitted again, since a run keeps no trees or weights to draw.
     model, _ = fit_model(Run(lineup.contenders[name].estimator, lineup.X, lineup.y, *split))
     unseen = (
-        np.concatenate([lineup.y.to_numpy()[test] for _, test in comparison.splits]),
+        np.concatenate([lineup.measured[test] for _, test in comparison.splits]),
         np.concatenate([outcome.predicted for outcome in outcomes]),
     )
     return _finished(model.formula_, comparison, name, split, unseen), replace(
         findings,
-        validation=_validation(lineup, name, split[1]),
+        validation=_validation(
+            lineup, None if lineup.contenders[name].kind == "given" else split[1]
+        ),
         procedure=list(explanations.comparison_procedure(comparison, name)),
         drawings=dict(_drawings(model)),
     )

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gaot.evolution.genes import operator_set
@@ -65,17 +66,18 @@ def checked_settings(
         if name in given and not 0 < given[name] < math.inf:
             raise GaotError(f"{options[name]} must be above 0, not {given[name]}.")
     operator_set(given.get("operators", ()), given.get("forbid", ()))
-    check_loss(given.get("loss", "squared"), y.to_numpy())
+    measured = np.asarray(y, dtype=np.float64)
+    check_loss(given.get("loss", "squared"), measured)
     inputs, output = name_columns(X, y, X.shape[1])
     for name in given.keys() & {"monotonic", "valid_range"}:
         by_column = {inputs[find_input(inputs, key)].name: v for key, v in given[name].items()}
         if len(by_column) < len(given[name]):
             raise GaotError(f"{options[name]} names the same input twice.")
         given[name] = by_column
-    rows = X.to_numpy()[:_CHECKED_ROWS], y.to_numpy()[:_CHECKED_ROWS]
+    rows = X.to_numpy()[:_CHECKED_ROWS], measured[:_CHECKED_ROWS]
     shared = {name: given[name] for name in ("bounds", "monotonic") if name in given}
     ranges = widened_ranges(X, given.get("valid_range", {}))
-    data = training_data(*rows, rows[1] * 0 + 1, inputs, output, valid_range=ranges, **shared)
+    data = training_data(*rows, np.ones(len(rows[1])), inputs, output, valid_range=ranges, **shared)
     if "derived" in given:
         with_derived(data, given["derived"])
     return given

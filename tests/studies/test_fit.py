@@ -46,6 +46,17 @@ def test_every_size_on_the_front_has_a_band(slump):
     assert formulas[0].band.constant > formulas[-1].band.constant
 
 
+def test_a_saved_formula_finds_its_held_out_rows_again_unless_they_have_moved(slump):
+    X, y = gaot.load_dataset("slump")
+    formula = slump.front["formula"].iloc[-2]
+    again = gaot.fit(X, y, form=formula, seed=5)
+    np.testing.assert_array_equal(again.held_out, slump.held_out)
+    assert again.formula.band == formula.band
+    moved = gaot.fit(X[::-1], y[::-1], form=formula)
+    assert len(moved.held_out) == 0
+    assert "was fitted to this table" in str(moved)
+
+
 def test_a_straight_line_gets_a_short_formula_and_noise_gets_the_mean():
     X, y = made_table(40)
     assert gaot.fit(X, y, **QUICK).formula.size <= 8

@@ -91,7 +91,7 @@ def sections_of(X: Any, y: Any, table: pd.DataFrame) -> Iterator[Section]:
             *map(_plain, (row["min"], row["max"])),
             *map(_figures, (row["mean"], row["sd"])),
             _fixed(row["shapiro_w"]),
-            _p(row["shapiro_p"]),
+            p_value_text(row["shapiro_p"]),
         ]
         for name, row in zip(names, table.to_dict("records"), strict=True)
     ]
@@ -101,11 +101,11 @@ def sections_of(X: Any, y: Any, table: pd.DataFrame) -> Iterator[Section]:
         [
             name,
             _fixed(row["spearman"]),
-            _p(row["spearman_p"]),
+            p_value_text(row["spearman_p"]),
             _fixed(row["kendall"]),
-            _p(row["kendall_p"]),
+            p_value_text(row["kendall_p"]),
             number(row["f"]),
-            _p(row["f_p"]),
+            p_value_text(row["f_p"]),
         ]
         for name, row in zip(names, inputs.to_dict("records"), strict=False)
     ]
@@ -138,7 +138,7 @@ def _fixed(value: float) -> str:
     return UNDEFINED if math.isnan(value) else f"{value:.3f}"
 
 
-def _p(value: float) -> str:
+def p_value_text(value: float) -> str:
     return "<0.001" if value < 0.001 else _fixed(value)
 
 

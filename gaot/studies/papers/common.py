@@ -13,6 +13,7 @@ from gaot.report.tables import TextTable, number
 from gaot.report.write_up import Drawing
 from gaot.studies import noise
 from gaot.studies.comparison import Comparison, compare
+from gaot.studies.description import p_value_text
 from gaot.studies.runs import Run, fit_model
 from gaot.studies.scheduling import Workers
 from gaot.studies.scoring import failure_lines
@@ -94,7 +95,7 @@ def claim(
         outcome = "better" if is_ahead else "worse"
         outcomes.append(outcome if p < noise.SIGNIFICANCE else "no clear difference")
         wins = f"{(gaps < 0).sum()} of {len(gaps)}"
-        rows.append([rival, number(gaps.mean()), wins, f"{p:.3f}", outcomes[-1]])
+        rows.append([rival, number(gaps.mean()), wins, p_value_text(p), outcomes[-1]])
     words = [f"{champion} against", "Outcome"]
     yield TextTable([words[0], "RMSE difference", "Splits won", "p", words[1]], rows, words)
     if "worse" in outcomes:

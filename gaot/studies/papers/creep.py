@@ -101,8 +101,9 @@ def _search(
     yield (
         f"The first split has {train:,} rows to train, {validation:,} to validate and "
         f"{len(split[1]):,} to test, for which Eq. (6) allows {most_neurons(inputs, train)} hidden "
-        f"neurons. Each of {len(topologies)} shapes was trained by firefly and then Levenberg-"
-        "Marquardt, and ranked by its validation MAE. The paper tried 72 and chose 8-8-4-1."
+        f"neurons in a layer. Each of {len(topologies)} shapes was trained by firefly and then "
+        "Levenberg-Marquardt, and ranked by its validation MAE. The paper tried 72 and chose "
+        "8-8-4-1."
     )
     rows = [
         [

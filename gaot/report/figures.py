@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from gaot.report.sensitivity import Response
-from gaot.report.style import BLUE, GREY, ORANGE, log_scale, new_figure, new_panels
+from gaot.report.style import BLUE, GREY, ORANGE, label_points, log_scale, new_figure, new_panels
 from gaot.report.tables import number
 from gaot_formulas import Formula, Variable
 from gaot_formulas.arrays import Floats
@@ -131,6 +131,7 @@ def error_against_size(
     front: pd.DataFrame | None, summary: pd.DataFrame | None, unit: str
 ) -> Figure:
     figure, axes = new_figure()
+    labels = {}
     if front is not None:
         steps: dict[str, Any] = {"drawstyle": "steps-post", "marker": "."}
         for column, colour, rows in (
@@ -145,9 +146,8 @@ def error_against_size(
         axes.plot(
             sized["size"], sized["test_rmse"], "D", color=ORANGE, label="Methods, unseen rows"
         )
-        for name, *place in zip(sized["method"], sized["size"], sized["test_rmse"], strict=True):
-            shift: dict[str, Any] = {"xytext": (0, 6), "textcoords": "offset points"}
-            axes.annotate(one_line(name, 18), tuple(place), ha="center", fontsize=9, **shift)
+        places = zip(sized["size"], sized["test_rmse"], strict=True)
+        labels = {one_line(n, 18): place for n, place in zip(sized["method"], places, strict=True)}
     axes.margins(0.1)
     for which, data in (("x", "get_xdata"), ("y", "get_ydata")):
         if _spans_magnitudes(np.concatenate([getattr(line, data)() for line in axes.lines])):
@@ -157,6 +157,7 @@ def error_against_size(
     if front is not None:
         axes.legend(fontsize=8.5)
     figure.tight_layout()
+    label_points(axes, labels)
     return figure
 
 

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.transforms import Bbox
 
 from gaot_formulas.exports.legend import one_line
 
@@ -29,6 +30,12 @@ _SETTINGS: dict[Any, Any] = {
     "legend.frameon": False,
     "svg.hashsalt": "gaot",
 }
+_SIDES = [
+    {"position": (0, 5), "ha": "center", "va": "bottom"},
+    {"position": (0, -6), "ha": "center", "va": "top"},
+    {"position": (-7, 0), "ha": "right", "va": "center"},
+    {"position": (7, 0), "ha": "left", "va": "center"},
+]
 
 
 @contextmanager
@@ -70,6 +77,22 @@ def log_scale(axes: Any, which: str) -> None:
     axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_formatter(NullFormatter())
+
+
+def label_points(axes: Any, labels: Mapping[str, tuple[float, float]]) -> None:
+    """Puts each name on the side of its point where it covers least. Call it after the layout."""
+    centres = [axes.transData.transform(place) for place in labels.values()]
+    taken = [Bbox([centre - 5, centre + 5]) for centre in centres]
+    for name, place in labels.items():
+        text = axes.annotate(name, place, (0, 0), textcoords="offset points", fontsize=9)
+        clashes = []
+        for side in _SIDES:
+            text.set(**side)
+            box = text.get_window_extent()
+            sticks_out = box.x0 < axes.bbox.x0 or box.x1 > axes.figure.bbox.x1
+            clashes.append(box.count_overlaps(taken) + sticks_out)
+        text.set(**_SIDES[clashes.index(min(clashes))])
+        taken.append(text.get_window_extent())
 
 
 def save_figure(figure: Figure, folder: Path, stem: str) -> bytes:

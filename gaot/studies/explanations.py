@@ -16,6 +16,7 @@ from gaot_formulas.naming import listing
 from gaot_formulas.training import name_columns
 
 _FEW_ROWS = 30
+_LONG_FORMULA = 60
 
 
 def target_of(lineup: Lineup) -> str:
@@ -50,9 +51,13 @@ def _no_better_than_the_mean(summary: pd.DataFrame | None) -> Iterator[str]:
 
 def fit_verdict(fit: Fit) -> Iterator[str]:
     assert fit.summary is not None and fit.cross_validation
-    yield from _recommendation(fit.summary, fit.lineup)
     parts = "folds" if len(fit.cross_validation.splits) > 1 else "ten parts of the unseen rows"
     yield f"These errors are from cross-validation; ± is their deviation between {parts}."
+    yield from _recommendation(fit.summary, fit.lineup)
+    size = fit.formula.size
+    shorter = fit.summary.loc[fit.summary["size"].between(2, size / 2), "method"].tolist()
+    if size > _LONG_FORMULA and shorter:
+        yield f"If it is too long, take methods/{shorter[0]}.json, or set --max-size."
 
 
 def fit_warnings(fit: Fit) -> Iterator[str]:

@@ -64,7 +64,7 @@ def _network(how: str, trainer: str, lacks: Collection[str] = ()) -> Method:
 
 _NO_SWARM = ("population", "polish")
 METHODS = {
-    "mean": _regression("the mean", 0),
+    "mean": _regression("the plain average", 0),
     "linear": _regression("linear regression", 1),
     "quadratic": _regression("quadratic regression", 2),
     "gaot": _trees("a sum of evolved operation trees", "sum"),

@@ -66,7 +66,7 @@ def fit_lines(fit: Fit, width: int = WIDTH) -> Iterator[str]:
     if findings.summary is not None:
         yield "Methods tried:"
         yield from _indented(tables.method_table(findings.summary, brief=True).lines())
-        yield from wrapped(reversed(findings.verdict), width)
+        yield from wrapped(findings.verdict, width)
         yield ""
     title = fit.lineup.contenders[fit.method].title
     yield from wrapped([f"The formula ({title}; size {formula.size}):"], width)

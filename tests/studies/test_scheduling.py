@@ -4,14 +4,12 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
-from pathlib import Path
 
 import pandas as pd
 import pytest
 from sklearn.compose import TransformedTargetRegressor
 
 import gaot
-import study_cases
 from gaot.studies import store
 from outside import missing
 from study_cases import Average, fits_in, made_table, rolling_splits
@@ -112,7 +110,7 @@ def cluster(tmp_path):
     except ImportError:
         missing("needs the extra gaot[dask]")
     environment = os.environ | {
-        "PYTHONPATH": str(Path(study_cases.__file__).parent),
+        "PYTHONPATH": os.pathsep.join(sys.path),
         "DASK_TEMPORARY_DIRECTORY": str(tmp_path),
         "DASK_LOGGING__DISTRIBUTED": "warning",
     }

@@ -24,7 +24,7 @@ _SIDES = ("input", "output")
 _FACTS = ("min", "max", "scaled to", "mean", "std", "scaling")
 _KEYS = ("inputs", "outputs", *(f"{side} {fact}" for side in _SIDES for fact in _FACTS))
 _SYNONYMS = {"input": "inputs", "output": "outputs", "biases": "bias"}
-_KEY = re.compile(r'"?([a-z][a-z ]*?) *\d* *(?::"?[,;\t]?|"?[,;\t])(.*)', re.IGNORECASE)
+_KEY = re.compile(r'"?([a-z][a-z ]{0,60}?) *+\d*+ *+(?::"?[,;\t]?|"?[,;\t])(.*)', re.IGNORECASE)
 # Typeset minus signs, and what separates the cells of a table in LaTeX or Markdown.
 _PLAIN = str.maketrans("−–‐‑" + '&|\\[];"', "----" + " " * 7)
 
@@ -92,7 +92,7 @@ class _WeightTable:
         rows = [text.translate(_PLAIN) for block in blocks for _, text in block.rows]
         # Commas are decimal marks where there are no points, and something else parts the numbers.
         self._has_decimal_commas = not any("." in row for row in rows) and any(
-            re.search(r"\d,\d+\s+,?\s*-?\d|\d\s+,?\s*-?\d+,\d", row) for row in rows
+            re.search(r"\d,\d++\s++,?\s*+-?\d|\d\s++,?\s*+-?\d++,\d", row) for row in rows
         )
 
     def network(self) -> Network:

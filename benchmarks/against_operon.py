@@ -59,11 +59,20 @@ def report(runs: pd.DataFrame) -> None:
         print(f"Operon's max_length = {length}\n")
         header = ["Table", "Nodes, Operon / gaot", REFERENCE, *ours, "0.3 s ÷", "3 s ÷"]
         print_table(header, [*rows, ["Geometric mean", "", "", "", "", *means]])
-    runs["excess"] = runs.rmse / runs.groupby(["table", "length", "method"]).rmse.transform("median")
+    runs["excess"] = runs.rmse / runs.groupby(["table", "length", "method"]).rmse.transform(
+        "median"
+    )
     print_table(
         ["Method", "Fits", "Not finite", "Over 3 × the median", "Worst ÷ median", "Longest fit, s"],
         [
-            [name, len(p), np.isinf(p.rmse).sum(), (p.excess > 3).sum(), p.excess.max(), p.seconds.max()]
+            [
+                name,
+                len(p),
+                np.isinf(p.rmse).sum(),
+                (p.excess > 3).sum(),
+                p.excess.max(),
+                p.seconds.max(),
+            ]
             for name, p in runs.groupby("method")
         ],
     )
@@ -73,7 +82,9 @@ def plot(runs: pd.DataFrame, path: str) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(8, 3.2), layout="constrained")
-    for ax, (_, part) in zip(figure.subplots(1, 2, sharey=True), runs.groupby("length"), strict=True):
+    for ax, (_, part) in zip(
+        figure.subplots(1, 2, sharey=True), runs.groupby("length"), strict=True
+    ):
         means = ratios(part).apply(geometric_mean)
         for tool, own in part.groupby("tool"):
             seconds = own.groupby("method").seconds.median().sort_values()
@@ -107,7 +118,8 @@ def main() -> None:
         for length in OPERON_LENGTHS:
             for seed in range(1 if args.quick else PROTOCOL.get(name, 5)):
                 rows += [(name, length, *run) for run in runs_on(table, length, seed, limits, more)]
-    runs = pd.DataFrame(rows, columns="table length tool limit seconds size rmse".split())
+    columns = ["table", "length", "tool", "limit", "seconds", "size", "rmse"]
+    runs = pd.DataFrame(rows, columns=columns)
     runs["method"] = runs.tool + runs.limit.map(" {:g} s".format)
     report(runs)
     if args.plot:

@@ -1,9 +1,10 @@
 """How often textbook formulas come back from simulated data, for gaot and for Operon.
 
-A formula counts if it has the law's plain form and holds from half of each range's lower end to twice its upper end. Plain means:
-no input more often than in the law, and only the law's own exponents, logarithms and variable
-powers. For both tools, exponents within 0.01 of a sixth are first moved onto it, and terms below 1%
-of the target's deviation are dropped. The strict count grants neither and allows no spare constant.
+A formula counts if it has the law's plain form, and holds from half of each range's lower end to
+twice its upper end. Plain means no input more often than in the law, and only the law's own
+exponents, logarithms and variable powers. For both tools, exponents within 0.01 of a sixth are
+first moved onto it, and terms below 1% of the target's deviation are dropped. The strict count
+grants neither, and allows no spare constant.
 """
 
 import argparse
@@ -29,28 +30,42 @@ LAWS = {
     "Euler buckling": ("9.87*Y*J/L**2", {"Y": (7e10, 2e11), "J": (1e-6, 5e-6), "L": (2, 6)}),
     "Manning": ("R**(2/3)*s**0.5/n", {"R": (0.3, 3), "s": (0.001, 0.01), "n": (0.01, 0.04)}),
     "Poiseuille": ("0.3927*p*r**4/(u*L)", {"p": (1, 5), "r": (1, 2), "u": (1, 3), "L": (1, 5)}),
-    "Darcy–Weisbach": ("f*L*v**2/(19.62*d)", {"f": (0.01, 0.05), "L": (20, 99), "v": (1, 4), "d": (0.1, 0.4)}),
+    "Darcy–Weisbach": (
+        "f*L*v**2/(19.62*d)",
+        {"f": (0.01, 0.05), "L": (20, 99), "v": (1, 4), "d": (0.1, 0.4)},
+    ),
     "Uniform acceleration": ("u*t + a*t**2/2", {"u": (1, 10), "a": (1, 5), "t": (1, 6)}),
-    "Bernoulli": ("p + r*v**2/2 + 9.81*r*h", {"p": (1e4, 9e4), "r": (700, 1300), "v": (2, 12), "h": (1, 8)}),
+    "Bernoulli": (
+        "p + r*v**2/2 + 9.81*r*h",
+        {"p": (1e4, 9e4), "r": (700, 1300), "v": (2, 12), "h": (1, 8)},
+    ),
     "Parallel resistors": ("a*b/(a + b)", {"a": (1, 10), "b": (1, 10)}),
     "Michaelis–Menten": ("V*s/(K + s)", {"V": (1, 5), "s": (0.5, 10), "K": (1, 5)}),
     "Pythagoras": ("(a**2 + b**2)**0.5", {"a": (1, 10), "b": (1, 10)}),
     "Abrams": ("96.5/8.2**(w/c)", {"w": (140, 220), "c": (250, 500)}),
     "Rocket equation": ("v*log(a/b)", {"v": (2, 4), "a": (20, 90), "b": (2, 10)}),
-    "Isothermal work": ("8.314*n*T*log(b/a)", {"n": (1, 4), "T": (250, 500), "a": (1, 3), "b": (4, 12)}),
+    "Isothermal work": (
+        "8.314*n*T*log(b/a)",
+        {"n": (1, 4), "T": (250, 500), "a": (1, 3), "b": (4, 12)},
+    ),
     "Radiation": ("5.67e-8*A*(a**4 - b**4)", {"A": (1, 3), "a": (500, 800), "b": (300, 500)}),
-    "Conduction": ("k*A*(a - b)/d", {"k": (1, 3), "A": (1, 4), "a": (40, 90), "b": (5, 30), "d": (1, 3)}),
+    "Conduction": (
+        "k*A*(a - b)/d",
+        {"k": (1, 3), "A": (1, 4), "a": (40, 90), "b": (5, 30), "d": (1, 3)},
+    ),
     "Hall–Petch": ("s + k/d**0.5", {"s": (20, 90), "k": (100, 400), "d": (2, 40)}),
     "Combined stress": ("P/A + M/W", {"P": (10, 90), "A": (2, 6), "M": (10, 90), "W": (2, 6)}),
     "Doppler": ("f*c/(c + v)", {"f": (100, 400), "c": (300, 360), "v": (10, 150)}),
     "Half-life": ("n*0.5**(t/h)", {"n": (1, 10), "t": (1, 10), "h": (3, 9)}),
     "Shear modulus": ("Y/(2*(1 + n))", {"Y": (20, 200), "n": (0.1, 0.5)}),
-}  # fmt: skip
+}
 
 
 def values(expression: sympy.Expr, X: pd.DataFrame) -> np.ndarray:
     with np.errstate(all="ignore"):
-        return sympy.lambdify(sympy.symbols(list(X)), expression)(*X.to_numpy().T) + np.zeros(len(X))
+        return sympy.lambdify(sympy.symbols(list(X)), expression)(*X.to_numpy().T) + np.zeros(
+            len(X)
+        )
 
 
 def features(expression: sympy.Expr) -> Counter:
@@ -71,7 +86,9 @@ def tidied(expression: sympy.Expr, X: pd.DataFrame) -> sympy.Expr:
     def is_near_a_sixth(node):
         return node.is_Pow and node.exp.is_Float and abs(6 * node.exp - round(6 * node.exp)) < 0.06
 
-    snapped = expression.replace(is_near_a_sixth, lambda p: p.base ** (round(6 * p.exp) / sympy.S(6)))
+    snapped = expression.replace(
+        is_near_a_sixth, lambda p: p.base ** (round(6 * p.exp) / sympy.S(6))
+    )
     least = 0.01 * values(snapped, X).std()
     terms = sympy.Add.make_args(snapped)
     return sympy.Add(*(term for term in terms if np.sqrt(np.mean(values(term, X) ** 2)) > least))
@@ -82,12 +99,16 @@ def is_recovered(found: sympy.Expr, law: sympy.Expr, wide: pd.DataFrame, noise: 
     if all(features(found) - features(form) for form in forms):
         return False
     truth = values(law, wide)
-    return np.linalg.norm(values(found, wide) - truth) < max(2 * noise, 1e-3) * np.linalg.norm(truth)
+    return np.linalg.norm(values(found, wide) - truth) < max(2 * noise, 1e-3) * np.linalg.norm(
+        truth
+    )
 
 
 def has_spare_constant(found: sympy.Expr, law: sympy.Expr) -> bool:
     def offsets(expression):
-        return sum(any(arg.is_number for arg in total.args) for total in expression.atoms(sympy.Add))
+        return sum(
+            any(arg.is_number for arg in total.args) for total in expression.atoms(sympy.Add)
+        )
 
     return offsets(found) > offsets(law)
 

@@ -129,6 +129,9 @@ def call(operator: str, *args: Expr | float) -> Expr:
         return mul(*args)
     if operator == "pow":
         return power(*args)
+    if operator in ("min", "max"):
+        # sympy drops a repeated argument, and sizes must agree with it.
+        return _joined(operator, list(dict.fromkeys(map(as_expr, args))))
     return Call(operator, tuple(map(as_expr, args)))
 
 

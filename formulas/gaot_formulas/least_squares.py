@@ -16,7 +16,7 @@ from gaot_formulas.training import TrainingData
 
 # What keeps a fit readable, unless it started beyond them: the largest exponent, the smallest one
 # whose base reaches zero (below it the power is a jump), and the terms' size over the target's.
-_LARGEST_EXPONENT = 8.0
+_LARGEST_EXPONENT = 3.0
 _SMALLEST_ROOT = 0.2
 _LARGEST_TERMS = 10.0
 # A divisor, or the argument of ln, may come this many times nearer to zero and no more. A pole just
@@ -86,7 +86,7 @@ class Problem:
         base_of = {op.args[1]: op.args[0] for op in self.tape.operations if op.operator == "pow"}
         for k, (slot, role, _) in enumerate(self.tape.constants):
             if role == "exponent":
-                self._highest[k] = max(abs(self.start[k]), _LARGEST_EXPONENT)
+                self._highest[k] = max(np.ceil(abs(self.start[k])), _LARGEST_EXPONENT)
                 self._lowest[k] = -self._highest[k]
                 if not np.all(self._values[base_of[slot]]):
                     self._lowest[k] = min(self.start[k], _SMALLEST_ROOT)

@@ -34,7 +34,9 @@ class Budget:
         return self.interrupted or (self.deadline is not None and self.spent >= 1)
 
     def expected_work(self, per_second: float) -> float:
-        return self.work if self.deadline is None else per_second * max(self.deadline - self._start, 0)
+        return (
+            self.work if self.deadline is None else per_second * max(self.deadline - self._start, 0)
+        )
 
     def spend(self, work: float, note: str) -> None:
         self.done += work

@@ -5,55 +5,70 @@ noise. Their average predicts better than any one of them, so the search is give
 points between the measured rows, as further rows to fit.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from gaot.evolution.summed import O, Individual
-from gaot.evolution.frame import with_margin
+from gaot.evolution.individual import Individual
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats
 from gaot_formulas.training import TrainingData
 
-MAX_ROWS = 600
+_MAX_EFFECTIVE_ROWS = 600
+# The deviation among independent searches, in twice the log-likelihood, below which none leads.
+_UNDECIDED_SPREAD = 25
+# With less unexplained variance than this, averaging would blur more than it steadies.
+_LEAST_NOISE = 0.005
+_ADDED_ROWS = 560
+_ADDED_WEIGHT = 4
+_NEIGHBOURS = 8
+_STRIDE = 0.8
 
 
-def is_undecided(independent: Sequence[Individual], rows: float) -> bool:
+def is_undecided(independent: Sequence[Individual], effective_rows: float) -> bool:
     """Whether independent searches end so close in likelihood that the rows cannot choose."""
-    if rows > MAX_ROWS or len(independent) < 2 or min(each.error for each in independent) < np.log(O["quiet"]):
-        return False
-    return bool(rows * np.std([each.merit for each in independent]) < O["spread"])
-
-
-def with_consensus_rows(
-    data: TrainingData, formulas: Sequence[Formula], random: np.random.Generator
-) -> TrainingData:
-    """The measured rows, and rows near them whose target is the formulas' trimmed mean."""
-    X = _points_between(data.X, max(O["m"], len(data.y)), np.array([with_margin(v) if O['wide'] else (v.low, v.high) for v in data.inputs]).T, random)
-    predictions = np.sort([formula.predict(X) for formula in formulas], axis=0)
-    trim = len(formulas) // 5
-    y = predictions[trim : len(formulas) - trim].mean(axis=0)
-    for bound in (data.floor, data.ceiling):
-        if bound is not None:
-            y[np.isclose(y, bound, rtol=1e-12, atol=0)] = bound
-    weights = np.resize(data.weights, len(y))
-    weights *= O["share"] * data.weights.sum() / weights.sum()
-    order = random.permutation(len(data.y) + len(y))
-    return replace(
-        data,
-        X=np.concatenate([data.X, X])[order],
-        y=np.concatenate([data.y, y])[order],
-        weights=np.concatenate([data.weights, weights])[order],
+    return (
+        effective_rows <= _MAX_EFFECTIVE_ROWS
+        and min(each.error for each in independent) > math.log(_LEAST_NOISE)
+        and effective_rows * float(np.std([each.merit for each in independent])) < _UNDECIDED_SPREAD
     )
 
 
-def _points_between(X: Floats, count: int, box, random: np.random.Generator) -> Floats:
+def with_consensus_rows(
+    data: TrainingData, formulas: Sequence[Formula], loss: str, seed: int
+) -> TrainingData:
+    """The measured rows, and rows near them whose target is the formulas' trimmed mean."""
+    random = np.random.default_rng(seed)
+    X = _points_between(data.X, max(_ADDED_ROWS, len(data.y)), random)
+    predictions = np.sort([formula.predict(X) for formula in formulas], axis=0)
+    trim = len(formulas) // 5
+    kept = predictions[trim : len(formulas) - trim]
+    # A mean of equal numbers can differ from them, and a row at a bound must be exactly there.
+    y = np.where(kept[0] == kept[-1], kept[0], kept.mean(axis=0))
+    weights = np.resize(data.weights, len(y))
+    weights *= _ADDED_WEIGHT * data.weights.sum() / weights.sum()
+    usable = np.isfinite(y)
+    if loss != "squared":
+        # A relative error would put all the weight on a value near zero.
+        usable &= (np.abs(y) >= np.abs(data.y).min()) & (y >= data.y.min())
+    order = random.permutation(len(data.y) + usable.sum())
+    return replace(
+        data,
+        X=np.concatenate([data.X, X[usable]])[order],
+        y=np.concatenate([data.y, y[usable]])[order],
+        weights=np.concatenate([data.weights, weights[usable]])[order],
+    )
+
+
+def _points_between(X: Floats, count: int, random: np.random.Generator) -> Floats:
     """Each row moved along the difference of two neighbours, which keeps inputs correlated."""
     scaled = (X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
-    distances = (scaled**2).sum(axis=1) - 2 * scaled @ scaled.T
-    neighbours = np.argsort(distances, axis=1)[:, : O["nb"] + 1]
+    distances = (scaled**2).sum(axis=1) - 2 * np.einsum("ik,jk->ij", scaled, scaled)
+    nearest = min(_NEIGHBOURS, len(X))
+    neighbours = np.argpartition(distances, nearest - 1, axis=1)[:, :nearest]
     rows = np.arange(count) % len(X)
-    a, b = neighbours[rows, random.integers(neighbours.shape[1], size=(2, count))]
-    points = X[rows] + O["jit"] * random.normal(size=(count, 1)) * (X[a] - X[b])
-    return np.asarray(np.clip(points, *box))
+    a, b = neighbours[rows, random.integers(nearest, size=(2, count))]
+    points = X[rows] + _STRIDE * random.normal(size=(count, 1)) * (X[a] - X[b])
+    return np.asarray(np.clip(points, X.min(axis=0), X.max(axis=0)))

@@ -41,7 +41,9 @@ def in_dimensionless_groups(frame: Frame) -> Frame:
     variables = [*data.inputs, *(Variable(s.symbol, s.symbol) for s in derived), data.output]
     *quantities, output = (
         _Quantity(Symbol(variable.symbol), exponents, float(scale))
-        for variable, exponents, scale in zip(variables, *dimensions_of(variables, derived), strict=True)
+        for variable, exponents, scale in zip(
+            variables, *dimensions_of(variables, derived), strict=True
+        )
     )
     dimensional = [q for q in quantities if q.exponents.any()]
     divisors = [q for q in dimensional if _is_positive(frame, q.expression)]

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from gaot.evolution.encoding import encode, weighted_terms
 from gaot.evolution.frame import Frame
 from gaot.evolution.genes import CODES, NAMES
-from gaot.evolution.history import Outcome
 from gaot.evolution.operation_tree import OperationTree
+from gaot.evolution.run import Outcome
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.expression import Expr, Number, symbols_in
 from gaot_formulas.intervals import obeys_trends
@@ -24,7 +24,6 @@ class Finisher:
     frame: Frame
     outcome: Outcome
     operators: Collection[str]
-    loss: str
     max_size: float
     rounding: bool
     is_single_tree: bool
@@ -39,11 +38,11 @@ class Finisher:
         )
 
     def front(self, chosen: Formula) -> list[Formula]:
-        """By size, the formulas that have less error than any smaller one; `chosen` is among them."""
-        least = loss_on(chosen, self.frame.data, self.loss)
+        """By size, `chosen` and the formulas that have less error than any smaller one."""
+        least = loss_on(chosen, self.frame.data, self.frame.loss)
         scored = [(chosen.size, least, chosen)]
         for formula in filter(None, map(self._finished, self.outcome.candidates)):
-            error = loss_on(formula, self.frame.data, self.loss)
+            error = loss_on(formula, self.frame.data, self.frame.loss)
             if formula.size > chosen.size or (formula.size < chosen.size and error > least):
                 scored.append((formula.size, error, formula))
         front, least = [], math.inf
@@ -70,10 +69,12 @@ class Finisher:
         data, guide = self.frame.data, self.outcome.guide
         fixed = [step.symbol for step in self.frame.steps]
         if guide or not (self.rounding or self.is_single_tree):
-            formula = refit(formula, guide or data, self.loss, keep_steps=fixed)
+            formula = refit(formula, guide or data, self.frame.loss, keep_steps=fixed)
         if self.rounding:
             as_found = guide is not None or self.is_single_tree
-            rounded = round_formula(formula, data, self.loss, regularised=as_found, keep_steps=fixed)
+            rounded = round_formula(
+                formula, data, self.frame.loss, regularised=as_found, keep_steps=fixed
+            )
             formula = self._simplified(rounded)
         formula = replace(formula, inputs=data.inputs)
         if isinstance(formula.result, Number):

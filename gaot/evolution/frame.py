@@ -28,17 +28,20 @@ _MAX_TRENDS = 63
 class Frame:
     """The result is the evolved sum, or `base` times it, or `base` plus it.
 
-    `offered` and `base` are symbols of inputs or of `steps`.
+    `offered` and `base` are symbols of inputs or of `steps`. With `steps_are_leaves`, a step
+    counts as one node of the evolved part, and otherwise as all that it prints.
     """
 
     data: TrainingData
     offered: Sequence[str]
-    steps: Sequence[Step] = ()
+    steps: Sequence[Step]
+    loss: str
+    steps_are_leaves: bool
     base: str | None = None
     multiplies: bool = True
 
     @staticmethod
-    def of(data: TrainingData) -> "Frame":
+    def of(data: TrainingData, loss: str, steps_are_leaves: bool) -> "Frame":
         """Offers every input. It copies the rows, so that a model keeps no large table alive."""
         raw = {variable.symbol for variable in data.raw_inputs}
         measured = replace(
@@ -50,7 +53,8 @@ class Frame:
             trends={symbol: sign for symbol, sign in data.trends.items() if symbol in raw},
             derived=(),
         )
-        return Frame(measured, [variable.symbol for variable in data.inputs], data.derived)
+        offered = [variable.symbol for variable in data.inputs]
+        return Frame(measured, offered, data.derived, loss, steps_are_leaves)
 
     def correcting(self, base: Formula, multiplies: bool) -> "Frame":
         """With a given formula as the base, its inputs matched to the columns by name."""
@@ -86,8 +90,10 @@ class Frame:
 
     @cached_property
     def widened_inputs(self) -> tuple[Variable, ...]:
-        ends = map(with_margin, self.data.inputs)
-        return tuple(replace(v, low=a, high=b) for v, (a, b) in zip(self.data.inputs, ends, strict=True))
+        ends = map(_with_margin, self.data.inputs)
+        return tuple(
+            replace(v, low=a, high=b) for v, (a, b) in zip(self.data.inputs, ends, strict=True)
+        )
 
     def quantity(self, expression: Expr) -> Formula:
         """An expression of the inputs and steps on its own, with no floor or ceiling."""
@@ -100,9 +106,7 @@ class Frame:
         own = [step.expression for step in formula.steps if step.symbol not in fixed]
         return own[-1] if own else formula.result
 
-    def problem(
-        self, rows: TrainingData, loss: str, predicted: Floats | None, steps_are_leaves: bool
-    ) -> Problem:
+    def problem(self, rows: TrainingData, predicted: Floats | None = None) -> Problem:
         """What the kernels fit, weighted for the loss at `predicted`."""
         if len(self.offered) > MAX_INPUTS or len(self.data.trends) > _MAX_TRENDS:
             raise GaotError(
@@ -112,11 +116,11 @@ class Frame:
         for step in self.steps:
             values[step.symbol] = np.broadcast_to(evaluate(step.value, values), rows.y.shape)
         columns = [
-            self._column(symbol, values[symbol], steps_are_leaves)
+            self._column(symbol, values[symbol])
             for symbol in self.offered
             if np.ptp(values[symbol]) > 0
         ]
-        target, weights = rows.y, loss_weights(loss, rows.y, predicted, rows.weights)
+        target, weights = rows.y, loss_weights(self.loss, rows.y, predicted, rows.weights)
         censored = 1.0 * (rows.y == rows.ceiling) - (rows.y == rows.floor)
         if self.base and self.multiplies:
             base = values[self.base]
@@ -129,25 +133,25 @@ class Frame:
     def _formula(self, result: Expr, steps: Sequence[Step]) -> Formula:
         return self.data.formula(result, needed_steps(steps, [result]))
 
-    def _column(self, symbol: str, values: Floats, steps_are_leaves: bool) -> Column:
+    def _column(self, symbol: str, values: Floats) -> Column:
         trends, size = self.data.trends, 1
         variable = next((v for v in self.data.inputs if v.symbol == symbol), None)
         if variable:
-            low, high = with_margin(variable)
+            low, high = _with_margin(variable)
             rises = [trends[s] > 0 and s == symbol for s in trends]
             falls = [trends[s] < 0 and s == symbol for s in trends]
         else:
             alone = self.quantity(Symbol(symbol))
             low, high = enclosure(alone) or (math.nan, math.nan)
-            low, high = with_margin(Variable(symbol, symbol, low=low, high=high))
+            low, high = _with_margin(Variable(symbol, symbol, low=low, high=high))
             rises = [not obeys_trends(replace(alone, trends={s: -trends[s]})) for s in trends]
             falls = [not obeys_trends(replace(alone, trends={s: trends[s]})) for s in trends]
-            size = 1 if steps_are_leaves else alone.size
+            size = 1 if self.steps_are_leaves else alone.size
         column = Column(Symbol(symbol), values, low, high, size, _bits(rises), _bits(falls))
         return _within_float32(column)
 
 
-def with_margin(variable: Variable) -> tuple[float, float]:
+def _with_margin(variable: Variable) -> tuple[float, float]:
     """The range widened, but never across zero."""
     low, high = variable.low, variable.high
     assert low is not None and high is not None

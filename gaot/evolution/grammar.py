@@ -115,9 +115,12 @@ def load_grammar(w: k.Workspace, operators: Collection[str]) -> None:
     w["may_hold"][[k.LEAST, k.GREATEST], k.CONSTANT] = True
     for parent, children in _NEVER_HOLDS.items():
         w["may_hold"][parent, list(children)] = False
+    w["may_hold"][list(_NEEDS.keys() - allowed)] = False
     w["recipe_ops"][:] = -1
     for kind, recipes in _RECIPES.items():
         urn = [r for r, count in recipes.items() if allowed.issuperset(r) for _ in range(count)]
+        # Two subtrees must be joined by something, if only to be turned down.
+        urn = urn or list(recipes)
         w["recipe_count"][kind] = len(urn)
         for row, recipe in zip(w["recipe_ops"][kind], urn, strict=False):
             row[: len(recipe)] = recipe

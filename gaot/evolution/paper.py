@@ -1,4 +1,4 @@
-"""The paper's method: a plain genetic algorithm over the 31 genes of one tree, with RMSE as fitness.
+"""The paper's method: a plain genetic algorithm over one tree's 31 genes, with RMSE as fitness.
 
 The paper's settings are not available, so the ones here are ours.
 """
@@ -13,13 +13,12 @@ import numpy as np
 from deap import base, tools
 
 from gaot.evolution.budget import Budget
-from gaot.evolution.frame import Frame
 from gaot.evolution.genes import CODES, CONSTANT, FIRST_INPUT, FIRST_LEAF, GENE_COUNT
-from gaot.evolution.history import History, Outcome
 from gaot.evolution.kernels.chromosomes import score_chromosomes
 from gaot.evolution.kernels.workspace import MAX_ROWS, Workspace
 from gaot.evolution.operation_tree import OperationTree
 from gaot.evolution.problem import Problem
+from gaot.evolution.run import Outcome, Run
 from gaot.evolution.seeding import borrowed_random
 from gaot.evolution.workers import Workers
 from gaot_formulas.arrays import Floats
@@ -57,7 +56,9 @@ class GeneticAlgorithm:
         self._highs = [first_leaf - 1] + [last] * (GENE_COUNT - 1)
         self.best_by_size: dict[int, Chromosome] = {}
         self._toolbox = base.Toolbox()
-        self._toolbox.register("select", tools.selTournament, tournsize=_TOURNAMENT, fit_attr="merit")
+        self._toolbox.register(
+            "select", tools.selTournament, tournsize=_TOURNAMENT, fit_attr="merit"
+        )
         self._toolbox.register("elite", tools.selBest, k=_ELITE, fit_attr="merit")
         self._toolbox.register("mate", tools.cxTwoPoint)
         self._toolbox.register(
@@ -117,35 +118,27 @@ class GeneticAlgorithm:
         return OperationTree(self._codes[np.array(chromosome[::2], dtype=int)], chromosome[1::2])
 
 
-def evolve_one_tree(
-    frame: Frame,
-    operators: Collection[str],
-    cap: float,
-    loss: str,
-    steps_are_leaves: bool,
-    workers: Workers,
-    budget: Budget,
-    history: History,
-    seeds: random.Random,
-) -> Outcome:
-    problem = frame.problem(frame.data.head(MAX_ROWS), loss, None, steps_are_leaves)
-    if not problem.columns or not operators or np.ptp(problem.target) == 0:
+def evolve_one_tree(run: Run) -> Outcome:
+    workers, budget = run.workers, run.budget
+    problem = run.frame.problem(run.frame.data.head(MAX_ROWS))
+    if problem.is_trivial or not run.operators:
         return Outcome([Number(problem.mean)])
     for w in workers.spaces:
         problem.load(w)
         w["may_hold"][:] = True
-    algorithm = GeneticAlgorithm(problem, operators, cap)
-    population = algorithm.first_generation(seeds.getrandbits(63))
+    algorithm = GeneticAlgorithm(problem, run.operators, run.room)
+    population = algorithm.first_generation(run.next_seed())
     try:
         while True:
             algorithm.score(population, workers, budget)
             best = next(iter(algorithm.ranking()), population[0])
-            history.record(POPULATION, int(budget.done) + POPULATION, best.size, -best.merit)
+            run.record(POPULATION, int(budget.done) + POPULATION, best.size, -best.merit)
             if budget.spent >= 1:
                 break
-            population = algorithm.next_generation(population, seeds.getrandbits(63))
+            population = algorithm.next_generation(population, run.next_seed())
     except KeyboardInterrupt:
         budget.interrupted = True
     inputs = [column.expression for column in problem.columns]
-    found = [algorithm.tree(each).expression(inputs) for each in algorithm.ranking()]
+    useful = [each for each in algorithm.ranking() if -each.merit < problem.deviation]
+    found = [algorithm.tree(each).expression(inputs) for each in useful]
     return Outcome([*found, Number(problem.mean)])

@@ -46,6 +46,11 @@ class Problem:
     def deviation(self) -> float:
         return math.sqrt(np.average((self.target - self.mean) ** 2, weights=self.weights)) or 1.0
 
+    @property
+    def is_trivial(self) -> bool:
+        """Whether only a constant can be fitted."""
+        return not self.columns or np.ptp(self.target) <= 4 * np.spacing(abs(self.mean))
+
     def resampled(self, seed: int) -> "Problem":
         """The rows with random weights, as in Rubin's Bayesian bootstrap."""
         shares = np.random.default_rng(seed).exponential(size=len(self.weights))
@@ -65,6 +70,7 @@ class Problem:
         _fill(w, k.TARGET, (self.target - self.mean) / self.deviation)
         _fill(w, k.CENSORED, self.censored)
         self.load_weights(w)
+        w["target_spread"] = max(1.0, self.target.std() / self.deviation)
         w["is_censored"] = self.censored.any()
         w["target_offset"], w["target_scale"] = self.mean / self.deviation, self.deviation
 
@@ -86,7 +92,9 @@ class Problem:
             elif op == k.GROWTH:
                 stack[-1] = math.exp(c) ** stack[-1]
             else:
-                stack[-1] = call(_WITH_CONSTANT[op], stack[-1], c * self.deviation ** (op == k.TERM))
+                stack[-1] = call(
+                    _WITH_CONSTANT[op], stack[-1], c * self.deviation ** (op == k.TERM)
+                )
         return add(*stack, self.mean + intercept * self.deviation)
 
 

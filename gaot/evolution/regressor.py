@@ -17,10 +17,10 @@ from gaot.evolution.dimensionless import in_dimensionless_groups
 from gaot.evolution.finishing import Finisher
 from gaot.evolution.frame import Frame
 from gaot.evolution.genes import operator_set
-from gaot.evolution.history import History
 from gaot.evolution.kernels.workspace import MAX_SIZE
 from gaot.evolution.paper import DEFAULT_TREES, evolve_one_tree
-from gaot.evolution.search import DEFAULT_ROUNDS, Search
+from gaot.evolution.run import Run
+from gaot.evolution.search import DEFAULT_ROUNDS, evolve_sum
 from gaot.evolution.warm_up import warm_up
 from gaot.evolution.workers import Workers
 from gaot_formulas import Formula, GaotError, progress
@@ -121,40 +121,30 @@ class GAOTRegressor(FormulaRegressor):
 
     def _learn(self, data: TrainingData) -> Formula:
         operators = operator_set(self.operators, self.forbid)
-        frame = Frame.of(data.head(_REFIT_ROWS))
-        if self.base is not None:
-            frame = frame.correcting(self.base, self.correction == "factor")
-        if self.units:
-            frame = in_dimensionless_groups(frame)
-        is_paper = self.mode == "paper"
+        frame, is_paper = self._frame(data), self.mode == "paper"
+        work = self.effort * (DEFAULT_TREES if is_paper else DEFAULT_ROUNDS)
         seeds = random.Random(_seed(self.random_state))
-        with (
-            progress.task("Evolving") as report,
-            Workers(effective_n_jobs(self.n_jobs)) as workers,
-        ):
-            work = self.effort * (DEFAULT_TREES if is_paper else DEFAULT_ROUNDS)
+        with progress.task("Evolving") as report, Workers(effective_n_jobs(self.n_jobs)) as workers:
             budget = Budget(work, self._deadline(frame), report)
-            history = History(budget)
-            settings = (self.loss, self.max_size is None, workers, budget, history, seeds)
-            room = self._room(frame)
-            if is_paper:
-                outcome = evolve_one_tree(frame, operators, room, *settings)
-            else:
-                # The sum itself and its constant term take two nodes.
-                outcome = Search(frame, operators, max(int(room) - 2, 0), *settings).run()
+            run = Run(frame, operators, self._room(frame), workers, budget, seeds)
+            outcome = evolve_one_tree(run) if is_paper else evolve_sum(run)
         max_size = self.max_size or math.inf
-        self._finisher = Finisher(
-            frame, outcome, operators, self.loss, max_size, self.rounding, is_paper
-        )
+        self._finisher = Finisher(frame, outcome, operators, max_size, self.rounding, is_paper)
         self._chosen = self._finisher.chosen()
         self._front: list[Formula] = []
         terms = self._finisher.trees(self._chosen) or []
         self.tree_weights_, self.trees_ = [t[0] for t in terms], [t[1] for t in terms]
         self.tree_inputs_ = frame.symbols
-        self.logbook_ = history.logbook
-        self.convergence_ = np.array(history.logbook.select("rmse"))
+        self.logbook_ = run.logbook
+        self.convergence_ = np.array(run.logbook.select("rmse"))
         self.interrupted_ = budget.interrupted
         return self._described(self._chosen)
+
+    def _frame(self, data: TrainingData) -> Frame:
+        frame = Frame.of(data.head(_REFIT_ROWS), self.loss, steps_are_leaves=self.max_size is None)
+        if self.base is not None:
+            frame = frame.correcting(self.base, multiplies=self.correction == "factor")
+        return in_dimensionless_groups(frame) if self.units else frame
 
     def _described(self, formula: Formula) -> Formula:
         about = {"method": "gaot-paper" if self.mode == "paper" else "gaot"}
@@ -183,10 +173,15 @@ class GAOTRegressor(FormulaRegressor):
             raise GaotError(f"mode must be 'sum' or 'paper', not {self.mode!r}.")
         if self.correction not in ("factor", "term"):
             raise GaotError(f"correction must be 'factor' or 'term', not {self.correction!r}.")
+        if not isinstance(self.base, Formula | None):
+            raise GaotError("base must be a Formula; Formula.parse makes one from text.")
         size = self.max_size
         if size is not None and not (isinstance(size, Integral) and 1 <= size <= MAX_SIZE):
             raise GaotError(f"The size limit must be a whole number from 1 to {MAX_SIZE}.")
-        limits = {"effort": self.effort, "time limit": 1 if self.time_limit is None else self.time_limit}
+        limits = {
+            "effort": self.effort,
+            "time limit": 1 if self.time_limit is None else self.time_limit,
+        }
         for name, value in limits.items():
             if not (isinstance(value, Real) and 0 < float(value) < math.inf):
                 raise GaotError(f"The {name} must be a number above 0, not {value!r}.")

@@ -16,5 +16,5 @@ def warm_up(mode: str) -> None:
     if mode == "paper":
         score_chromosomes(new_workspace(), np.empty((0, 2)), np.empty(0), np.empty((0, 2)))
     else:
-        improve(new_workspace(), 0, 0, 0.0)
+        improve(new_workspace(), 0, 0)
     solve_damped(np.eye(2), np.ones(2), 0.0, np.eye(2), np.ones(2))

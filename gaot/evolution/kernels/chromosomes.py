@@ -43,7 +43,7 @@ def _translate(w: k.Workspace, chromosome: Floats, codes: Floats) -> None:
     while position:
         code = int(codes[int(chromosome[2 * position - 2])])
         if code == genes.CONSTANT:
-            emit(w, slot, np.int64(k.CONSTANT))
+            emit(w, slot, k.CONSTANT)
             w.constants[slot, w.length[slot] - 1] = chromosome[2 * position - 1]
         elif code > genes.CONSTANT:
             emit(w, slot, k.INPUT + code - genes.FIRST_INPUT)
@@ -59,14 +59,17 @@ def _translate(w: k.Workspace, chromosome: Floats, codes: Floats) -> None:
                     emit(w, slot, op)
         parent = position // 2
         descending = (
-            position % 2 == 0 and _MEANING[int(codes[int(chromosome[2 * parent - 2])]) - _LOWEST, 0] == 2
+            position % 2 == 0
+            and _MEANING[int(codes[int(chromosome[2 * parent - 2])]) - _LOWEST, 0] == 2
         )
         position = position + 1 if descending else parent
-    emit(w, slot, np.int64(k.TERM))
+    emit(w, slot, k.TERM)
 
 
 @kernel
-def score_chromosomes(space: k.Workspace, chromosomes: Floats, codes: Floats, scores: Floats) -> None:
+def score_chromosomes(
+    space: k.Workspace, chromosomes: Floats, codes: Floats, scores: Floats
+) -> None:
     """Writes each one's RMSE and a bound on its printed size. Infinite RMSE means unfit.
 
     A chromosome alternates a gene, as a position in `codes`, and its constant.
@@ -78,7 +81,8 @@ def score_chromosomes(space: k.Workspace, chromosomes: Floats, codes: Floats, sc
         outline(w, k.CANDIDATE)
         root = w.term_node[0]
         scores[row, 0], scores[row, 1] = np.inf, w.size[root - 1]
-        if not enclose(w) or w.falls[root]:
+        # A constant tree would crowd out the rest early on, and the mean is as good.
+        if not enclose(w) or w.falls[root] or w.low[root] == w.high[root]:
             continue
         evaluate(w)
         affine(w, k.PREDICTED, w.value_at[root], 1.0 / w.target_scale, -w.target_offset)

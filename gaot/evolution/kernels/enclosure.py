@@ -28,12 +28,17 @@ from gaot.evolution.kernels.workspace import (
 )
 from gaot_formulas.numerics.jit import lean
 
-MAX_EXPONENT = 8.0
+# The exponents that read well: of an input, and of anything longer.
+_MAX_EXPONENT = 5.0
+_MAX_OUTER_EXPONENT = 3.0
+_MIN_EXPONENT = 0.05
 # Below this, a power of something that reaches zero is a step in disguise.
-MIN_EXPONENT_AT_ZERO = 0.1
+_MIN_EXPONENT_AT_ZERO = 0.1
+# A power of a sum beyond this size, or its inverse, would need a weight to match.
+_MAX_POWER_OF_SUM = 1e7
 # Limits on b^u: of ln b, and of ln b^u.
-_MAX_LOG_BASE = 4.6
-_MAX_GROWTH = 20.0
+_MIN_LOG_BASE, _MAX_LOG_BASE = 1e-5, 4.6
+_MAX_GROWTH = 10.0
 # What float32 holds with room to spare.
 _HUGE = 1e30
 
@@ -42,7 +47,7 @@ _HUGE = 1e30
 def _first_constant(w: Workspace, node: int) -> float:
     """A random start for a new constant, in scale with what is around it."""
     op, parent = w.ops[w.slot, node], w.ops[w.slot, node + 1]
-    low, high = w.low[node - 1], w.high[node - 1]
+    low, high = float(w.low[node - 1]), float(w.high[node - 1])
     span, chance = high - low, uniform(w)
     sign = 1.0 if uniform(w) < 0.5 else -1.0
     if op == POWER:
@@ -56,7 +61,7 @@ def _first_constant(w: Workspace, node: int) -> float:
         if parent == EXP or parent == TANH or w.first[node] == 0:
             return sign * 4.0 * chance / span
         sibling = w.first[node] - 1
-        return sign * math.exp(-4.0 * chance) * (w.high[sibling] - w.low[sibling]) / span
+        return sign * math.exp(-4.0 * chance) * float(w.high[sibling] - w.low[sibling]) / span
     inside = low + span * (0.1 + 0.8 * uniform(w))
     if op == CONSTANT:
         return inside
@@ -64,6 +69,14 @@ def _first_constant(w: Workspace, node: int) -> float:
         return -inside
     gap = span * math.exp(6.0 * uniform(w) - 4.5)
     return -high - gap if (parent == INVERSE or parent == MULTIPLY) and sign < 0 else gap - low
+
+
+@lean
+def _reads_well(w: Workspace, base: int, exponent: float, largest: float) -> bool:
+    if (base == ADD or base == SHIFT) and not 1 / _MAX_POWER_OF_SUM < largest < _MAX_POWER_OF_SUM:
+        return False
+    limit = _MAX_EXPONENT if base >= INPUT else _MAX_OUTER_EXPONENT
+    return _MIN_EXPONENT < abs(exponent) <= limit and (exponent > 0 or w.may_divide != 0)
 
 
 @lean
@@ -111,13 +124,13 @@ def enclose(w: Workspace) -> bool:
         elif op == SCALE or op == NEGATE:
             a, b, slopes = c * low, c * high, (c, c)
         elif op == POWER or op == ROOT:
-            if low < 0 or (low == 0 and c < MIN_EXPONENT_AT_ZERO):
-                return False
-            if w.is_readable and (not 0.05 < abs(c) < w.knob[18 if w.ops[slot, left] >= INPUT else 21] or (c < 0 and not w.may_divide)):
+            if low < 0 or (low == 0 and c < _MIN_EXPONENT_AT_ZERO):
                 return False
             a, b, slopes = low**c, high**c, (c, c)
+            if w.is_readable and not _reads_well(w, w.ops[slot, left], c, max(a, b)):
+                return False
         elif op == GROWTH or op == EXP:
-            if not w.knob[20] < abs(c) < _MAX_LOG_BASE or abs(c) * max(-low, high) > w.knob[19]:
+            if not _MIN_LOG_BASE < abs(c) < _MAX_LOG_BASE or abs(c) * max(-low, high) > _MAX_GROWTH:
                 return False
             a, b, slopes = math.exp(c * low), math.exp(c * high), (c, c)
         elif op == INVERSE:
@@ -138,7 +151,7 @@ def enclose(w: Workspace) -> bool:
             a, b = _product(left_low, left_high, low, high)
             slopes, left_slopes = (left_low, left_high), (low, high)
         elif op == RAISE:
-            if left_low <= 0 or (w.is_readable and max(-low, high) > MAX_EXPONENT):
+            if left_low <= 0 or (w.is_readable and max(-low, high) > _MAX_EXPONENT):
                 return False
             slopes, left_slopes = (math.log(left_low), math.log(left_high)), (low, high)
             a, b = _product(slopes[0], slopes[1], low, high)

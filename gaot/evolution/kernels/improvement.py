@@ -23,6 +23,7 @@ from gaot.evolution.kernels.workspace import (
     CHOSEN,
     CURRENT,
     CURRENT_ACTIVE,
+    FIRST,
     FITTED_RESIDUAL,
     KEPT,
     LANE,
@@ -37,16 +38,33 @@ from gaot.evolution.kernels.workspace import (
     TEMPORARY,
     TERM,
     TRIAL,
+    YES,
     Workspace,
     append,
     copy,
     mix,
+    plain_integers,
     uniform,
 )
 from gaot_formulas.numerics.jit import inlined, kernel, lean
 
 # Mean squared error, as a share of the variance, that float32 cannot tell from none.
 EXACT = 1e-10
+
+# Each round tries this many trees on this many blocks of rows.
+_PROPOSALS = 38
+_SAMPLE_BLOCKS = 8
+# The shares of rounds that add a tree, that replace two by one, and that let the constants of the
+# other trees give.
+_ADD_RATE = 0.25
+_PAIR_RATE = 0.15
+_SLOPES_RATE = 0.7
+# Levenberg–Marquardt steps.
+_ONE_STEP, _SUM_STEPS, _TREE_STEPS, _FIRST_STEPS = plain_integers([1, 3, 6, 8])
+# Nodes allowed past the cap, and what each adds to the log error at the start and at the end.
+_OVERSHOOT = 5
+_FIRST_PRESSURE, _LAST_PRESSURE = 0.004, 0.15
+_HEAT = 0.007
 
 
 @lean
@@ -89,7 +107,7 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
         affine(w, FITTED_RESIDUAL, RESIDUAL, 1.0, 0.0)
         if not (w.is_censored and _censor(w)):
             break
-    extend_basis(w, np.bool_(True))
+    extend_basis(w, YES)
     affine(w, LEVERAGE, ONES, 1.0, 0.0)
     for column in range(w.base):
         multiply(w, TEMPORARY, BASIS + column * LANE, BASIS + column * LANE, 1.0, 0.0)
@@ -99,7 +117,7 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
     for i in range(w.blocks * BLOCK):
         residual = cells[np.uint64(FITTED_RESIDUAL + i)]
         total += (residual / max(cells[np.uint64(LEVERAGE + i)], np.float32(0.02))) ** 2
-    error = math.log(total / w.row_count + EXACT) + w.freedom
+    error: float = math.log(total / w.row_count + EXACT) + w.freedom
     if size <= MAX_SIZE and error < w.archive_error[size]:
         w.archive_error[size], w.archive_intercept[size] = error, w.intercept
         copy(w, ARCHIVE + size, slot)
@@ -136,52 +154,49 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
     """
     kept, removed, new = KEPT, REMOVED, CANDIDATE
     chance = uniform(w)
-    has_room = outline(w, CURRENT) + 3 <= cap + w.knob[3]
-    count = 0 if has_room and chance < w.knob[4] else 2 if chance > 1 - w.knob[5] else 1
+    has_room = outline(w, CURRENT) + 3 <= cap + _OVERSHOOT
+    count = 0 if has_room and chance < _ADD_RATE else 2 if chance > 1 - _PAIR_RATE else 1
     count = min(count, w.term_count)
     _set_aside(w, count)
     _use_all_rows(w)
-    blocks = min(w.blocks, int(w.knob[6]))
+    blocks = min(w.blocks, _SAMPLE_BLOCKS)
     start_basis(w, BLOCK * below(w, w.blocks - blocks + 1), blocks)
     kept_size, context = outline(w, kept), w.key
     if np.isnan(squared_error(w)):
         return False
-    extend_basis(w, uniform(w) < w.knob[7])
+    extend_basis(w, int(uniform(w) < _SLOPES_RATE))
     without, exact = dot(w, RESIDUAL, RESIDUAL), EXACT * blocks * BLOCK
     size = kept_size + outline(w, removed)
     incumbent = w.key
-    error = tuned_error(w, np.int64(1), np.inf)
+    error = tuned_error(w, _ONE_STEP, np.inf)
     best = _size_cost(w, size, cap, pressure) + w.freedom + slack
     best += math.log(min(without, error if error >= 0 else without) + exact)
     w.length[CHOSEN] = 0
     found = count > 0 and math.log(without + exact) + _size_cost(w, kept_size, cap, pressure) < best
     if found:
         best = math.log(without + exact) + _size_cost(w, kept_size, cap, pressure)
-    chosen = np.uint64(0)
-    for _ in range(int(w.knob[8])):
+    for _ in range(_PROPOSALS):
         propose(w, count)
         size = outline(w, new)
-        if size < 0 or kept_size + size > cap + w.knob[3] or w.key == incumbent:
+        if size < 0 or kept_size + size > cap + _OVERSHOOT or w.key == incumbent:
             continue
         key = mix(context + w.key + w.salt)
         if w.tried[key % np.uint64(len(w.tried))] == key or repeats_input(w):
             continue
-        if uniform(w) < w.knob[16]:
-            w.tried[key % np.uint64(len(w.tried))] = key
+        w.tried[key % np.uint64(len(w.tried))] = key
         cost = _size_cost(w, kept_size + size, cap, pressure) + w.freedom
         worth_reaching = math.exp(best - cost) - exact
-        error = tuned_error(w, np.int64(w.knob[9]), worth_reaching)
+        error = tuned_error(w, _TREE_STEPS, worth_reaching)
         if error < worth_reaching:
-            best, found, chosen = math.log(error + exact) + cost, True, key
+            best, found = math.log(error + exact) + cost, True
             copy(w, CHOSEN, new)
-    w.tried[chosen % np.uint64(len(w.tried))] = chosen
     copy(w, TRIAL, kept)
-    append(w, TRIAL, CHOSEN, np.int64(0), w.length[CHOSEN])
+    append(w, TRIAL, CHOSEN, FIRST, w.length[CHOSEN])
     return found
 
 
 @kernel
-def improve(space: Workspace, cap: int, rounds: int, heat: float) -> None:
+def improve(space: Workspace, cap: int, rounds: int) -> None:
     """Anneals CURRENT, leaving in the archive the best sum that it met of each size.
 
     It may pass the cap for a while, against a pressure that grows, to add before it takes away.
@@ -195,7 +210,7 @@ def improve(space: Workspace, cap: int, rounds: int, heat: float) -> None:
     while True:
         _use_all_rows(w)
         affine(w, ACTIVE, ROOT_WEIGHTS, 1.0, 0.0)
-        error = _settle(w, current, np.int64(8))
+        error = _settle(w, current, _FIRST_STEPS)
         if not np.isnan(error) or w.length[current] == 0:
             break
         # Crossover can bring together trees that repeat each other.
@@ -205,11 +220,11 @@ def improve(space: Workspace, cap: int, rounds: int, heat: float) -> None:
     affine(w, CURRENT_ACTIVE, ACTIVE, 1.0, 0.0)
     for done in range(rounds):
         remaining = 1.0 - done / rounds
-        pressure = w.knob[10] * w.knob[11] ** remaining
-        slack = -heat * remaining * math.log(1.0 - uniform(w))
+        pressure = _LAST_PRESSURE * (_FIRST_PRESSURE / _LAST_PRESSURE) ** remaining
+        slack = -_HEAT * remaining * math.log(1.0 - uniform(w))
         if not _choose_replacement(w, cap, pressure, slack):
             continue
-        reached = _settle(w, trial, np.int64(w.knob[17]))
+        reached = _settle(w, trial, _SUM_STEPS)
         reached_size = outline(w, trial)
         gain = error + _size_cost(w, size, cap, pressure) - reached
         _use_all_rows(w)

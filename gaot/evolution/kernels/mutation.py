@@ -7,6 +7,7 @@ from gaot.evolution.kernels.workspace import (
     CANDIDATE,
     CONSTANT,
     CURRENT,
+    FIRST,
     INPUT,
     INVERSE,
     MATE,
@@ -21,6 +22,7 @@ from gaot.evolution.kernels.workspace import (
     SPARE,
     SQUARE,
     TERM,
+    YES,
     Workspace,
     append,
     copy,
@@ -31,6 +33,12 @@ from gaot_formulas.numerics.jit import lean
 
 # The kinds of recipe: instructions that follow a new input, a subtree, or two subtrees.
 FACTOR, WRAP, JOIN = plain_integers(range(3))
+
+# How often a new part is copied from a parent, a proposal builds on the tree that it replaces,
+# and one change is followed by another.
+_BORROW_RATE = 0.2
+_REUSE_RATE = 0.78
+_FURTHER_CHANGE_RATE = 0.18
 
 _FIXED_CONSTANTS = {NEGATE: -1.0, INVERSE: -1.0, SQUARE: 2.0, ROOT: 0.5}
 _FIRST_CONSTANT = np.array(
@@ -71,14 +79,14 @@ def _emit_recipe(w: Workspace, slot: int, kind: int) -> None:
 @lean
 def _emit_input(w: Workspace, slot: int) -> None:
     """Any input, leaning to those in use, which matters when there are many."""
-    op = np.int64(w.ops[CURRENT, below(w, w.length[CURRENT])])
+    op = w.ops[CURRENT, below(w, w.length[CURRENT])]
     if op < INPUT or w.length[CURRENT] == 0 or uniform(w) < 0.5:
         op = INPUT + below(w, w.input_count)
     emit(w, slot, op)
 
 
 @lean
-def _emit_borrowed(w: Workspace, slot: int, source: int, whole: bool) -> None:
+def _emit_borrowed(w: Workspace, slot: int, source: int, whole: int) -> None:
     """A random tree or subtree of another program."""
     node = below(w, w.length[source])
     while whole and w.ops[source, node] != TERM:
@@ -90,8 +98,8 @@ def _emit_borrowed(w: Workspace, slot: int, source: int, whole: bool) -> None:
 @lean
 def _emit_factor(w: Workspace, slot: int) -> None:
     source = MATE if uniform(w) < 0.5 else CURRENT
-    if uniform(w) < w.knob[13] and w.length[source]:
-        _emit_borrowed(w, slot, source, uniform(w) < 0.3)
+    if uniform(w) < _BORROW_RATE and w.length[source]:
+        _emit_borrowed(w, slot, source, int(uniform(w) < 0.3))
     else:
         _emit_input(w, slot)
         _emit_recipe(w, slot, FACTOR)
@@ -116,7 +124,8 @@ def _mutate(w: Workspace, node: int, chance: float) -> None:
         w.length[new] = start
         _emit_input(w, new)
     elif op == POWER and chance > 0.87:
-        fitted, parts = w.constants[old, node], 2.0 if uniform(w) < 0.7 else 3.0
+        fitted = w.constants[old, node]
+        parts = 3.0 if abs(fitted) < 2 and uniform(w) < 0.4 else 2.0
         w.ops[new, node], w.constants[new, node] = ROOT, np.rint(parts * fitted) / parts
     elif op == ROOT and chance > 0.87 and w.may_raise:
         w.ops[new, node] = POWER
@@ -140,19 +149,19 @@ def _merge_removed(w: Workspace) -> None:
     """The two removed trees, a and b, as a + c·b with their fitted weights, or as a·(b + c)."""
     new, source, end = CANDIDATE, REMOVED, w.length[REMOVED] - 1
     middle = subtree_start(w, source, end)
-    a, b = (np.int64(0), middle - 1), (middle, end)
+    a, b = (FIRST, middle - 1), (middle, end)
     if uniform(w) < 0.5:
         a, b = b, a
     append(w, new, source, a[0], a[1])
     append(w, new, source, b[0], b[1])
     if uniform(w) < 0.3:
         if uniform(w) < 0.7:
-            emit(w, new, np.int64(SHIFT))
-        emit(w, new, np.int64(MULTIPLY))
+            emit(w, new, SHIFT)
+        emit(w, new, MULTIPLY)
         return
-    emit(w, new, np.int64(SCALE))
+    emit(w, new, SCALE)
     w.constants[new, w.length[new] - 1] = w.constants[source, b[1]] / w.constants[source, a[1]]
-    emit(w, new, np.int64(ADD))
+    emit(w, new, ADD)
     _mutate(w, w.length[new] - 1, 0.5 * uniform(w))
 
 
@@ -165,13 +174,13 @@ def propose(w: Workspace, removed_terms: int) -> None:
     if removed_terms == 2 and chance < 0.4:
         _merge_removed(w)
         changes = 0
-    elif removed_terms and chance < w.knob[14]:
-        _emit_borrowed(w, new, REMOVED, np.bool_(True))
+    elif removed_terms and chance < _REUSE_RATE:
+        _emit_borrowed(w, new, REMOVED, YES)
     else:
         _emit_factor(w, new)
         changes = int(uniform(w) < 0.5)
-    while uniform(w) < w.knob[15] and changes < 3:
+    while uniform(w) < _FURTHER_CHANGE_RATE and changes < 3:
         changes += 1
     for _ in range(changes):
         _mutate(w, below(w, w.length[new]), uniform(w))
-    emit(w, new, np.int64(TERM))
+    emit(w, new, TERM)

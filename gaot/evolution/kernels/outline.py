@@ -68,7 +68,7 @@ def outline(w: Workspace, slot: int) -> int:
     w.is_fresh = w.term_count = w.parameter_count = w.key = 0
     total = inputs = 0
     for node in range(w.length[slot]):
-        op = min(np.int64(w.ops[slot, node]), INPUT)
+        op = min(w.ops[slot, node], INPUT)
         chain = _CHAIN[op]
         size, room, key = 1 + _PRINTS_NUMBER[op], 0, np.uint64(0)
         numerator = nesting = power = 0
@@ -82,7 +82,7 @@ def outline(w: Workspace, slot: int) -> int:
         for operand in range(operands):
             child = first - 1
             first = w.first[child]
-            child_op = min(np.int64(w.ops[slot, child]), INPUT)
+            child_op = min(w.ops[slot, child], INPUT)
             if not w.may_hold[op, child_op]:
                 return -1
             is_exponent = op == GROWTH or op == EXP or (op == RAISE and operand == 0)
@@ -90,7 +90,9 @@ def outline(w: Workspace, slot: int) -> int:
                 return -1
             joins = chain != 0 and chain == _CHAIN[child_op]
             size += w.size[child] - joins
-            key += w.hash[child] if joins else mix(w.hash[child] + np.uint64(op == RAISE and operand))
+            key += (
+                w.hash[child] if joins else mix(w.hash[child] + np.uint64(op == RAISE and operand))
+            )
             if op != TERM and (joins or (chain == _PRODUCT and child_op == INVERSE)):
                 room += w.room[child]
                 numerator |= w.has_numerator[child]

@@ -23,6 +23,8 @@ from gaot.evolution.kernels.workspace import (
     ACTIVE,
     BASE_RESIDUAL,
     BASIS,
+    BLOCK,
+    FIRST,
     LANE,
     RESIDUAL,
     SLOPES,
@@ -39,7 +41,10 @@ _MIN_NEW_SHARE = 1e-5
 # own deviation, in its mean, and anywhere in the box.
 _MAX_DEVIATION = 8.0
 _MAX_MEAN = 100.0
-_MAX_REACH = 1e4
+_MAX_REACH = 300.0
+# Bold steps pay: a new constant often starts far from its best value.
+_DAMPING = 1e-5
+_TOLERANCE = 5e-3
 
 
 @lean
@@ -63,10 +68,14 @@ def _push(w: Workspace, column: int) -> bool:
 @lean
 def start_basis(w: Workspace, row_start: int, blocks: int) -> None:
     """Begins a problem over some rows, with only the intercept in the basis."""
-    w.row_start, w.blocks = row_start, blocks
+    w.row_start, w.blocks, w.anchor = row_start, blocks, 0
+    heaviest = np.float32(0)
+    for i in range(blocks * BLOCK):
+        if w.cells[ACTIVE + row_start + i] > heaviest:
+            heaviest, w.anchor = w.cells[ACTIVE + row_start + i], i
     multiply(w, RESIDUAL, TARGET + row_start, ACTIVE + row_start, 1.0, 0.0)
     affine(w, BASIS, ACTIVE + row_start, 1.0, 0.0)
-    _push(w, np.int64(0))
+    _push(w, FIRST)
     affine(w, BASE_RESIDUAL, RESIDUAL, 1.0, 0.0)
     w.base, w.is_fresh = 1, 0
 
@@ -89,11 +98,11 @@ def _solve_weights(w: Workspace) -> bool:
         for k in range(1, column + 1):
             spread += w.overlap[column, k] ** 2
         scale = term_scale(w, node)
-        mean = w.overlap[column, 0] / w.overlap[0, 0] + scale * w.cells[w.value_at[node]]
+        mean = w.overlap[column, 0] / w.overlap[0, 0] + scale * w.cells[w.value_at[node] + w.anchor]
         if (
             abs(weight) * math.sqrt(spread) > _MAX_DEVIATION * w.overlap[0, 0]
             or abs(weight * mean) > _MAX_MEAN + 2.0 * abs(w.target_offset)
-            or abs(weight) * scale * (w.high[node] - w.low[node]) > w.knob[12]
+            or abs(weight) * scale * (w.high[node] - w.low[node]) > _MAX_REACH * w.target_spread
             or (w.falls[node] if weight > 0 else w.rises[node])
         ):
             return False
@@ -120,7 +129,7 @@ def squared_error(w: Workspace) -> float:
         node, column = w.term_node[term], w.base + term
         scale, values = term_scale(w, node), w.value_at[node]
         # Taking off one of its values keeps a large mean from using up float32's digits.
-        shift = -scale * w.cells[values]
+        shift = -scale * w.cells[values + w.anchor]
         multiply(w, BASIS + column * LANE, values, ACTIVE + w.row_start, scale, shift)
         if not _push(w, column):
             return np.nan
@@ -129,7 +138,7 @@ def squared_error(w: Workspace) -> float:
 
 
 @lean
-def extend_basis(w: Workspace, with_slopes: bool) -> None:
+def extend_basis(w: Workspace, with_slopes: int) -> None:
     """Adds the program just scored to the basis; its slopes let its constants give a little."""
     w.base += w.term_count
     if with_slopes and w.parameter_count:
@@ -188,12 +197,12 @@ def tuned_error(w: Workspace, steps: int, worth_reaching: float) -> float:
     if error > worth_reaching:
         gradient, step = w.work[0, -1, :count], w.work[1, -1, :count]
         _linearise(w, parameters, w.work[0], gradient)
-        if not solve_damped(w.work[0], gradient, w.knob[0], w.work[1], step):
+        if not solve_damped(w.work[0], gradient, _DAMPING, w.work[1], step):
             return error
         promised = error
         for k in range(count):
             promised -= gradient[k] * step[k]
         if promised > worth_reaching:
             return error
-    levenberg_marquardt(_error_at, _linearise, w, parameters, w.work, steps, w.knob[1], w.knob[2])
+    levenberg_marquardt(_error_at, _linearise, w, parameters, w.work, steps, _DAMPING, _TOLERANCE)
     return _error_at(w, parameters)

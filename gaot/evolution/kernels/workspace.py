@@ -14,27 +14,37 @@ from gaot_formulas.numerics.jit import lean
 
 Workspace = Any
 
-# Instructions on one operand u with a constant c. Those up to CONSTANT have c fitted.
-SHIFT = 0  # u + c
-SCALE = 1  # c·u
-POWER = 2  # u^c
-GROWTH = 3  # (e^c)^u
-CONSTANT = 4  # c, with no operand
-NEGATE = 5
-INVERSE = 6
-SQUARE = 7
-ROOT = 8  # u^c for a fixed, simple c
-LOG = 9
-EXP = 10
-TANH = 11
-TERM = 12  # closes a tree; c is its weight in the sum
-# Instructions on two operands.
-ADD = 13
-MULTIPLY = 14
-RAISE = 15
-LEAST = 16
-GREATEST = 17
-INPUT = 18  # INPUT + k is input k
+
+def plain_integers(values: Iterable[int]) -> list[int]:
+    """As int64, because numba compiles a kernel anew for each Python constant passed to it."""
+    return list(np.fromiter(values, dtype=np.int64))
+
+
+FIRST, YES = plain_integers([0, 1])
+
+(
+    # Instructions on one operand u with a constant c. Those up to CONSTANT have c fitted.
+    SHIFT,  # u + c
+    SCALE,  # c·u
+    POWER,  # u^c
+    GROWTH,  # (e^c)^u
+    CONSTANT,  # c, with no operand
+    NEGATE,
+    INVERSE,
+    SQUARE,
+    ROOT,  # u^c for a fixed, simple c
+    LOG,
+    EXP,
+    TANH,
+    TERM,  # closes a tree; c is its weight in the sum
+    # Instructions on two operands.
+    ADD,
+    MULTIPLY,
+    RAISE,
+    LEAST,
+    GREATEST,
+    INPUT,  # INPUT + k is input k
+) = plain_integers(range(19))
 
 MAX_SIZE = 150
 MAX_NODES = 224
@@ -44,12 +54,6 @@ MAX_COLUMNS = 128
 MAX_RECIPES = 128
 # Loops run over whole blocks of rows, so that they need no scalar remainder.
 BLOCK = 32
-
-
-def plain_integers(values: Iterable[int]) -> list[int]:
-    """As int64, because numba compiles a kernel anew for each Python constant passed to it."""
-    return list(np.fromiter(values, dtype=np.int64))  # type: ignore[arg-type]
-
 
 # Programs live in slots; the best one of each size s is in slot ARCHIVE + s.
 CURRENT, MATE, KEPT, REMOVED, CANDIDATE, SPARE, CHOSEN, TRIAL, ARCHIVE = plain_integers(range(9))
@@ -97,6 +101,7 @@ _DTYPE = np.dtype(
         ("is_censored", "i8"),
         ("target_offset", "f8"),
         ("target_scale", "f8"),
+        ("target_spread", "f8"),  # its deviation with no weights, over `target_scale`
         ("node_cost", "f8"),
         ("input_cost", "f8"),
         ("parameter_cost", "f8"),
@@ -143,6 +148,7 @@ _DTYPE = np.dtype(
         # Least squares over the rows from `row_start`.
         ("row_start", "i8"),
         ("blocks", "i8"),
+        ("anchor", "i8"),  # the row with the most weight
         ("base", "i8"),
         ("overlap", "f8", (MAX_COLUMNS, MAX_COLUMNS)),
         ("along", "f8", MAX_COLUMNS),
@@ -158,7 +164,6 @@ _DTYPE = np.dtype(
         ("salt", "u8"),
         ("tried", "u8", 1 << 14),
         ("scored", "i8"),
-        ("knob", "f8", 32),
     ],
     align=True,
 )
@@ -203,4 +208,4 @@ def append(w: Workspace, slot: int, source: int, start: int, stop: int) -> None:
 @lean
 def copy(w: Workspace, slot: int, source: int) -> None:
     w.length[slot] = 0
-    append(w, slot, source, np.int64(0), w.length[source])
+    append(w, slot, source, FIRST, w.length[source])

@@ -1,0 +1,50 @@
+"""What both kinds of search are given, what they hand back, and the record of their progress."""
+
+import math
+import random
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from deap import tools
+
+from gaot.evolution.budget import Budget
+from gaot.evolution.frame import Frame
+from gaot.evolution.workers import Workers
+from gaot_formulas.expression import Expr
+from gaot_formulas.training import TrainingData
+
+
+@dataclass(frozen=True)
+class Run:
+    """`room` is the most nodes that the evolved part may print."""
+
+    frame: Frame
+    operators: Collection[str]
+    room: float
+    workers: Workers
+    budget: Budget
+    seeds: random.Random
+    logbook: Any = field(default_factory=tools.Logbook)
+
+    def __post_init__(self) -> None:
+        self.logbook.header = ("generation", "trees", "size", "rmse")
+
+    def next_seed(self) -> int:
+        return self.seeds.getrandbits(63)
+
+    def record(self, work: float, trees: int, size: int, rmse: float) -> None:
+        """Ends a generation. `trees` have been scored so far; `size` and `rmse` are of the best."""
+        self.logbook.record(generation=len(self.logbook), trees=trees, size=size, rmse=rmse)
+        self.budget.spend(work, f"RMSE {rmse:.4g} at size {size}" if math.isfinite(rmse) else "")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The evolved parts of the best formula of each size, the most favoured first.
+
+    Their constants are to be refitted to `guide` where there is one, and not to the measurements.
+    """
+
+    candidates: Sequence[Expr]
+    guide: TrainingData | None = None

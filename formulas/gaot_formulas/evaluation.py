@@ -1,7 +1,6 @@
 """Evaluates expressions in float64 with numpy. No operator is protected."""
 
 from collections.abc import Callable, Mapping
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -39,4 +38,12 @@ def _value(node: Expr, values: Mapping[str, Any]) -> Any:
         # The operator, unlike np.power, has fast paths for -1, 0.5 and 2.
         return np.asarray(next(args), dtype=np.float64) ** next(args)
     function = NUMPY_FUNCTIONS[node.operator]
-    return function(next(args)) if len(node.args) == 1 else reduce(function, args)
+    total = next(args)
+    # What a call gave is ours to overwrite, which saves allocating.
+    is_ours = isinstance(node.args[0], Call)
+    if len(node.args) == 1:
+        return function(total, out=total if is_ours and np.ndim(total) else None)
+    for operand in args:
+        fits = is_ours and np.ndim(total) and np.shape(operand) in ((), total.shape)
+        total, is_ours = function(total, operand, out=total if fits else None), True
+    return total

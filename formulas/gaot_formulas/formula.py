@@ -15,7 +15,7 @@ from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Expr, Number, call, node_count, symbols_in, walk
-from gaot_formulas.input_columns import input_columns
+from gaot_formulas.input_columns import input_columns, row_by_name
 from gaot_formulas.naming import SYMBOL
 from gaot_formulas.variable import Variable
 
@@ -31,7 +31,7 @@ ACTIVATIONS: dict[str, Callable[[Expr], Expr]] = {
 }
 
 # Rows evaluated at a time, so that temporaries stay in the processor's cache.
-_BLOCK_ROWS = 16384
+_BLOCK_ROWS = 32768
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Formula:
     floor: float | None = None
     ceiling: float | None = None
     band: Band | None = None
-    trends: Mapping[str, int] = field(default_factory=dict)
+    trends: Mapping[str, int] = field(default_factory=dict, hash=False)
     about: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
@@ -92,8 +92,7 @@ class Formula:
             _define(step.symbol, defined)
         _check_expression(self.result, defined)
         _define(self.output.symbol, defined)
-        if self.floor is not None and self.ceiling is not None and self.floor >= self.ceiling:
-            raise GaotError(f"The floor {self.floor:g} is not below the ceiling {self.ceiling:g}.")
+        check_bounds(self.floor, self.ceiling)
 
     @cached_property
     def bounded_result(self) -> Expr:
@@ -120,7 +119,7 @@ class Formula:
         return node_count(self.bounded_result, step_sizes)
 
     def predict(self, X: Any) -> Floats:
-        """Values for a DataFrame or dict by column name, or for an array in input order.
+        """Values for a DataFrame, one of its rows or a dict by name, or an array in input order.
 
         A row with a missing input, or outside the formula's domain, gives NaN.
         """
@@ -157,6 +156,7 @@ class Formula:
         }
 
     def _columns(self, X: Any) -> tuple[dict[str, Floats], int]:
+        X = row_by_name(self.inputs, X)
         columns = input_columns(self.inputs, X, {v.symbol for v in self.used_inputs})
         if columns:
             return columns, len(next(iter(columns.values())))
@@ -284,6 +284,13 @@ class Formula:
         from gaot_formulas.file_format import load
 
         return load(path)
+
+
+def check_bounds(floor: float | None, ceiling: float | None) -> None:
+    if not all(bound is None or math.isfinite(bound) for bound in (floor, ceiling)):
+        raise GaotError("A floor or ceiling must be a finite number, or None.")
+    if floor is not None and ceiling is not None and floor >= ceiling:
+        raise GaotError(f"The floor {floor:g} is not below the ceiling {ceiling:g}.")
 
 
 def _define(symbol: str, defined: set[str]) -> None:

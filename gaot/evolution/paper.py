@@ -26,11 +26,11 @@ from gaot_formulas.expression import Number
 
 POPULATION = 500
 DEFAULT_TREES = 200 * POPULATION
-_TOURNAMENT = 3
+_TOURNAMENT = 5
 _ELITE = 2
 _CROSSOVER_RATE = 0.8
 # The shares of children whose genes and whose constants mutate, and the chance for each position.
-_GENE_MUTATION = (0.4, 0.1)
+_GENE_MUTATION = (0.7, 0.2)
 _CONSTANT_MUTATION = (0.3, 0.15)
 
 

@@ -42,7 +42,7 @@ def correction_row(table, seed, effort):
     train, (X, y) = split(table, seed)
     form = FormRegressor(PUNCHING_FORM, loss="log").fit(*train).formula_
     formulas = [form]
-    for max_size in (None, 2 * form.size):
+    for max_size in (None, form.size + 30):
         model = GAOTRegressor(base=form, loss="log", max_size=max_size, effort=effort)
         formulas.append(model.set_params(random_state=seed).fit(*train).formula_)
     ratios = (y / formula.predict(X) for formula in formulas)
@@ -53,7 +53,7 @@ def correction_row(table, seed, effort):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", help="the folder of tables")
-    parser.add_argument("--effort", type=float, default=0.3)
+    parser.add_argument("--effort", type=float, default=1.0)
     parser.add_argument("--quick", action="store_true")
     options = parser.parse_args()
     splits = 1 if options.quick else 5
@@ -73,7 +73,7 @@ def main():
     rows = [correction_row(tables["punching"], seed, options.effort) for seed in range(2 * splits)]
     print("Held-out coefficient of variation of measured ÷ predicted, %\n")
     print_table(
-        ["Split", "Form", "Corrected", "Within twice its size", "Lower by, %", "Within twice, %"],
+        ["Split", "Form", "Corrected", "With 30 nodes more", "Lower by, %", "With 30 more, %"],
         [*((seed, *row) for seed, row in enumerate(rows)), ("Median", *np.median(rows, axis=0))],
     )
 

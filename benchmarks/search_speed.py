@@ -1,4 +1,4 @@
-"""The tree search's speed: against gplearn, on two threads, over longer runs and on large tables."""
+"""The tree search against gplearn, on two threads, over longer runs and on large tables."""
 
 import argparse
 import resource

@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from importlib import import_module
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -29,6 +30,8 @@ from gaot_formulas.expression import call
 from gaot_formulas.training import Bounds, TrainingData
 
 DEFAULT_SIZE = 30
+# What a known form leaves unexplained is made of many small effects.
+DEFAULT_CORRECTION_SIZE = 45
 # Thirty constants are known well enough from this many rows, taken at random.
 _REFIT_ROWS = 16384
 
@@ -39,8 +42,8 @@ class GAOTRegressor(FormulaRegressor):
     Parameters
     ----------
     mode : "sum" for a weighted sum of trees, or "paper" for one tree and a plain genetic algorithm.
-    max_size : the most nodes that the printed formula may have. None means 30 for a sum, with a
-        named step counted as one node, and no limit but the five layers in the paper's mode.
+    max_size : the most nodes that the printed formula may have. None means 30, or 45 for a
+        correction, with a named step counted as one node; in the paper's mode, only five layers.
     time_limit : seconds for the whole fit, compilation apart. The search then uses all of them,
         and the formula depends on the computer's speed.
     effort : without a time limit, multiplies the length of the search.
@@ -109,6 +112,8 @@ class GAOTRegressor(FormulaRegressor):
         """Finds `formula_`. Column names, and units in them, carry over from pandas."""
         self._check_settings()
         warm_up(self.mode)
+        if self.time_limit is not None:
+            import_module("sympy")  # Or simplifying might, after the clock has run out.
         self._started = time.perf_counter()
         return super().fit(X, y, sample_weight)
 
@@ -155,7 +160,8 @@ class GAOTRegressor(FormulaRegressor):
         """The nodes left for the evolved part once bounds and any base are printed."""
         if self.max_size is None:
             bounds = 2 * sum(b is not None for b in (frame.data.floor, frame.data.ceiling))
-            return math.inf if self.mode == "paper" else DEFAULT_SIZE - bounds
+            size = DEFAULT_SIZE if self.base is None else DEFAULT_CORRECTION_SIZE
+            return math.inf if self.mode == "paper" else size - bounds
         fixed = frame.formula(call("log", 2.0)).size - 2
         if frame.base and fixed >= self.max_size:
             raise GaotError(f"The size limit must be above {fixed}, which the fixed part takes.")
@@ -165,7 +171,7 @@ class GAOTRegressor(FormulaRegressor):
         if self.time_limit is None:
             return None
         size = (self.max_size or DEFAULT_SIZE) / DEFAULT_SIZE
-        for_finishing = size * (0.01 + 4e-6 * len(frame.data.y))
+        for_finishing = size * (0.012 * size + 4e-6 * len(frame.data.y))
         return self._started + self.time_limit - for_finishing
 
     def _check_settings(self) -> None:

@@ -16,6 +16,13 @@ from sklearn.utils.validation import (
 from gaot_formulas.arrays import Floats
 from gaot_formulas.derived import with_derived
 from gaot_formulas.errors import GaotError
+from gaot_formulas.estimator_input import (
+    as_table,
+    as_target,
+    check_finite,
+    checked_columns,
+    in_order,
+)
 from gaot_formulas.formula import Formula
 from gaot_formulas.losses import check_loss
 from gaot_formulas.region import ABOUT_KEY, MAX_STORED_INPUTS, Region
@@ -43,7 +50,12 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Finds `formula_`. Column names, and units in them, carry over from pandas."""
-        matrix, target = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        X, y = checked_columns(as_table(X)), as_target(y)
+        matrix, target = validate_data(
+            self, X, y, dtype=np.float64, y_numeric=True, ensure_all_finite=False
+        )
+        inputs, output = name_columns(X, y, matrix.shape[1])
+        check_finite(matrix, [variable.name for variable in inputs])
         weights = _check_sample_weight(
             sample_weight, matrix, dtype=np.float64, ensure_non_negative=True
         )
@@ -53,7 +65,8 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
             matrix,
             target.astype(np.float64),
             weights,
-            *name_columns(X, y, matrix.shape[1]),
+            inputs,
+            output,
             self.bounds,
             self.monotonic,
             self.valid_range,
@@ -64,6 +77,7 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         if len(data.inputs) <= MAX_STORED_INPUTS and (region := Region.of(data.X, data.inputs)):
             formula = replace(formula, about={**formula.about, ABOUT_KEY: region.to_json()})
         self.formula_ = formula
+        self.__dict__.pop("held_out_predictions_", None)
         return self
 
     def calibrate(
@@ -88,12 +102,15 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
 
         check_is_fitted(self, "formula_")
         check_level(level)
+        X, y = self._fitted_columns(X), as_target(y)
         check_consistent_length(X, y, sample_weight)
+        measured = np.asarray(y, dtype=np.float64).ravel()
+        check_finite(measured[:, None], [self.formula_.output.name])
         predicted = self.predict(X)
         if not held_out:
             predicted = held_out_predictions(self, X, y, folds, groups, sample_weight)
         counted = slice(None) if sample_weight is None else np.asarray(sample_weight) > 0
-        band = conformal_band(np.ravel(y)[counted], predicted[counted], level)
+        band = conformal_band(measured[counted], predicted[counted], level)
         self.formula_ = replace(self.formula_, band=band)
         self.held_out_predictions_ = predicted
         return self
@@ -101,7 +118,13 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: Any) -> Floats:
         """The formula's values. A DataFrame's columns may come in any order."""
         check_is_fitted(self, "formula_")
-        names = list(getattr(self, "feature_names_in_", ()))
-        if names and hasattr(X, "columns") and set(names) <= set(X.columns):
-            X = X[names]
-        return self.formula_.predict(validate_data(self, X, dtype=np.float64, reset=False))
+        X = self._fitted_columns(X)
+        matrix = validate_data(self, X, dtype=np.float64, reset=False, ensure_all_finite=False)
+        check_finite(matrix, [variable.name for variable in self.formula_.inputs])
+        # By name where there are names, so that a column in another unit is refused.
+        is_named = hasattr(self, "feature_names_in_") and hasattr(X, "attrs")
+        return self.formula_.predict(X if is_named else matrix)
+
+    def _fitted_columns(self, X: Any) -> Any:
+        names = [variable.name for variable in self.formula_.inputs]
+        return checked_columns(in_order(as_table(X), names))

@@ -1,6 +1,7 @@
 """Finds a formula's inputs in what the user passes."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ def input_columns(inputs: Sequence[Variable], X: Any, needed: set[str]) -> dict[
     if hasattr(X, "columns") or isinstance(X, Mapping):
         keys = {str(key): key for key in X}
         headers = match_columns(inputs, list(keys), needed)
+        used = set(headers.values())
+        check_distinct(str(key) for key in X if str(key) in used)
         found = {v.symbol: _column(v, X, keys[header]) for v, header in headers.items()}
         try:
             return dict(zip(found, np.broadcast_arrays(*found.values()), strict=True))
@@ -34,6 +37,23 @@ def input_columns(inputs: Sequence[Variable], X: Any, needed: set[str]) -> dict[
             f"The formula takes {len(inputs)} inputs ({names}), not shape {matrix.shape}."
         )
     return {v.symbol: matrix[:, k] for k, v in enumerate(inputs) if v.symbol in needed}
+
+
+def check_distinct(names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise GaotError(f"Two columns are named {name!r}; rename or remove one.")
+
+
+def row_by_name(inputs: Sequence[Variable], X: Any) -> Any:
+    """A dict for a pandas row such as `table.iloc[0]`, whose labels matter and not its order."""
+    if getattr(X, "ndim", 0) != 1 or not hasattr(X, "to_dict"):
+        return X
+    if len(inputs) == 1:
+        is_row = any(label in X.index for label in (*_names(inputs[0]), inputs[0].symbol))
+    else:
+        is_row = any(isinstance(label, str) for label in X.index)
+    return X.to_dict() if is_row else X
 
 
 def match_columns(

@@ -9,7 +9,8 @@ import numpy as np
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.expression import Expr
-from gaot_formulas.formula import Formula, Step
+from gaot_formulas.formula import Formula, Step, check_bounds
+from gaot_formulas.input_columns import check_distinct
 from gaot_formulas.naming import find_name, name_variables
 from gaot_formulas.tape import needed_steps
 from gaot_formulas.variable import Variable
@@ -69,8 +70,7 @@ def name_columns(X: Any, y: Any, input_count: int) -> tuple[list[Variable], Vari
     names = [f"x{k + 1}" for k in range(input_count)]
     if hasattr(X, "columns"):
         names = [str(column) for column in X.columns]
-    if len(set(names)) < len(names):
-        raise GaotError("Two inputs have the same name; rename one.")
+    check_distinct(names)
     target = "y" if getattr(y, "name", None) is None else str(y.name)
     while target in names:
         target += " predicted"
@@ -104,22 +104,40 @@ def training_data(
     """Checks the settings that all learners share and puts finite rows in canonical order."""
     X, y, weights = _distinct_rows(X, y, weights)
     lows, highs = X.min(axis=0), X.max(axis=0)
-    for key, (low, high) in (valid_range or {}).items():
-        if not (np.isfinite([low, high]).all() and low <= high):
-            raise GaotError(f"The valid range of {key!r} must be two numbers, the lower first.")
+    for key, ends in _by_input(valid_range, "valid_range", "(150, 250)").items():
+        problem = f"The valid range of {key!r} must be two numbers, the lower first."
+        low, high = _pair(ends, problem)
+        if low is None or high is None or not -np.inf < low <= high < np.inf:
+            raise GaotError(problem)
         k = find_input(inputs, key)
         lows[k], highs[k] = min(lows[k], low), max(highs[k], high)
-    trends = {}
-    for key, sign in (monotonic or {}).items():
+    trends: dict[str, int] = {}
+    for key, sign in _by_input(monotonic, "monotonic", "+1").items():
         if sign not in (1, -1):
             raise GaotError(f"The trend of {key!r} must be +1 or -1, not {sign!r}.")
-        trends[inputs[find_input(inputs, key)].symbol] = int(sign)
+        variable = inputs[find_input(inputs, key)]
+        if trends.setdefault(variable.symbol, int(sign)) != sign:
+            raise GaotError(f"{variable.name} is given both a rising and a falling trend.")
     ranged = tuple(
         replace(v, low=float(low), high=float(high))
         for v, low, high in zip(inputs, lows, highs, strict=True)
     )
     output = replace(output, low=float(y.min()), high=float(y.max()))
     return TrainingData(X, y, weights, ranged, output, *_bounds(bounds, y), trends)
+
+
+def _by_input(setting: Any, name: str, example: str) -> Mapping[Any, Any]:
+    if not isinstance(setting, Mapping | None):
+        raise GaotError(f'{name} must be a dict by input, such as {{"Water": {example}}}.')
+    return setting or {}
+
+
+def _pair(ends: Any, problem: str) -> tuple[float | None, float | None]:
+    try:
+        low, high = (None if end is None else float(end) for end in ends)
+    except (TypeError, ValueError):
+        raise GaotError(problem) from None
+    return low, high
 
 
 def _distinct_rows(X: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
@@ -141,13 +159,14 @@ def _distinct_rows(X: Floats, y: Floats, weights: Floats) -> tuple[Floats, Float
 def _bounds(bounds: Bounds, y: Floats) -> tuple[float | None, float | None]:
     if bounds is None:
         return None, None
+    problem = f"bounds must be 'auto', None or (floor, ceiling), not {bounds!r}."
     if isinstance(bounds, str):
         if bounds != "auto":
-            raise GaotError(f"bounds must be 'auto', None or (floor, ceiling), not {bounds!r}.")
+            raise GaotError(problem)
         return _pile_ups(y)
-    floor, ceiling = (None if bound is None else float(bound) for bound in bounds)
-    if floor is not None and ceiling is not None and floor >= ceiling:
-        raise GaotError(f"The floor {floor:g} is not below the ceiling {ceiling:g}.")
+    low, high = _pair(bounds, problem)
+    floor, ceiling = None if low == -np.inf else low, None if high == np.inf else high
+    check_bounds(floor, ceiling)
     return floor, ceiling
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,9 @@ class FormRegressor(FormulaRegressor):
         self.random_state = random_state
 
     def _learn(self, data: TrainingData) -> Formula:
+        start = self.start or {}
+        if not (isinstance(start, Mapping) and all(isinstance(v, Real) for v in start.values())):
+            raise GaotError('start must be a dict of numbers by name, such as {"a": 0.1}.')
         form, symbol_of = self._read(data)
         names, symbols = list(symbol_of), list(symbol_of.values())
         if len(symbols) > min(len(data.y), _MAX_CONSTANTS):
@@ -62,7 +66,7 @@ class FormRegressor(FormulaRegressor):
                 f"The form has {len(symbols)} constants ({', '.join(names)}), which is more than "
                 f"the {len(data.y)} distinct rows or the limit of {_MAX_CONSTANTS}."
             )
-        given = np.array([(self.start or {}).get(name, np.nan) for name in names], dtype=float)
+        given = np.array([start.get(name, np.nan) for name in names], dtype=float)
         with np.errstate(all="ignore"):
             estimates = self._best(form, symbols, given, data)
             errors = self._standard_errors(form, symbols, estimates, data)
@@ -106,7 +110,7 @@ class FormRegressor(FormulaRegressor):
         problem = form_problem(form, symbols, data)
         objective = Objective(self.loss, data.y, data.weights)
         free = np.ones(len(symbols), dtype=bool)
-        seed = self.random_state if isinstance(self.random_state, int) else 0
+        seed = abs(int(self.random_state)) if isinstance(self.random_state, Integral) else 0
         has_finite = False
         for found in solutions(form, symbols, given, data, self.loss, seed) if symbols else [given]:
             constants = problem.minimise(objective, found, free, 100, 1e-13)

@@ -1,7 +1,8 @@
 """The fixed parts around what evolves: the quantities on offer, and any base that it corrects."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,6 +19,7 @@ from gaot_formulas.losses import loss_weights
 from gaot_formulas.naming import unused_symbol
 from gaot_formulas.tape import needed_steps
 from gaot_formulas.training import TrainingData, find_input
+from gaot_formulas.unit_names import same_unit
 
 # New rows can fall a little outside the old ranges, so poles are kept this share of a range away.
 _MARGIN = 0.1
@@ -57,12 +59,14 @@ class Frame:
         return Frame(measured, offered, data.derived, loss, steps_are_leaves)
 
     def correcting(self, base: Formula, multiplies: bool) -> "Frame":
-        """With a given formula as the base, its inputs matched to the columns by name."""
+        """With a given formula as the base, its inputs matched to the columns by name and unit."""
         inputs, frame = self.data.inputs, self
-        meanings: dict[str, Expr] = {}
-        for variable in base.used_inputs:
-            column = inputs[find_input(inputs, variable.name)]
-            meanings[variable.symbol] = Symbol(column.symbol)
+        columns = {v: inputs[find_input(inputs, v.name)] for v in base.used_inputs}
+        meanings: dict[str, Expr] = {v.symbol: Symbol(c.symbol) for v, c in columns.items()}
+        base = _in_units_of(base, columns)
+        # A factor can take up any unit, as it does for a base that is only a proportion.
+        with suppress(GaotError) if multiplies else nullcontext():
+            base = _in_units_of(base, {base.output: self.data.output})
         for step in (*base.steps, Step(base.output.symbol, base.bounded_result)):
             wanted = "base" if step.symbol == base.output.symbol else step.symbol
             frame = frame.with_step(wanted, substitute(step.value, meanings))
@@ -70,6 +74,9 @@ class Frame:
         frame = replace(frame, base=frame.steps[-1].symbol, multiplies=multiplies)
         if not is_finite(frame.formula(Number(1.0))):
             raise GaotError("The base formula is not finite over all of the inputs' ranges.")
+        alone = frame.quantity(Symbol(frame.steps[-1].symbol))
+        if multiplies and not alone.predict(self.data.X).any():
+            raise GaotError("The base formula is 0 in every row, so no factor can correct it.")
         return frame
 
     def with_step(self, wanted: str, expression: Expr) -> "Frame":
@@ -149,6 +156,14 @@ class Frame:
             size = 1 if self.steps_are_leaves else alone.size
         column = Column(Symbol(symbol), values, low, high, size, _bits(rises), _bits(falls))
         return _within_float32(column)
+
+
+def _in_units_of(base: Formula, columns: Mapping[Variable, Variable]) -> Formula:
+    changes = {v.symbol: c.unit for v, c in columns.items() if not same_unit(v.unit, c.unit)}
+    try:
+        return base.convert(changes, fold=False) if changes else base
+    except GaotError as error:
+        raise GaotError(f"The base formula is not in the table's units. {error}") from None
 
 
 def _with_margin(variable: Variable) -> tuple[float, float]:

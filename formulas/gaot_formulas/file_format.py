@@ -39,13 +39,28 @@ def save(formula: Formula, path: str | PathLike[str]) -> None:
         scratch.write_bytes(data)
 
 
+def formula_file(path: str | PathLike[str]) -> Path:
+    """The file itself, or the formula.json of a result folder."""
+    return Path(path, "formula.json") if Path(path).is_dir() else Path(path)
+
+
 def load(path: str | PathLike[str]) -> Formula:
+    path = formula_file(path)
     try:
-        with Path(path).open("rb") as file:
+        with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise GaotError(f"Cannot read the formula {path}: {error.strerror or error}.") from None
-    return loads(data, str(path))
+    try:
+        return loads(data, str(path))
+    except GaotError:
+        if path.suffix.lower() in ("", ".json"):
+            raise
+        # An export or a table, which is sound and must not be called damaged.
+        raise GaotError(
+            f"{path} is not a formula file. Give a result folder of gaot, or the formula.json in "
+            "it, before any table."
+        ) from None
 
 
 def dumps(formula: Formula) -> str:

@@ -6,6 +6,7 @@ Command modules import nothing heavy at the top, so that `gaot --help` is quick.
 import io
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -26,19 +27,34 @@ COMMANDS: dict[str, str] = {
 
 app = typer.Typer(
     add_completion=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from gaot import __version__
+
+        typer.echo(f"gaot {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def _gaot() -> None:
+def _gaot(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
     """Turn a table of measurements into a formula. Try: gaot fit slump"""
 
 
 for _name, _module in COMMANDS.items():
-    app.command(_name)(import_module(f"gaot.cli.{_module}").command)
+    _command = import_module(f"gaot.cli.{_module}").command
+    # Without a short help, the list of commands cuts each sentence off.
+    app.command(_name, short_help=(_command.__doc__ or "").partition("\n")[0])(_command)
 
 
 def main() -> None:

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from gaot.cli.table_options import assignments
+from gaot.cli.table_options import FormulaArgument, assignments
 
 
 def command(
-    formula: Annotated[Path, typer.Argument(metavar="FORMULA", help="A saved formula.json.")],
+    formula: FormulaArgument,
     units: Annotated[
         list[str],
         typer.Option(

@@ -18,7 +18,8 @@ def _many(flag: str, metavar: str, text: str) -> Any:
 
 def command(
     formulas: Annotated[
-        list[Path], typer.Argument(metavar="FORMULA...", help="One or more saved formula.json.")
+        list[Path],
+        typer.Argument(metavar="FORMULA...", help="Result folders, or formula.json files."),
     ],
     goals: Annotated[
         list[str], _many("--goal", "TEXT", 'Such as "Slump=18..22" or "fc>=40". Repeatable.')

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from gaot.cli.table_options import assignments, with_table_options
+from gaot.cli.table_options import FormulaArgument, assignments, with_table_options
 from gaot.tables.options import ReadOptions
 
 _TARGETS = "excel, workbook, vba, python, matlab, c, javascript, latex, word, mathml or text."
@@ -24,7 +24,7 @@ def _text(flag: str, metavar: str, text: str) -> Any:
 
 @with_table_options()
 def command(
-    formula: Annotated[Path, typer.Argument(metavar="FORMULA", help="A saved formula.json.")],
+    formula: FormulaArgument,
     to: Annotated[str, _text("--to", "TARGET", _TARGETS)],
     options: ReadOptions,
     out: Annotated[Path | None, _text("--out", "FILE", "Write a file instead of printing.")] = None,
@@ -67,7 +67,9 @@ def command(
     """
     from gaot_formulas import Formula, GaotError, progress
     from gaot_formulas.exports import TARGETS, find_target
+    from gaot_formulas.file_format import formula_file
 
+    formula = formula_file(formula)
     kind = find_target(to)
     values = (cells, cell, table, form, locale, at, edge, data, target, name, fragment)
     given: dict[str, Any] = {k: v for k, v in zip(_TAKEN_BY, values, strict=True) if v}

@@ -59,7 +59,7 @@ def command(
         str | None,
         typer.Option(
             metavar="EQUATION",
-            help='Fit the constants of an equation, such as "a/b^(W/C)". Or a saved formula.json.',
+            help='Fit the constants of an equation, such as "a/b^(W/C)". Or a saved formula.',
         ),
     ] = None,
     correction: CorrectionOption = None,

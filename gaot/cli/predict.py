@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gaot.cli.table_options import TABLE_HELP, assignments, with_table_options
+from gaot.cli.table_options import TABLE_HELP, FormulaArgument, assignments, with_table_options
 from gaot.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _SHOWN_ROWS = 40
 
 @with_table_options()
 def command(
-    formula: Annotated[Path, typer.Argument(metavar="FORMULA", help="A saved formula.json.")],
+    formula: FormulaArgument,
     table: Annotated[
         list[str],
         typer.Argument(metavar="TABLE", help=f"{TABLE_HELP} Or one case, as C=300 W=200 ..."),

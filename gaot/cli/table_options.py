@@ -12,6 +12,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
 
 TABLE_HELP = "A CSV, text, xlsx, xls or ods file, or one of: slump, flow, strength, creep."
 TableArgument = Annotated[str, typer.Argument(metavar="TABLE", help=TABLE_HELP)]
+FormulaArgument = Annotated[
+    Path, typer.Argument(metavar="FORMULA", help="A result folder, or a saved formula.json.")
+]
 
 Command = Callable[..., None]
 

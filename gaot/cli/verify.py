@@ -1,13 +1,14 @@
 """gaot verify"""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from gaot.cli.table_options import FormulaArgument
+
 
 def command(
-    formula: Annotated[Path, typer.Argument(metavar="FORMULA", help="A saved formula.json.")],
+    formula: FormulaArgument,
     to: Annotated[
         list[str] | None, typer.Option("--to", metavar="A,B,...", help="Only these exports.")
     ] = None,

@@ -1,6 +1,5 @@
 """Formulas that the user brings, as contenders: as they stand, or with an evolved correction."""
 
-import re
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -13,6 +12,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from gaot.studies.measures import error_measures
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.arrays import Floats
+from gaot_formulas.file_format import formula_file
 from gaot_formulas.input_columns import match_columns
 from gaot_formulas.naming import matching_names
 from gaot_formulas.splits import Split, holdout
@@ -61,15 +61,18 @@ class CorrectedForm(RegressorMixin, BaseEstimator):
 
 
 def is_saved(form: Any) -> bool:
-    """Whether this names a formula file, and is not an equation or a method."""
-    return isinstance(form, PathLike) or (
-        isinstance(form, str) and re.search(r"\.json$", form, re.IGNORECASE) is not None
-    )
+    """Whether this names a formula file or a result folder, and is not an equation."""
+    if not isinstance(form, str):
+        return isinstance(form, PathLike)
+    try:
+        return form.lower().endswith(".json") or Path(form, "formula.json").is_file()
+    except OSError:  # An equation may be too long for a file's name.
+        return False
 
 
 def saved_name(path: str | PathLike[str]) -> str:
     """A formula.json goes by the name of its folder."""
-    file = Path(path).absolute()
+    file = formula_file(path).absolute()
     return file.parent.name if file.stem == "formula" and file.parent.name else file.stem
 
 

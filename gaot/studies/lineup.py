@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from gaot.forms import FormRegressor
 from gaot.studies.given import CorrectedForm, Form, GivenFormula, is_saved, over_table, saved_name
-from gaot.studies.methods import CannotHonour, Contender, configure, contender, find_method
+from gaot.studies.methods import METHODS, CannotHonour, Contender, configure, contender, find_method
 from gaot.studies.settings import HINTS, REQUIREMENTS, checked_settings
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Floats
@@ -58,7 +58,9 @@ class Lineup:
 
     def add(self, method: Any, name: str | None = None) -> None:
         """Adds a method's name, a Formula or its file, or a scikit-learn regressor or its name."""
-        if isinstance(method, Formula) or is_saved(method):
+        # A folder that is named after a method does not take its place.
+        is_method = isinstance(method, str) and method.strip().lower() in METHODS
+        if isinstance(method, Formula) or (is_saved(method) and not is_method):
             entry = self._form(method, {})
         elif isinstance(method, str):
             entry = self._named(method)

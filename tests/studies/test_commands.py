@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from gaot import Formula, load_dataset, results
+from gaot import Formula, __version__, load_dataset, results
 from outside import shared_file
 from study_cases import made_table
 
@@ -156,3 +156,30 @@ def test_ctrl_c_saves_the_best_formula_so_far(tmp_path):
     assert "Traceback" not in errors
     assert "Stopped early" in out
     assert Formula.load(tmp_path / "slump-fit" / "formula.json").about["fitted"]["rmse"] < 7
+
+
+def test_a_result_folder_stands_for_its_formula(gaot, tmp_path, no_report):
+    assert not gaot("fit slump --method linear --out linear")[1]
+    assert gaot("predict linear slump") == gaot("predict linear/formula.json slump")
+    assert not gaot("export linear --to word")[1]
+    assert (tmp_path / "linear" / "formula.docx").exists()
+    assert "being read" in gaot("export linear --to c --out linear/formula.json --overwrite")[1]
+
+    (tmp_path / "linear").rename(tmp_path / "mean")
+    assert not gaot("fit slump --form mean --out copy")[1]
+    assert str(Formula.load("copy")) == str(Formula.load("mean"))
+    assert not gaot("compare slump --methods mean,linear,copy --splits 2 --jobs 1 --out c")[1]
+    sizes = pd.read_csv("c/scores.csv").groupby("method")["size"].max()
+    assert (sizes["mean"], sizes["copy"]) == (1, Formula.load("copy").size)
+
+
+def test_a_table_in_the_formulas_place_is_not_called_damaged(gaot, tmp_path):
+    (tmp_path / "mixes.csv").write_text("W,C\n1,2\n")
+    assert "mixes.csv is not a formula file. Give a result" in gaot("predict mixes.csv slump")[1]
+
+
+def test_the_version_and_whole_sentences_of_help(gaot):
+    assert gaot("--version") == (f"gaot {__version__}\n", 0)
+    commands = gaot("-h")[0].partition("Commands:")[2]
+    assert "design" in commands
+    assert "..." not in commands

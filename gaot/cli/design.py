@@ -63,6 +63,8 @@ def command(
 
     if near and anywhere:
         raise GaotError("Give --near or --anywhere, not both.")
+    if out and near and out.exists() and Path(near).exists() and out.samefile(near):
+        raise GaotError(f"{out} is the table that is being read; give --out another name.")
     if out and writable_suffix(out) and out.exists() and not overwrite:
         raise GaotError(f"{out} exists already. Give another name, or add --overwrite.")
     try:
@@ -86,7 +88,7 @@ def command(
         raise
     _print(design, [f"Mix {number}" for number in design.mixes.index])
     if out:
-        write_table(design.with_units(), out)
+        write_table(design.with_units(), out, design.result_count)
         typer.echo(f"Wrote {out}")
 
 
@@ -99,15 +101,17 @@ def _pairs(texts: list[str] | None) -> dict[str, str]:
 def _print(design: "Design", headings: list[str]) -> None:
     from gaot_formulas.exports.legend import one_line
 
-    rows = [["", *headings]]
-    for k, (name, values) in enumerate(design.with_units().items()):
+    rows, table = [["", *headings]], design.with_units()
+    amounts = table.shape[1] - design.result_count
+    for k, (name, values) in enumerate(table.items()):
         # Amounts are shown in full, because they are what was checked.
-        style = ".12g" if k < len(design.inputs) else ".4g"
-        rows.append([one_line(str(name)), *(f"{float(format(v, style)):.12g}" for v in values)])
+        style = ".12g" if k < amounts else ".4g"
+        texts = (v if isinstance(v, str) else f"{float(format(v, style)):.12g}" for v in values)
+        rows.append([one_line(text) for text in (str(name), *texts)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for k, (label, *cells) in enumerate(rows):
         numbers = (cell.rjust(width + 3) for cell, width in zip(cells, widths[1:], strict=True))
-        gap = "\n" * (k == len(design.inputs) + 1)
+        gap = "\n" * (k == amounts + 1)
         typer.echo(gap + label.ljust(widths[0]) + "".join(numbers))
     for note in design.notes:
         typer.echo(one_line(note))

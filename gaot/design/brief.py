@@ -87,7 +87,10 @@ class Brief:
             variable = space.inputs[k]
             if category := variable.category:
                 known = ", ".join(category.known)
-                raise GaotError(f"Fix {category.column} at one of its values: {known}.")
+                raise GaotError(
+                    f"Fix {category.column} at one of its values: {known}. For example, "
+                    f'--fix "{category.column}={category.value}" (fixed= in Python).'
+                )
             if needs_region and k not in covered:
                 raise GaotError(
                     f"No formula records the measured mixes for {variable.name}, so a design could "

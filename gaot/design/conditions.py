@@ -3,15 +3,20 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.evaluation import evaluate
-from gaot_formulas.expression import Expr, symbols_in
+from gaot_formulas.expression import Expr, Symbol, symbols_in
 from gaot_formulas.parsing import Scope
+from gaot_formulas.unit_names import is_unit, same_unit
+from gaot_formulas.units import conversion
 
 _NUMBER = r"\s*(-?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?)\s*"
 _RANGE = re.compile(rf"([^=<>]+)={_NUMBER}(?:\.\.|to|[-–:]){_NUMBER}")
+_WITH_UNIT = re.compile(
+    rf"(?P<plain>[^=<>]+[<>]?={_NUMBER}(?:(?:\.\.|to|[-–:]){_NUMBER})?)(?P<unit>[^\d\s.].*)"
+)
 _LONGEST = 2000
 
 
@@ -31,6 +36,9 @@ def read_conditions(text: str, variables: Sequence[Variable]) -> list[Condition]
     if len(text) > _LONGEST:
         raise GaotError(f"A goal or limit may have at most {_LONGEST} characters.")
     scope = Scope(variables)
+    if (match := _WITH_UNIT.fullmatch(text)) and _is_only_a_unit(match["unit"], scope):
+        conditions = read_conditions(match["plain"], variables)
+        return [_converted(replace(c, text=text), match["unit"], variables) for c in conditions]
     if match := _RANGE.fullmatch(text):
         return [_condition(text, scope.read_expression(match[1]), float(match[2]), float(match[3]))]
     reader = scope.reader(text)
@@ -53,6 +61,25 @@ def read_conditions(text: str, variables: Sequence[Variable]) -> list[Condition]
             high if sign == ">=" else min(high, end),
         )
     return [_condition(text, quantity, *ends) for quantity, ends in ranges.items()]
+
+
+def _is_only_a_unit(text: str, scope: Scope) -> bool:
+    """In "W <= 0.5 C", the C is cement."""
+    try:
+        scope.read_expression(text)
+    except GaotError:
+        return is_unit(text)
+    return False
+
+
+def _converted(condition: Condition, unit: str, variables: Sequence[Variable]) -> Condition:
+    """From the unit that was typed to the quantity's own."""
+    own = next((v.unit for v in variables if Symbol(v.symbol) == condition.quantity), "")
+    if not own:
+        raise GaotError(f"The left side of {condition.text!r} has no known unit; leave {unit} out.")
+    factor, offset = (1.0, 0.0) if same_unit(unit, own) else conversion(unit, own)
+    low, high = (float(f"{end * factor + offset:.15g}") for end in (condition.low, condition.high))
+    return replace(condition, low=low, high=high)
 
 
 def _condition(text: str, quantity: Expr, low: float, high: float) -> Condition:

@@ -32,13 +32,35 @@ class Design:
     notes: tuple[str, ...] = ()
 
     def with_units(self) -> pd.DataFrame:
-        """`mixes` with each column's unit in its header."""
+        """`mixes` with each column's unit in its header, and labels in place of 0/1 inputs."""
         units = self.mixes.attrs["units"]
-        return self.mixes.rename(
+        return self._with_labels().rename(
             columns={
                 n: f"{n} ({unit})" for n, unit in units.items() if unit and not split_unit(n)[1]
             }
         )
+
+    def _with_labels(self) -> pd.DataFrame:
+        table = self.mixes
+        categories = {v.name: v.category for v in self.inputs if v.category}
+        for column in dict.fromkeys(category.column for category in categories.values()):
+            members = {name: c for name, c in categories.items() if c.column == column}
+            first, *others = members
+            # A text column is fixed, so the first mix speaks for all.
+            labels = [
+                label
+                for label in members[first].known
+                if all(table[name].iloc[0] == (label == c.value) for name, c in members.items())
+            ]
+            if len(labels) == 1 and column not in table:
+                table = table.drop(columns=others).rename(columns={first: column})
+                table[column] = labels[0]
+        return table
+
+    @property
+    def result_count(self) -> int:
+        """How many columns follow the inputs."""
+        return self.mixes.shape[1] - len(self.inputs)
 
 
 class GoalsNotMet(GaotError):

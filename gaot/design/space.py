@@ -67,9 +67,10 @@ class Space:
         if columns:
             for k, category in members.items():
                 if category.column in columns:
-                    if str(value) not in category.known:
+                    label = str(value).casefold()
+                    if label not in map(str.casefold, category.known):
                         raise GaotError(f"{key} must be one of: {', '.join(category.known)}.")
-                    self.lows[k] = self.highs[k] = float(str(value) == category.value)
+                    self.lows[k] = self.highs[k] = float(label == category.value.casefold())
             return
         k, number = find_input(self.inputs, key), as_number(value, key)
         self.narrow(k, number, number)

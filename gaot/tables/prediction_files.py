@@ -7,13 +7,12 @@ from itertools import chain
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
 from gaot.tables.cells import spelled, text_of
 from gaot.tables.prediction import Predictions
 from gaot.tables.table import Table
 from gaot.tables.writing import (
     check_sheet_rows,
+    shown_decimals,
     text_blocks,
     writable_suffix,
     write_sheet,
@@ -55,11 +54,9 @@ def write_predictions(predictions: Predictions, path: str | PathLike[str]) -> No
         return
     check_sheet_rows(table.rows[-1])
     rows = _joined(predictions, _typed_rows(table), lambda values, _: values.tolist())
-    # The cells hold every digit, and show four of a typical result.
-    sizes = np.abs(predictions.values[np.abs(predictions.values) > 0])
-    shown = max(0, 3 - math.floor(math.log10(np.median(sizes)))) if len(sizes) else 0
+    shown = shown_decimals(predictions.values)
     results = range(_width(table), _width(table) + len(new_headers(predictions)) - 1)
-    write_sheet(rows, path, table.header_row or 1, dict.fromkeys(results, min(shown, 30)))
+    write_sheet(rows, path, table.header_row or 1, dict.fromkeys(results, shown))
 
 
 def _width(table: Table) -> int:

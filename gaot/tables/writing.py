@@ -12,9 +12,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gaot.tables.cells import is_blank, spelled
+from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.files import whole_file
 
@@ -30,15 +32,26 @@ _TIME_FORMATS = {
 }
 
 
-def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
-    """Writes a .csv, .tsv, .txt or .xlsx file without the index, in place of any that is there."""
+def write_table(frame: pd.DataFrame, path: str | PathLike[str], results: int = 0) -> None:
+    """Writes a .csv, .tsv, .txt or .xlsx file without the index, in place of any that is there.
+
+    A workbook shows few of the digits of the last `results` columns.
+    """
     cells = frame.astype(object).where(frame.notna(), "")
     rows = chain([[str(name) for name in frame.columns]], cells.itertuples(index=False, name=None))
     if writable_suffix(path) == ".xlsx":
-        write_sheet(rows, path)
+        last = range(frame.shape[1] - results, frame.shape[1])
+        decimals = {k: shown_decimals(frame.iloc[:, k].to_numpy()) for k in last}
+        write_sheet(rows, path, decimals=decimals)
     else:
         texts = ([str(cell) for cell in row] for row in rows)
         write_text_rows(texts, path, "," if writable_suffix(path) == ".csv" else "\t")
+
+
+def shown_decimals(values: Floats) -> int:
+    """The cells hold every digit, and show four of a typical value."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    return min(30, max(0, 3 - math.floor(math.log10(np.median(sizes))))) if len(sizes) else 0
 
 
 def writable_suffix(path: str | PathLike[str]) -> str:

@@ -10,6 +10,7 @@ from export_runs import run_export
 from export_samples import job_at
 from gaot import FormRegressor, Formula, GaotError, GoalsNotMet, design_mix, load_dataset
 from gaot.cli import app
+from gaot.design.conditions import read_conditions
 from gaot_formulas import Band, Category, Variable
 
 COST = {"C": 0.11, "S": 0.06, "F": 0.04, "W": 0.001, "SP": 2.5, "CA": 0.015, "FA": 0.012}
@@ -174,7 +175,11 @@ def test_a_text_column_must_be_fixed_and_a_floor_hides_no_slope():
     brief = {"goals": "y >= 5", "cost": {"x": 1}, "near": "anywhere", "at_band_edge": True}
     with pytest.raises(GaotError, match="Fix Sand at one of its values: crushed, river"):
         design_mix(formula, **brief)
-    design = design_mix(formula, fixed={"Sand": "river"}, **brief)
+    design = design_mix(formula, fixed={"Sand": "River"}, **brief)
+    assert design.with_units().Sand.tolist() == ["river"]
+    crushed = design_mix(formula, fixed={"Sand": "crushed"}, **brief).with_units()
+    assert crushed.Sand.tolist() == ["crushed"]
+    assert formula.predict(crushed) == pytest.approx(crushed.y)
     assert design.mixes.x.tolist() == pytest.approx([9.9], abs=0.011)
     assert "No other mix" in design.notes[-1]
 
@@ -191,3 +196,28 @@ def test_the_command_prints_and_saves_the_mixes(formulas, mixes, tmp_path):
     assert list(map(float, cement.split()[2:])) == mixes.Cement.tolist()
     np.testing.assert_allclose(pd.read_csv(paths[2]), mixes)
     assert "exists already" in str(CliRunner().invoke(app, arguments).exception)
+
+
+@pytest.mark.parametrize(
+    ("text", "low", "high"),
+    [
+        ("Slump = 18..22 cm", 18, 22),
+        ("Slump=180-220mm", 18, 22),
+        ("Slump >= 4 in", 10.16, np.inf),
+        ("Slump >= 1e1", 10, np.inf),
+        ("C <= 400 kg/m3", -np.inf, 400),
+        ("Slump <= 2 C", -np.inf, 0),
+    ],
+)
+def test_a_unit_after_a_goal_is_converted_unless_it_is_an_input(text, low, high):
+    variables = [Variable("Slump", "Slump", "cm"), Variable("Cement", "C", "kg/m³")]
+    (condition,) = read_conditions(text, variables)
+    assert (condition.text, condition.low, condition.high) == (text, low, high)
+    with pytest.raises(GaotError, match="MPa cannot be converted to cm"):
+        read_conditions("Slump >= 4 MPa", variables)
+
+
+def test_the_command_never_replaces_the_measured_mixes(tmp_path):
+    (table := tmp_path / "mixes.csv").write_text("W,C\n1,2\n")
+    arguments = ["design", "f", "--goal", "y>=1", "--near", table, "--out", table, "--overwrite"]
+    assert "being read" in str(CliRunner().invoke(app, list(map(str, arguments))).exception)

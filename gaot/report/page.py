@@ -107,7 +107,8 @@ def _fields(formula: Formula, typical: dict[str, float]) -> list[dict[str, Any]]
     for v in formula.used_inputs:
         if v.category is None:
             start = f"{typical[v.name]:.10g}" if v.name in typical else ""
-            fields[v.name] = {"variable": v, "range": legend.valid_range(v), "start": start}
+            label, span = legend.plain_name(v), legend.valid_range(v)
+            fields[v.name] = {"label": label, "variable": v, "range": span, "start": start}
         else:
             fields[v.category.column] = {"label": v.category.column, "choices": v.category.known}
     return list(fields.values())

@@ -181,3 +181,18 @@ def test_splitting_keeps_the_value_and_meets_the_limit(seed, limit):
 def test_the_deepest_formula_that_a_file_holds_is_exported(target):
     tower = reduce(lambda inner, k: y ** (inner / 2), range(49), x)
     assert 100 < len(TARGETS[target].render(simple(tower))) < 500_000
+
+
+def test_a_long_name_leaves_the_table_of_symbols_aligned():
+    long = Variable("Mass of water that the aggregate takes up in one whole day", "x", "kg", 1, 2)
+    heading, _, first, rest = Formula((long,), Variable("y", "y"), x).to_text().splitlines()[2:]
+    assert first.index("kg") == heading.index("Unit")
+    assert long.name.endswith(rest.strip())
+
+
+def test_word_keeps_the_underscores_of_a_symbol_as_text():
+    formula = Formula((Variable("Air", "T_air_max"),), Variable("y", "y"), Symbol("T_air_max"))
+    xml = docx.Document(BytesIO(TARGETS["word"].render(formula))).element.xml
+    runs = [run for run in re.findall("<m:r>.*?</m:r>", xml, re.DOTALL) if "T_air_max" in run]
+    assert runs
+    assert all("<m:nor/>" in run for run in runs)

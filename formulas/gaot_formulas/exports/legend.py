@@ -1,6 +1,7 @@
 """What every export says in words: the symbols, their ranges, the bounds and the band."""
 
 import re
+import textwrap
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]+"
 )
 _LONGEST_TEXT = 250
+_WIDEST_COLUMN = 44
 HEADINGS = ("Symbol", "Quantity", "Unit", "Valid range")
 
 
@@ -77,8 +79,12 @@ def table_lines(
     rows = [(heading, *HEADINGS[1:])] + [
         (names.get(symbol, symbol), *rest) for symbol, *rest in entries(formula, unused)
     ]
-    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
-    widths = [min(44, max(map(len, column))) for column in columns]
+    wrapped: list[tuple[str, ...]] = []
+    for symbol, meaning, *rest in rows:
+        first, *later = textwrap.wrap(meaning, _WIDEST_COLUMN, break_long_words=False) or [""]
+        wrapped += [(symbol, first, *rest), *(("", line, "", "") for line in later)]
+    columns = [column for column in zip(*wrapped, strict=True) if any(column[1:])]
+    widths = [min(_WIDEST_COLUMN, max(map(len, column))) for column in columns]
     return [
         "  ".join(text.ljust(width) for text, width in zip(row, widths, strict=True)).rstrip()
         for row in zip(*columns, strict=True)

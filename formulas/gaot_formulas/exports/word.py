@@ -37,7 +37,8 @@ class WordPrinter(TypesetPrinter):
         return _run(text)
 
     def letters(self, text: str, upright: bool = False) -> str:
-        return _run(text, "<m:nor/>" if upright else "")
+        # LibreOffice takes an underscore for a subscript, except in normal text.
+        return _run(text, "<m:nor/>" if upright or "_" in text else "")
 
     def bold(self, letter: str) -> str:
         return _run(letter, '<m:sty m:val="b"/>')

@@ -25,7 +25,7 @@ from gaot_formulas.estimator_input import (
 )
 from gaot_formulas.formula import Formula
 from gaot_formulas.losses import check_loss
-from gaot_formulas.region import ABOUT_KEY, MAX_STORED_INPUTS, Region
+from gaot_formulas.region import with_region
 from gaot_formulas.training import Bounds, TrainingData, name_columns, training_data
 
 
@@ -74,9 +74,7 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         check_loss(self.loss, data.y)
         self.interrupted_ = False
         formula = self._learn(with_derived(data, self.derived) if self.derived else data)
-        if len(data.inputs) <= MAX_STORED_INPUTS and (region := Region.of(data.X, data.inputs)):
-            formula = replace(formula, about={**formula.about, ABOUT_KEY: region.to_json()})
-        self.formula_ = formula
+        self.formula_ = with_region(formula, data.X)
         self.__dict__.pop("held_out_predictions_", None)
         return self
 
@@ -102,7 +100,7 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
 
         check_is_fitted(self, "formula_")
         check_level(level)
-        X, y = self._fitted_columns(X), as_target(y)
+        X, y = _fitted_columns(self.formula_, X), as_target(y)
         check_consistent_length(X, y, sample_weight)
         measured = np.asarray(y, dtype=np.float64).ravel()
         check_finite(measured[:, None], [self.formula_.output.name])
@@ -118,13 +116,14 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: Any) -> Floats:
         """The formula's values. A DataFrame's columns may come in any order."""
         check_is_fitted(self, "formula_")
-        X = self._fitted_columns(X)
+        X = _fitted_columns(self.formula_, X)
         matrix = validate_data(self, X, dtype=np.float64, reset=False, ensure_all_finite=False)
         check_finite(matrix, [variable.name for variable in self.formula_.inputs])
         # By name where there are names, so that a column in another unit is refused.
         is_named = hasattr(self, "feature_names_in_") and hasattr(X, "attrs")
         return self.formula_.predict(X if is_named else matrix)
 
-    def _fitted_columns(self, X: Any) -> Any:
-        names = [variable.name for variable in self.formula_.inputs]
-        return checked_columns(in_order(as_table(X), names))
+
+def _fitted_columns(formula: Formula, X: Any) -> Any:
+    names = [variable.name for variable in formula.inputs]
+    return checked_columns(in_order(as_table(X), names))

@@ -1,17 +1,18 @@
 """Where the measured inputs lie, in a form that a formula can carry without the rows themselves."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
+from gaot_formulas.formula import Formula
 from gaot_formulas.variable import Variable
 
 ABOUT_KEY = "region"
-MAX_STORED_INPUTS = 30
+_MAX_STORED_INPUTS = 30
 _SAMPLE_ROWS = 20_000
 # The share of rows left outside each limit, so that one mistyped row does not widen it.
 _TRIMMED = 0.025
@@ -81,3 +82,10 @@ class Region:
         except (KeyError, TypeError, ValueError):
             pass
         raise GaotError("The formula's record of where its data lie is damaged; fit it again.")
+
+
+def with_region(formula: Formula, X: Floats) -> Formula:
+    """The formula with the region of the rows that it was fitted to, for mix design to stay in."""
+    if len(formula.inputs) > _MAX_STORED_INPUTS or not (region := Region.of(X, formula.inputs)):
+        return formula
+    return replace(formula, about={**formula.about, ABOUT_KEY: region.to_json()})

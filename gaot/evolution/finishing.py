@@ -13,6 +13,7 @@ from gaot_formulas import Formula, GaotError
 from gaot_formulas.expression import Expr, Number, symbols_in
 from gaot_formulas.intervals import obeys_trends
 from gaot_formulas.refitting import loss_on, refit
+from gaot_formulas.region import with_region
 from gaot_formulas.rounding import round_formula
 from gaot_formulas.simplifying import simplify
 
@@ -48,7 +49,7 @@ class Finisher:
         front, least = [], math.inf
         for _, error, formula in sorted(scored, key=lambda entry: entry[:2]):
             if error < least:
-                front.append(formula)
+                front.append(with_region(formula, self.frame.data.X))
                 least = error
         return front
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gaot.tables.doubts import doubts
 from gaot.tables.options import TableOptions
 from gaot.tables.placeholders import without_placeholders
 from gaot.tables.reading import open_table
@@ -84,6 +85,8 @@ def load_measurements(
             f"Check: {listing(doubtful, 8)} may be measured results too. A formula that needs a "
             "result as an input is of little use; --ignore leaves it out."
         )
+    too_empty = [name for name, reason in left_out.items() if reason.startswith("empty in")]
+    summary += doubts(table, [*inputs, *too_empty], target)
     groups = _group_numbers(table, group, kept) if group else None
     return Measurements(X, y, groups, tuple(summary), Path(source).name)
 

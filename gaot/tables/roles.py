@@ -33,16 +33,22 @@ _OUTPUT = re.compile(
 )
 # Tests made on one batch of concrete, of which none is known before the batch is mixed.
 _CONCRETE_TEST = re.compile(
-    r"(?:measured|concrete)* ?(?:slump|(?:slump )?flow(?: table)?|spread"
-    r"|(?:compressive |cube |cylinder )?strength|f ?c)"
+    r"(?:measured|concrete)* ?(?:slump(?: loss)?|(?:slump[ -]?)?flow(?: table)?|spread"
+    r"|(?:compressive |comp\.? |cube |cylinder )*strength|f ?'?c'?)(?: test| value)?"
+)
+# Never known before those, though often predicted from them.
+_LATER_TEST = re.compile(r"(?:flexural|split(?:ting)?(?: tensile)?) strength")
+# Which reading of a quantity a column holds.
+_READING = re.compile(
+    r"(?:\bat |\bafter |@ ?|(?<=[a-z]{2})|\b)\d+[ -]?(?:days?|d|min(?:ute)?s?|h(?:ou)?rs?|h)?\b"
+    r"|\b(?:average|avg|mean|initial|final)\b\.?"
 )
 
 
 def _words(name: str) -> str:
     """A name in lower case without its unit, brackets and age: "28-day Strength" is "strength"."""
     text = re.sub(r"[(\[（].*[)\]）]|#\d+$", " ", split_unit(name)[0].casefold().replace("_", " "))
-    text = re.sub(r"(?:at |after |(?<=[a-z]{2})|\b)\d+[ -]?(?:days?|d)?\b", " ", text)
-    return " ".join(text.split())
+    return " ".join(_READING.sub(" ", text).split()).strip(" ,-")
 
 
 def is_named_as_id(name: str) -> bool:
@@ -124,6 +130,8 @@ def evident_target(table: Table, candidates: Sequence[str]) -> str:
 def is_another_output(name: str, target: str) -> bool:
     """Whether the two are results of one experiment, as slump and flow are, or Y1 and Y2."""
     series = re.compile(r"(?:y|output|response|target) ?\d*")
+    if _LATER_TEST.fullmatch(_words(name)) and _CONCRETE_TEST.fullmatch(_words(target)):
+        return True
     return any(
         all(pattern.fullmatch(_words(each)) for each in (name, target))
         for pattern in (_CONCRETE_TEST, series)
@@ -135,7 +143,9 @@ def doubtful_inputs(table: Table, inputs: Sequence[str], target: str) -> list[st
     place = table.positions
     before = [name for name in inputs if place[name] < place[target]]
     after = [name for name in inputs if place[name] > place[target]]
-    doubtful = after if len(before) >= len(after) else []
+    doubtful = after
+    if len(before) < len(after):
+        doubtful = [name for name in after if before and _OUTPUT.search(_words(name))]
     for name in reversed(before):
         if not _OUTPUT.search(_words(name)):
             break

@@ -67,7 +67,7 @@ class Table:
         if (spelling := spelled(word)).is_number:
             readings = " or ".join(f"{value:g}" for value in spelling if not np.isnan(value))
             return f"{cell}: {word!r} could be {readings}. Say --decimal point or --decimal comma."
-        others = f" So do {row_list(self.rows[rows[1:]])}." if len(rows) > 1 else ""
+        others = f" There is text in {row_list(self.rows[rows[1:]])} too." if len(rows) > 1 else ""
         numeric = [c for c in self.columns.values() if not c.is_text]
         if sum(c.has_words[rows[0]] for c in numeric) > max(1, len(numeric) / 2):
             first, last = min(self.positions.values()), max(self.positions.values())

@@ -142,3 +142,21 @@ def test_old_workbook_equals_its_clean_copy():
 def test_working_cells_lead_to_the_range():
     with pytest.raises(GaotError, match="--range A1:E28"):
         read_table(shared_file("real-files/ANN Turning Dataset.xlsx"))
+
+
+@pytest.mark.parametrize("target", ["Slump 0 min (mm)", "Slump avg", "28d strength"])
+def test_readings_at_other_times_and_repeats_are_no_inputs(load, mixes, target):
+    results = ["Slump 0 min (mm)", "Slump after 1 h", "Initial slump", "Slump 2", "Slump avg"]
+    results += ["Slump-flow", "7d strength", "28d strength", "f'c (MPa)", "Flexural strength"]
+    table = mixes[["Cement", "Water"]].assign(**{"Cement strength": mixes.Slag})
+    table = table.assign(**{name: mixes.Slump + k for k, name in enumerate(results)})
+    assert list(load(table, target=target).X) == ["Cement", "Water", "Cement strength"]
+    assert "28d strength" in load(table, target="Flexural strength").X
+
+
+def test_blanks_that_may_mean_none_and_stored_percentages_are_pointed_out(mixes, tmp_path):
+    mixes = mixes.assign(Slag=mixes.Slag.replace(0, np.nan), SP=mixes.SP / mixes.Cement)
+    mixes.rename(columns={"SP": "SP (%)"}).to_excel(tmp_path / "lab.xlsx", index=False)
+    blanks, percentages = load_measurements(tmp_path / "lab.xlsx").summary[-2:]
+    assert "in Slag counts as not known" in blanks
+    assert "SP (%) holds no number above 1" in percentages

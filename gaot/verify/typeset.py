@@ -23,7 +23,7 @@ def run_text(jobs: Sequence[Job], folder: Path) -> list[Floats]:
     results = []
     for job in jobs:
         equations, table, *_ = job.formula.to_text().split("\n\n")
-        symbols = [line.split()[0] for line in table.splitlines()[1:]]
+        symbols = [line.split()[0] for line in table.splitlines()[1:] if line[0] != " "]
         results.append(_solved(job, equations.splitlines(), symbols))
     return results
 

@@ -15,6 +15,7 @@ from gaot_formulas.errors import GaotError
 # Lists what a run wrote, so that overwriting removes those files and no others.
 _MANIFEST = ".gaot-files"
 _RESULT_PATTERNS = (_MANIFEST, "formula.*", "report.html", "scores.csv", "summary.csv")
+_FILE_SUFFIXES = (".xlsx", ".csv", ".json", ".html", ".docx", ".pdf", ".tex")
 
 
 def choose_folder(out: str | PathLike[str] | None, name: str, overwrite: bool = False) -> Path:
@@ -24,6 +25,8 @@ def choose_folder(out: str | PathLike[str] | None, name: str, overwrite: bool = 
         names = (Path(stem if number == 1 else f"{stem}-{number}") for number in count(1))
         out = next(path for path in names if overwrite or not path.exists())
     folder = Path(out)
+    if folder.suffix.lower() in _FILE_SUFFIXES and not folder.exists():
+        raise GaotError(f"--out names a folder for several files, such as {folder.stem}.")
     if not overwrite and any(any(folder.glob(pattern)) for pattern in _RESULT_PATTERNS):
         raise GaotError(f"{folder} holds earlier results; use another --out, or --overwrite.")
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())

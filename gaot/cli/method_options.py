@@ -163,11 +163,14 @@ def _pairs(texts: Sequence[str] | None, example: str, read: Callable[[str], Any]
     for text in texts or ():
         name, _, value = text.partition("=") if read is str else text.rpartition("=")
         try:
-            if not (name := name.strip()) or not value.strip() or name in pairs:
+            if not (name := name.strip()) or not value.strip():
                 raise ValueError(text)
-            pairs[name] = read(value)
+            setting = read(value)
         except ValueError:
-            raise _refusal(f"Cannot use {text!r}; give each name once, as in {example}.") from None
+            raise _refusal(f"Cannot read {text!r}; write it as in {example}.") from None
+        if name in pairs:
+            raise _refusal(f"Cannot use {text!r}; give each name once.")
+        pairs[name] = setting
     return pairs
 
 

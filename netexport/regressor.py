@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from gaot_formulas import Formula, GaotError
+from gaot_formulas import Formula
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.estimator import FormulaRegressor
 from gaot_formulas.rounding import round_formula
@@ -113,15 +113,6 @@ class NetRegressor(FormulaRegressor):
             self.convergence_ = np.array(run.curve)
             formula = scaled.formula(self.network_, **self._about(), **run.facts)
             return self._rounded(formula, data) if self.rounding else formula
-
-    def _random(self) -> np.random.Generator:
-        seed = self.random_state
-        if isinstance(seed, np.random.RandomState):
-            seed = seed.randint(2**31)
-        try:
-            return np.random.default_rng(seed)
-        except (TypeError, ValueError):
-            raise GaotError(f"The seed, random_state, must be 0 or more, not {seed!r}.") from None
 
     def _about(self) -> dict[str, Any]:
         about: dict[str, Any] = {"method": "net" if self.trainer == "auto" else self.trainer}

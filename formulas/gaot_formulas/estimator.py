@@ -41,12 +41,23 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     valid_range: Mapping[Any, tuple[float, float]] | None = None
     derived: Mapping[str, str] | None = None
     loss: str = "squared"
+    random_state: Any = 0
     formula_: Formula
     held_out_predictions_: Floats
     interrupted_: bool
 
     def _learn(self, data: TrainingData) -> Formula:
         raise NotImplementedError
+
+    def _random(self) -> np.random.Generator:
+        """From `random_state`, and never from numpy's global stream, which is the caller's."""
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            seed = seed.randint(2**31)
+        try:
+            return np.random.default_rng(seed)
+        except (TypeError, ValueError):
+            raise GaotError(f"The seed, random_state, must be 0 or more, not {seed!r}.") from None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Finds `formula_`. Column names, and units in them, carry over from pandas."""

@@ -9,7 +9,7 @@ import numpy as np
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.intervals import MAX_BOXES, Prover
 from gaot_formulas.jacobian import derivatives, update_values
-from gaot_formulas.losses import loss_value, loss_weights
+from gaot_formulas.losses import REWEIGHTED, loss_value, loss_weights
 from gaot_formulas.numerics.levenberg import levenberg_marquardt, solve_damped
 from gaot_formulas.tape import Tape
 from gaot_formulas.training import TrainingData
@@ -31,14 +31,14 @@ class Objective:
     weights: Floats
 
     def value(self, predicted: Floats) -> float:
-        if self.loss not in ("squared", "relative"):
+        if self.loss in REWEIGHTED:
             return loss_value(self.loss, self.measured, predicted, self.weights)
         errors = predicted - self.measured
         value = float(self._steady_weights @ (errors * errors))
         return value if value < np.inf else np.inf
 
     def row_weights(self, predicted: Floats) -> Floats:
-        if self.loss not in ("squared", "relative"):
+        if self.loss in REWEIGHTED:
             return loss_weights(self.loss, self.measured, predicted, self.weights)
         return self._steady_weights
 

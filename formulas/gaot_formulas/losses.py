@@ -15,6 +15,8 @@ from gaot_formulas.errors import GaotError
 
 Loss = Literal["squared", "relative", "log", "robust"]
 LOSSES: tuple[str, ...] = get_args(Loss)
+# Those whose row weights depend on the predictions.
+REWEIGHTED = ("log", "robust")
 
 # Below this predicted ÷ measured the logarithm goes on as a straight line, so that a search can
 # find its way back from a negative prediction.

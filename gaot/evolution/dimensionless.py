@@ -125,7 +125,7 @@ def _best_scale(
     if not best:
         variable = frame.data.output
         raise GaotError(
-            f"No product of the inputs has the dimension of {variable.name} ({variable.unit}), so "
+            f"No product of the inputs has the dimension of {variable.name}, so "
             "no formula for it can have only pure numbers. Search without consistent units."
         )
     return max(best, key=lambda entry: entry[0])[1:]

@@ -23,14 +23,16 @@ from gaot.evolution.seeding import borrowed_random
 from gaot.evolution.workers import Workers
 from gaot_formulas.arrays import Floats
 from gaot_formulas.expression import Number
+from gaot_formulas.losses import REWEIGHTED
 
 POPULATION = 500
 DEFAULT_TREES = 200 * POPULATION
-_TOURNAMENT = 5
+_TOURNAMENT = 6
 _ELITE = 2
+_REWEIGHT_EVERY = 10
 _CROSSOVER_RATE = 0.8
 # The shares of children whose genes and whose constants mutate, and the chance for each position.
-_GENE_MUTATION = (0.7, 0.2)
+_GENE_MUTATION = (0.4, 0.1)
 _CONSTANT_MUTATION = (0.3, 0.15)
 
 
@@ -47,7 +49,7 @@ class Chromosome(array):  # type: ignore[type-arg]
 
 class GeneticAlgorithm:
     def __init__(self, problem: Problem, operators: Collection[str], cap: float) -> None:
-        self._problem, self._cap = problem, cap
+        self._cap = cap
         # Operators come first, so that each layer's rule is one range of positions in this list.
         leaves = range(CONSTANT, FIRST_INPUT + len(problem.columns))
         self._codes = np.array([*(CODES[name] for name in operators), *leaves], dtype=float)
@@ -104,11 +106,20 @@ class GeneticAlgorithm:
         parts = (np.array_split(whole, len(workers.spaces)) for whole in (matrix, scores))
         workers.map(run, list(zip(*parts, strict=True)), budget)
         scores[scores[:, 1] > self._cap, 0] = np.inf
+        # Most changes touch genes that are not expressed, so copies would soon be all there is.
+        order = np.lexsort((scores[:, 1], scores[:, 0].astype(np.float32)))
+        errors = scores[order, 0].astype(np.float32)
+        scores[order[1:][errors[1:] == errors[:-1]], 0] = np.inf
         for chromosome, (rmse, size) in zip(population, scores.tolist(), strict=True):
             chromosome.merit, chromosome.size = -rmse, int(size)
             holder = self.best_by_size.get(chromosome.size)
             if -rmse > (-math.inf if holder is None else holder.merit):
                 self.best_by_size[chromosome.size] = chromosome
+
+    def forget(self) -> list[Chromosome]:
+        """Empties the record of the best, whose scores new row weights outdate; returns them."""
+        best, self.best_by_size = self.ranking(), {}
+        return best
 
     def ranking(self) -> list[Chromosome]:
         """The best of each size, by RMSE and then by size."""
@@ -120,7 +131,9 @@ class GeneticAlgorithm:
 
 def evolve_one_tree(run: Run) -> Outcome:
     workers, budget = run.workers, run.budget
-    problem = run.frame.problem(run.frame.data.head(MAX_ROWS))
+    rows = run.frame.data.head(MAX_ROWS)
+    problem = run.frame.problem(rows)
+    inputs = [column.expression for column in problem.columns]
     if problem.is_trivial or not run.operators:
         return Outcome([Number(problem.mean)])
     for w in workers.spaces:
@@ -135,10 +148,16 @@ def evolve_one_tree(run: Run) -> Outcome:
             run.record(POPULATION, int(budget.done) + POPULATION, best.size, -best.merit)
             if budget.spent >= 1:
                 break
+            is_due = len(run.logbook) % _REWEIGHT_EVERY == 0 and run.frame.loss in REWEIGHTED
+            if is_due and algorithm.best_by_size:
+                leader = run.frame.formula(algorithm.tree(best).expression(inputs))
+                problem = run.frame.problem(rows, leader.predict(rows.X))
+                for w in workers.spaces:
+                    problem.load(w)
+                algorithm.score(algorithm.forget(), workers, budget)
             population = algorithm.next_generation(population, run.next_seed())
     except KeyboardInterrupt:
         budget.interrupted = True
-    inputs = [column.expression for column in problem.columns]
     useful = [each for each in algorithm.ranking() if -each.merit < problem.deviation]
     found = [algorithm.tree(each).expression(inputs) for each in useful]
     return Outcome([*found, Number(problem.mean)])

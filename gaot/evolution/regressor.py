@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from gaot.evolution.budget import Budget
 from gaot.evolution.dimensionless import in_dimensionless_groups
@@ -120,15 +120,16 @@ class GAOTRegressor(FormulaRegressor):
     @property
     def front_(self) -> list[Formula]:
         """Made on first use, since rounding every size takes longer than a short search."""
+        check_is_fitted(self, "formula_")
         if not self._front:
             self._front += map(self._described, self._finisher.front(self._chosen))
         return self._front
 
     def _learn(self, data: TrainingData) -> Formula:
-        operators = operator_set(self.operators, self.forbid)
+        operators = operator_set(self.operators or (), self.forbid or ())
         frame, is_paper = self._frame(data), self.mode == "paper"
         work = self.effort * (DEFAULT_TREES if is_paper else DEFAULT_ROUNDS)
-        seeds = random.Random(_seed(self.random_state))
+        seeds = random.Random(int(self._random().integers(2**63)))
         with progress.task("Evolving") as report, Workers(effective_n_jobs(self.n_jobs)) as workers:
             budget = Budget(work, self._deadline(frame), report)
             run = Run(frame, operators, self._room(frame), workers, budget, seeds)
@@ -191,14 +192,5 @@ class GAOTRegressor(FormulaRegressor):
         for name, value in limits.items():
             if not (isinstance(value, Real) and 0 < float(value) < math.inf):
                 raise GaotError(f"The {name} must be a number above 0, not {value!r}.")
-        if self.n_jobs == 0:
-            raise GaotError("The number of jobs must not be 0; -1 uses every core.")
-
-
-def _seed(random_state: Any) -> int:
-    """Never drawn from numpy's global stream, which belongs to the caller."""
-    if random_state is None:
-        return random.SystemRandom().getrandbits(63)
-    if isinstance(random_state, Integral):
-        return int(random_state)
-    return int(check_random_state(random_state).randint(2**31))
+        if self.n_jobs == 0 or not isinstance(self.n_jobs, Integral | None):
+            raise GaotError("The number of jobs must be a whole number but 0; -1 uses every core.")

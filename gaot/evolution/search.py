@@ -12,7 +12,7 @@ from gaot.evolution.run import Outcome, Run
 from gaot.evolution.summed import Costs, Evolution, Start
 from gaot_formulas import Formula
 from gaot_formulas.expression import Number
-from gaot_formulas.losses import loss_value, loss_weights
+from gaot_formulas.losses import REWEIGHTED, loss_value, loss_weights
 from gaot_formulas.training import TrainingData
 
 # Work is counted in rounds of local improvement. The rate only sizes a timed search's population.
@@ -84,7 +84,7 @@ class _Search:
             self._follow_consensus(costs)
         elif rows < 0.7 * len(self._rows.y):
             self._move_to(self._guide, costs)
-        for share in _REWEIGHT_AT if loss in ("log", "robust") else ():
+        for share in _REWEIGHT_AT if loss in REWEIGHTED else ():
             if self._budget.spent < share:
                 self._evolve(share)
                 self._move_to(self._guide, self._evolution.costs)
@@ -154,7 +154,8 @@ class _Search:
             if self._budget.spent >= 1:
                 return
         guide = consensus.with_consensus_rows(self._rows, formulas, run.frame.loss, run.next_seed())
-        self._move_to(guide, _CONSENSUS_COSTS)
+        node = max(_CONSENSUS_COSTS.node, 0.6 * costs.node)
+        self._move_to(guide, _CONSENSUS_COSTS._replace(node=node))
 
     def _move_to(self, guide: TrainingData | None, costs: Costs) -> None:
         """Carries the population over to new rows, weights or costs, unless time is up first."""

@@ -54,8 +54,9 @@ class Evolution:
 
     def __init__(self, run: Run, problem: Problem, costs: Costs) -> None:
         self.problem, self.costs = problem, costs
-        # The sum itself and its constant term take two nodes.
-        self.cap = max(int(run.room) - 2, 0)
+        # The sum and its constant term take two nodes. With more nodes than rows, a formula
+        # could pass through every one.
+        self.cap = max(min(int(run.room) - 2, len(run.frame.data.y)), 0)
         self.population: list[Individual] = []
         self.front = tools.ParetoFront(similar=lambda a, b: True)
         self._run = run

@@ -12,7 +12,7 @@ from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Floats
 from gaot_formulas.estimator import FormulaRegressor
 from gaot_formulas.expression import Number, Symbol, add, mul
-from gaot_formulas.losses import loss_weights
+from gaot_formulas.losses import REWEIGHTED, loss_weights
 from gaot_formulas.rounding import round_formula
 from gaot_formulas.training import Bounds, TrainingData
 
@@ -80,7 +80,7 @@ class PolynomialRegressor(FormulaRegressor):
         data, predicted = inputs.data, None
         kept = np.ones(len(terms), dtype=bool)
         signs = np.array([data.trends.get(data.inputs[term[0]].symbol, 0.0) for term in terms])
-        for _ in range(1 if self.loss in ("squared", "relative") else _REWEIGHTINGS):
+        for _ in range(_REWEIGHTINGS if self.loss in REWEIGHTED else 1):
             weights = loss_weights(self.loss, data.y, predicted, data.weights)
             ridge = Ridge.tuned(inputs.Z, data.y, weights, terms)
             intercept, coefficients = ridge.solve(kept, signs)

@@ -65,7 +65,7 @@ def test_the_seed_alone_decides_the_formula(mode, table):
 @pytest.mark.parametrize("mode", MODES)
 def test_a_slump_formula_is_floored_finite_and_made_of_its_trees(mode):
     X, y = SLUMP
-    model = quick(mode).fit(X, y)
+    model = GAOTRegressor(mode).fit(X, y)
     formula = model.formula_
     assert (formula.floor, formula.ceiling) == (0, None)
     assert (formula.predict(box_points(formula)) >= 0).all()
@@ -128,6 +128,17 @@ def test_pure_noise_gives_a_formula_close_to_the_mean():
     assert (
         GAOTRegressor().fit(X, y).predict(uniform(seed=2, a=(1, 2), b=(1, 2), c=(1, 2))).std() < 0.3
     )
+
+
+def test_a_handful_of_rows_is_not_passed_through():
+    X, y = (part[5:13] for part in SLUMP)
+    assert rmse(quick(effort=0.3).fit(X, y).formula_, X, y) > 0.1
+
+
+def test_the_papers_mode_follows_the_robust_loss():
+    X = uniform(a=(1, 5), b=(1, 3))
+    y = X.a * X.b + 40 * (X.index % 12 == 0)
+    assert rmse(quick("paper", loss="robust", effort=0.3).fit(X, y).formula_, X, X.a * X.b) < 0.1
 
 
 def test_weights_decide_which_rows_count():
@@ -252,7 +263,7 @@ def test_the_robust_loss_resists_outliers():
         ({"max_size": 0}, "from 1 to 150"),
         ({"time_limit": -1}, "time limit must be"),
         ({"effort": float("nan")}, "effort must be"),
-        ({"n_jobs": 0}, "must not be 0"),
+        ({"n_jobs": 0}, "number of jobs"),
         ({"base": "2*x"}, "base must be a Formula"),
         ({"monotonic": {"Wter": 1}}, "Water"),
     ],

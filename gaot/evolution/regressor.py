@@ -5,7 +5,6 @@ import random
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from importlib import import_module
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -112,8 +111,6 @@ class GAOTRegressor(FormulaRegressor):
         """Finds `formula_`. Column names, and units in them, carry over from pandas."""
         self._check_settings()
         warm_up(self.mode)
-        if self.time_limit is not None:
-            import_module("sympy")  # Or simplifying might, after the clock has run out.
         self._started = time.perf_counter()
         return super().fit(X, y, sample_weight)
 

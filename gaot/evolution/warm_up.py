@@ -1,6 +1,7 @@
-"""Compiles or loads the kernels before the clock of a time limit starts."""
+"""Compiles or loads what a fit needs before the clock of a time limit starts."""
 
 from functools import cache
+from importlib import import_module
 
 import numpy as np
 
@@ -18,3 +19,4 @@ def warm_up(mode: str) -> None:
     else:
         improve(new_workspace(), 0, 0)
     solve_damped(np.eye(2), np.ones(2), 0.0, np.eye(2), np.ones(2))
+    import_module("sympy")  # For simplifying, which comes after the search has used its time.

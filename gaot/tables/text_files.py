@@ -32,12 +32,15 @@ class TextGrid:
 
     def __init__(self, path: Path, encoding: str | None, decimal: Mark | None) -> None:
         self._name = path.name
-        self._data, lines = _utf8_lines(path, encoding)
+        saved = _read(path)
+        self._data, lines = _utf8_lines(saved, path, encoding)
         self.notes: list[str] = []
         self.delimiter = _delimiter(self._data, decimal)
         self.description = f"{path.name} (separated by {_DELIMITERS[self.delimiter]})"
         if self.delimiter == " ":
             self._data, self.delimiter = _tabbed(self._data, path.name), "\t"
+        # pandas reads a path, but not a buffer, on several threads.
+        self._plain_path = path.resolve() if self._data is saved else None
         self.width = max(map(len, islice(self.rows(), _SAMPLE_ROWS)))
         check_size(path.name, lines, self.width)
 
@@ -64,10 +67,13 @@ class TextGrid:
         self.width = max([self.width, *map(len, islice(self.rows(), first_row - 1, first_row))])
         # With no mark known, 1.250 must stay text until the whole table has been seen.
         keep_text = decimal is None and self._data.find(b".", start) >= 0
+        path = self._plain_path if b'"' not in self._data[:start] else None
         try:
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
                 frame = pd.read_csv(
-                    body,
+                    path or body,
+                    skiprows=first_row - 1 if path else 0,
+                    compression=None,
                     sep=self.delimiter,
                     names=list(range(self.width)),
                     nrows=None if last_row is None else max(0, last_row - first_row + 1),
@@ -96,11 +102,14 @@ class TextGrid:
         )
 
 
-def _utf8_lines(path: Path, encoding: str | None) -> tuple[bytes, int]:
-    """The text and its number of lines."""
+def _read(path: Path) -> bytes:
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise GaotError(f"{path.name} is larger than the limit of {MAX_TEXT_BYTES // 10**9} GB.")
-    data = path.read_bytes()
+    return path.read_bytes()
+
+
+def _utf8_lines(data: bytes, path: Path, encoding: str | None) -> tuple[bytes, int]:
+    """The text and its number of lines."""
     lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10)) or data.count(b"\r")
     check_size(path.name, lines, 1)
     if encoding:

@@ -54,7 +54,10 @@ def lean(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A function that is pasted into its callers, which may then pass it other kernels."""
+    """A function that is pasted into its callers, which may then pass it other kernels.
+
+    It also shortens compilation, since numba optimises all callees again at each level of calls.
+    """
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 

@@ -90,7 +90,7 @@ def _censor(w: Workspace) -> bool:
     return changed
 
 
-@lean
+@inlined
 def _settle(w: Workspace, slot: int, steps: int) -> float:
     """Fits a whole program to all rows and files it in the archive.
 

@@ -137,7 +137,7 @@ def squared_error(w: Workspace) -> float:
     return float(w.squared_error)
 
 
-@lean
+@inlined
 def extend_basis(w: Workspace, with_slopes: int) -> None:
     """Adds the program just scored to the basis; its slopes let its constants give a little."""
     w.base += w.term_count
@@ -167,7 +167,7 @@ def _place(w: Workspace, parameters: Floats) -> None:
             w.is_fresh = 0
 
 
-@lean
+@inlined
 def _linearise(w: Workspace, parameters: Floats, normal: Floats, gradient: Floats) -> float:
     error = _error_at(w, parameters)
     differentiate(w)

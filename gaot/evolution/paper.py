@@ -7,7 +7,6 @@ import math
 import random
 from array import array
 from collections.abc import Collection
-from typing import Any, Self
 
 import numpy as np
 from deap import base, tools
@@ -42,9 +41,6 @@ class Chromosome(array):  # type: ignore[type-arg]
     __slots__ = ("merit", "size")
     merit: float
     size: int
-
-    def __deepcopy__(self, memo: Any) -> Self:
-        return type(self)("d", self)
 
 
 class GeneticAlgorithm:

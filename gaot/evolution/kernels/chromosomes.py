@@ -11,6 +11,7 @@ from gaot.evolution.kernels.interpreter import evaluate
 from gaot.evolution.kernels.lanes import accumulate, affine, dot, multiply
 from gaot.evolution.kernels.mutation import emit
 from gaot.evolution.kernels.outline import outline
+from gaot.evolution.kernels.workspace import use_all_rows
 from gaot_formulas.arrays import Floats
 from gaot_formulas.numerics.jit import kernel, lean
 
@@ -75,7 +76,7 @@ def score_chromosomes(
     A chromosome alternates a gene, as a position in `codes`, and its constant.
     """
     w = space[()]
-    w.row_start, w.blocks = 0, (w.row_count + k.BLOCK - 1) // k.BLOCK
+    use_all_rows(w)
     for row in range(len(chromosomes)):
         _translate(w, chromosomes[row], codes)
         outline(w, k.CANDIDATE)

@@ -45,6 +45,7 @@ from gaot.evolution.kernels.workspace import (
     mix,
     plain_integers,
     uniform,
+    use_all_rows,
 )
 from gaot_formulas.numerics.jit import inlined, kernel, lean
 
@@ -65,11 +66,6 @@ _ONE_STEP, _SUM_STEPS, _TREE_STEPS, _FIRST_STEPS = plain_integers([1, 3, 6, 8])
 _OVERSHOOT = 5
 _FIRST_PRESSURE, _LAST_PRESSURE = 0.004, 0.15
 _HEAT = 0.007
-
-
-@lean
-def _use_all_rows(w: Workspace) -> None:
-    w.row_start, w.blocks = 0, (w.row_count + BLOCK - 1) // BLOCK
 
 
 @lean
@@ -99,7 +95,7 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
     size = outline(w, slot)
     if size < 0:
         return np.nan
-    _use_all_rows(w)
+    use_all_rows(w)
     for _ in range(3):
         start_basis(w, w.row_start, w.blocks)
         if not np.isfinite(tuned_error(w, steps, np.inf)):
@@ -127,16 +123,15 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
 @lean
 def _set_aside(w: Workspace, count: int) -> None:
     """Parts CURRENT into `count` random REMOVED trees and the KEPT rest."""
-    current = CURRENT
     w.length[KEPT] = w.length[REMOVED] = 0
     terms = 0
-    for node in range(w.length[current]):
-        terms += w.ops[current, node] == TERM
-    for node in range(w.length[current]):
-        if w.ops[current, node] == TERM:
+    for node in range(w.length[CURRENT]):
+        terms += w.ops[CURRENT, node] == TERM
+    for node in range(w.length[CURRENT]):
+        if w.ops[CURRENT, node] == TERM:
             leaves = below(w, terms) < count
             slot = REMOVED if leaves else KEPT
-            append(w, slot, current, subtree_start(w, current, node), node + 1)
+            append(w, slot, CURRENT, subtree_start(w, CURRENT, node), node + 1)
             count -= leaves
             terms -= 1
 
@@ -152,21 +147,20 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
 
     False if none comes within `slack` of what it would replace.
     """
-    kept, removed, new = KEPT, REMOVED, CANDIDATE
     chance = uniform(w)
     has_room = outline(w, CURRENT) + 3 <= cap + _OVERSHOOT
     count = 0 if has_room and chance < _ADD_RATE else 2 if chance > 1 - _PAIR_RATE else 1
     count = min(count, w.term_count)
     _set_aside(w, count)
-    _use_all_rows(w)
+    use_all_rows(w)
     blocks = min(w.blocks, _SAMPLE_BLOCKS)
     start_basis(w, BLOCK * below(w, w.blocks - blocks + 1), blocks)
-    kept_size, context = outline(w, kept), w.key
+    kept_size, context = outline(w, KEPT), w.key
     if np.isnan(squared_error(w)):
         return False
     extend_basis(w, int(uniform(w) < _SLOPES_RATE))
     without, exact = dot(w, RESIDUAL, RESIDUAL), EXACT * blocks * BLOCK
-    size = kept_size + outline(w, removed)
+    size = kept_size + outline(w, REMOVED)
     incumbent = w.key
     error = tuned_error(w, _ONE_STEP, np.inf)
     best = _size_cost(w, size, cap, pressure) + w.freedom + slack
@@ -177,7 +171,7 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
         best = math.log(without + exact) + _size_cost(w, kept_size, cap, pressure)
     for _ in range(_PROPOSALS):
         propose(w, count)
-        size = outline(w, new)
+        size = outline(w, CANDIDATE)
         if size < 0 or kept_size + size > cap + _OVERSHOOT or w.key == incumbent:
             continue
         key = mix(context + w.key + w.salt)
@@ -189,8 +183,8 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
         error = tuned_error(w, _TREE_STEPS, worth_reaching)
         if error < worth_reaching:
             best, found = math.log(error + exact) + cost, True
-            copy(w, CHOSEN, new)
-    copy(w, TRIAL, kept)
+            copy(w, CHOSEN, CANDIDATE)
+    copy(w, TRIAL, KEPT)
     append(w, TRIAL, CHOSEN, FIRST, w.length[CHOSEN])
     return found
 
@@ -202,21 +196,19 @@ def improve(space: Workspace, cap: int, rounds: int) -> None:
     It may pass the cap for a while, against a pressure that grows, to add before it takes away.
     """
     w = space[()]
-    current, trial = CURRENT, TRIAL
     for size in range(MAX_SIZE + 1):
         w.archive_error[size] = np.inf
     w.salt = w.random
-    error = np.nan
     while True:
-        _use_all_rows(w)
+        use_all_rows(w)
         affine(w, ACTIVE, ROOT_WEIGHTS, 1.0, 0.0)
-        error = _settle(w, current, _FIRST_STEPS)
-        if not np.isnan(error) or w.length[current] == 0:
+        error = _settle(w, CURRENT, _FIRST_STEPS)
+        if not np.isnan(error) or w.length[CURRENT] == 0:
             break
         # Crossover can bring together trees that repeat each other.
-        w.length[current] = subtree_start(w, current, w.length[current] - 1)
-    size = outline(w, current)
-    _use_all_rows(w)
+        w.length[CURRENT] = subtree_start(w, CURRENT, w.length[CURRENT] - 1)
+    size = outline(w, CURRENT)
+    use_all_rows(w)
     affine(w, CURRENT_ACTIVE, ACTIVE, 1.0, 0.0)
     for done in range(rounds):
         remaining = 1.0 - done / rounds
@@ -224,12 +216,12 @@ def improve(space: Workspace, cap: int, rounds: int) -> None:
         slack = -_HEAT * remaining * math.log(1.0 - uniform(w))
         if not _choose_replacement(w, cap, pressure, slack):
             continue
-        reached = _settle(w, trial, _SUM_STEPS)
-        reached_size = outline(w, trial)
+        reached = _settle(w, TRIAL, _SUM_STEPS)
+        reached_size = outline(w, TRIAL)
         gain = error + _size_cost(w, size, cap, pressure) - reached
-        _use_all_rows(w)
+        use_all_rows(w)
         if gain + slack > _size_cost(w, reached_size, cap, pressure):
-            copy(w, current, trial)
+            copy(w, CURRENT, TRIAL)
             error, size = reached, reached_size
             affine(w, CURRENT_ACTIVE, ACTIVE, 1.0, 0.0)
         else:

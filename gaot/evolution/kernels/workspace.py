@@ -195,6 +195,11 @@ def uniform(w: Workspace) -> float:
 
 
 @lean
+def use_all_rows(w: Workspace) -> None:
+    w.row_start, w.blocks = 0, (w.row_count + BLOCK - 1) // BLOCK
+
+
+@lean
 def append(w: Workspace, slot: int, source: int, start: int, stop: int) -> None:
     """Copies instructions from one program to the end of another."""
     at = w.length[slot]

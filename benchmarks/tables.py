@@ -17,7 +17,7 @@ import numpy as np
 from gaot import Formula, load_dataset
 from gaot_formulas import Band
 from gaot_formulas.expression import Symbol
-from gaot_formulas.training import name_columns
+from gaot_formulas.names.input_columns import name_columns
 from protocol import print_table
 
 TIMED = "import time; {}; start = time.{}(); {}; print(time.{}() - start)"

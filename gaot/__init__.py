@@ -8,29 +8,29 @@ if TYPE_CHECKING:
     from gaot.design import design_mix as design_mix
     from gaot.evolution.operation_tree import OperationTree as OperationTree
     from gaot.evolution.regressor import GAOTRegressor as GAOTRegressor
-    from gaot.forms import FormRegressor as FormRegressor
+    from gaot.methods.forms import FormRegressor as FormRegressor
+    from gaot.methods.regression import PolynomialRegressor as PolynomialRegressor
     from gaot.studies.automatic import AutoRegressor as AutoRegressor
     from gaot.studies.comparison import compare as compare
     from gaot.studies.description import describe as describe
     from gaot.studies.fitting import fit as fit
     from gaot.studies.papers import reproduce as reproduce
-    from gaot.studies.regression import PolynomialRegressor as PolynomialRegressor
-    from gaot.tables.datasets import load_dataset as load_dataset
-    from gaot.tables.measurements import load_measurements as load_measurements
     from gaot.tables.options import TableOptions as TableOptions
     from gaot.tables.reading import read_table as read_table
+    from gaot.tables.reading.datasets import load_dataset as load_dataset
+    from gaot.tables.selecting.measurements import load_measurements as load_measurements
     from gaot_formulas import Formula as Formula
     from gaot_formulas import GaotError as GaotError
 
 # Loaded on first use, so that the command line starts without numpy.
 _MODULE_OF = {
     "AutoRegressor": "gaot.studies.automatic",
-    "FormRegressor": "gaot.forms",
+    "FormRegressor": "gaot.methods.forms",
     "Formula": "gaot_formulas",
     "GAOTRegressor": "gaot.evolution.regressor",
     "OperationTree": "gaot.evolution.operation_tree",
     "GaotError": "gaot_formulas",
-    "PolynomialRegressor": "gaot.studies.regression",
+    "PolynomialRegressor": "gaot.methods.regression",
     "TableOptions": "gaot.tables.options",
     "GoalsNotMet": "gaot.design",
     "design_mix": "gaot.design",
@@ -38,8 +38,8 @@ _MODULE_OF = {
     "describe": "gaot.studies.description",
     "reproduce": "gaot.studies.papers",
     "fit": "gaot.studies.fitting",
-    "load_dataset": "gaot.tables.datasets",
-    "load_measurements": "gaot.tables.measurements",
+    "load_dataset": "gaot.tables.reading.datasets",
+    "load_measurements": "gaot.tables.selecting.measurements",
     "read_table": "gaot.tables.reading",
     "__version__": "gaot_formulas.version",
 }

@@ -11,7 +11,7 @@ import numpy as np
 from gaot_formulas import Step
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.expression import Expr, Number, Symbol, add, mul
-from gaot_formulas.naming import unused_symbol
+from gaot_formulas.names.naming import unused_symbol
 
 if TYPE_CHECKING:
     from netexport.network import Network

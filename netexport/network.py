@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.arrays import Floats
 from gaot_formulas.formula import ACTIVATIONS
-from gaot_formulas.input_columns import input_columns
-from gaot_formulas.naming import name_variables
+from gaot_formulas.names.input_columns import input_columns
+from gaot_formulas.names.naming import name_variables
 from netexport.equations import equations
 
 _NUMPY_ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {

@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Flags, Floats
-from gaot_formulas.estimator import FormulaRegressor
+from gaot_formulas.learning.estimator import FormulaRegressor
+from gaot_formulas.learning.training import Bounds, TrainingData
 from gaot_formulas.rounding import round_formula
-from gaot_formulas.training import Bounds, TrainingData
 from netexport.network import Network
 from netexport.optimisers import OPTIMISERS
 from netexport.settings import check_settings, is_search, shapes

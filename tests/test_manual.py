@@ -23,7 +23,7 @@ def readers_folder(tmp_path, monkeypatch):
     """Holds the files that the pages take the reader to have. Searches are cut short."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("gaot.evolution.regressor.DEFAULT_ROUNDS", DEFAULT_ROUNDS / 20)
-    monkeypatch.setattr("gaot.studies.store.cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr("gaot.runs.store.cache_folder", lambda: tmp_path / "cache")
     monkeypatch.setattr("gaot.studies.cross_validation._FOLDS", {5000: 3})
     pd.concat(load_dataset("slump"), axis=1).to_csv("mixes.csv", index=False)
     for name in ("slump", "strength"):

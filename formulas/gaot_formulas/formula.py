@@ -15,8 +15,8 @@ from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Expr, Number, call, node_count, symbols_in, walk
-from gaot_formulas.input_columns import input_columns, row_by_name
-from gaot_formulas.naming import SYMBOL
+from gaot_formulas.names.input_columns import input_columns, row_by_name
+from gaot_formulas.names.naming import SYMBOL
 from gaot_formulas.variable import Variable
 
 if TYPE_CHECKING:
@@ -188,7 +188,7 @@ class Formula:
         return "<Formula " + str(self).replace("\n", "; ") + ">"
 
     def _repr_latex_(self) -> str:
-        from gaot_formulas.exports.latex import for_notebook
+        from gaot_formulas.exports.typeset.latex import for_notebook
 
         return for_notebook(self)
 
@@ -256,7 +256,7 @@ class Formula:
         A key is an input, the output or a unit, as in {"kg/m³": "lb/yd³", "Slump": "in"}. Unless
         `fold`, the constants stay as they are and each input's conversion is a step.
         """
-        from gaot_formulas.converting import convert
+        from gaot_formulas.units.converting import convert
 
         return convert(self, units, fold)
 

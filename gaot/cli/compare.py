@@ -76,13 +76,13 @@ def command(
 
     Finished runs are kept, so the same command goes on with a study that was stopped.
     """
-    from gaot.folders import choose_folder
+    from gaot.report.folders import choose_folder
 
     folder = choose_folder(out, f"{Path(table).stem}-compare", overwrite)
     data = read_measurements(table, options)
 
+    from gaot.report.summaries import comparison_lines
     from gaot.studies.comparison import compare
-    from gaot.studies.summaries import comparison_lines
     from gaot_formulas import progress
 
     with progress.showing(True):

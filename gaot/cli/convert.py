@@ -25,8 +25,8 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace results in DIR.")] = False,
 ) -> None:
     """Write a formula in other units, with the same physical predictions."""
-    from gaot.folders import choose_folder
-    from gaot.results import write_results
+    from gaot.report.folders import choose_folder
+    from gaot.report.results import write_results
     from gaot_formulas import Formula, progress
 
     original = Formula.load(formula)

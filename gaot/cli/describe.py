@@ -17,7 +17,7 @@ def command(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Give each column's statistics, and test and plot each input against the target."""
-    from gaot.folders import choose_folder
+    from gaot.report.folders import choose_folder
 
     folder = choose_folder(out, f"{Path(table).stem}-describe", overwrite)
     data = read_measurements(table, options, min_rows=3)

@@ -108,7 +108,7 @@ def command(
         # As bytes, so that a file made by redirection is UTF-8 on Windows too.
         typer.echo(export.render(model, **given).rstrip("\n").encode())
     if kind == "excel":
-        from gaot_formulas.exports.excel import instructions
+        from gaot_formulas.exports.spreadsheet.pasted import instructions
 
         typer.echo("\n" + "\n".join(instructions(model, **given)), err=True)
 

@@ -68,13 +68,13 @@ def command(
 
     Ctrl-C stops the search and saves the best formula so far.
     """
-    from gaot.folders import choose_folder
+    from gaot.report.folders import choose_folder
 
     folder = choose_folder(out, f"{Path(table).stem}-fit", overwrite)
     data = read_measurements(table, options)
 
+    from gaot.report.summaries import fit_lines
     from gaot.studies.fitting import fit
-    from gaot.studies.summaries import fit_lines
     from gaot_formulas import progress
 
     with progress.showing(True):

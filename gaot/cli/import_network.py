@@ -42,11 +42,11 @@ def command(
     --inputs and --target list names in the network's order: columns of TABLE if there is one.
     Several outputs give a formula each.
     """
-    from gaot.folders import choose_folder
+    from gaot.report.folders import choose_folder
 
     folder = choose_folder(out, f"{Path(network).stem}-import", overwrite)
 
-    from gaot.imported import import_network, save
+    from gaot.studies.imported import import_network, save
     from gaot_formulas import progress
 
     with progress.showing(True):

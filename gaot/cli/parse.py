@@ -23,8 +23,8 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace results in DIR.")] = False,
 ) -> None:
     """Turn an equation that you type into a saved formula, a workbook and the other files."""
-    from gaot.folders import choose_folder
-    from gaot.results import write_results
+    from gaot.report.folders import choose_folder
+    from gaot.report.results import write_results
     from gaot_formulas import Formula, progress
 
     formula = Formula.parse(

@@ -11,7 +11,7 @@ from gaot.cli.table_options import TABLE_HELP, FormulaArgument, assignments, wit
 from gaot.tables.options import ReadOptions
 
 if TYPE_CHECKING:
-    from gaot.tables.prediction import Predictions
+    from gaot.predicting.prediction import Predictions
 
 _SHOWN_ROWS = 40
 
@@ -34,8 +34,8 @@ def command(
 
     Without --out, the results are shown; sent to a file or a pipe, they are CSV.
     """
-    from gaot.tables.prediction import predict_one, predict_table
-    from gaot.tables.prediction_files import predictions_as_csv, write_predictions
+    from gaot.predicting.files import predictions_as_csv, write_predictions
+    from gaot.predicting.prediction import predict_one, predict_table
     from gaot.tables.writing import writable_suffix
     from gaot_formulas import Formula, GaotError, progress
 
@@ -69,7 +69,7 @@ def command(
 
 def _print_one(predictions: "Predictions") -> None:
     from gaot_formulas import GaotError
-    from gaot_formulas.unit_names import split_unit
+    from gaot_formulas.names.unit_names import split_unit
 
     formula, (value,), (note,) = predictions.formula, predictions.values, predictions.notes
     if math.isnan(value):
@@ -91,7 +91,7 @@ def _print_rows(predictions: "Predictions") -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from gaot.tables.prediction_files import new_headers
+    from gaot.predicting.files import new_headers
 
     shown = Table(box=box.SIMPLE_HEAD, show_edge=False)
     *numbers, note = new_headers(predictions)

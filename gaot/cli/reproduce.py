@@ -47,7 +47,7 @@ def command(
     gaot: operation trees against regression and BPNN on slump flow. slump: ALO, BBO and GOA train
     a network. creep: firefly against GA, ICA and PSO.
     """
-    from gaot.folders import choose_folder
+    from gaot.report.folders import choose_folder
 
     if table is None and options != TableOptions():
         raise typer.BadParameter("options for reading a table need a TABLE.")

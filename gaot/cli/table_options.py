@@ -20,7 +20,7 @@ import typer
 from gaot.tables.options import ReadOptions, TableOptions
 
 if TYPE_CHECKING:
-    from gaot.tables.measurements import Measurements
+    from gaot.tables.selecting.measurements import Measurements
 
 TABLE_HELP = "A CSV, text, xlsx, xls or ods file, or one of: slump, flow, strength, creep."
 TableArgument = Annotated[str, typer.Argument(metavar="TABLE", help=TABLE_HELP)]
@@ -97,7 +97,7 @@ def read_measurements(
     table: str, options: TableOptions, min_rows: int = 5, err: bool = False
 ) -> "Measurements":
     """Loads the table and prints what was read, used and left out, to stderr if `err`."""
-    from gaot.tables.measurements import load_measurements
+    from gaot.tables.selecting.measurements import load_measurements
 
     data = load_measurements(table, options, min_rows)
     typer.echo("\n".join(data.summary), err=err)

@@ -14,8 +14,8 @@ from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Floats
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Symbol, symbols_in
+from gaot_formulas.names.unit_names import same_unit
 from gaot_formulas.region import Region
-from gaot_formulas.unit_names import same_unit
 
 NEAR_THE_DATA = "staying near the measured mixes"
 _SAMPLES = 2000

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Expr, Symbol, symbols_in
+from gaot_formulas.names.unit_names import is_unit, same_unit
 from gaot_formulas.parsing import Scope
-from gaot_formulas.unit_names import is_unit, same_unit
 from gaot_formulas.units import conversion
 
 _NUMBER = r"\s*(-?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?)\s*"

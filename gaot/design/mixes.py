@@ -13,8 +13,8 @@ from gaot.design.search import Constraint, Search
 from gaot.design.space import Space
 from gaot_formulas import Formula, GaotError, Variable, progress
 from gaot_formulas.arrays import Floats
-from gaot_formulas.naming import unused_symbol
-from gaot_formulas.unit_names import split_unit
+from gaot_formulas.names.naming import unused_symbol
+from gaot_formulas.names.unit_names import split_unit
 
 MAX_MIXES = 20
 MAX_INPUTS = 60

@@ -8,10 +8,10 @@ import numpy as np
 
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.arrays import Floats
-from gaot_formulas.naming import matching_names, unused_symbol
+from gaot_formulas.names.input_columns import find_input, name_columns
+from gaot_formulas.names.naming import matching_names, unused_symbol
+from gaot_formulas.names.unit_names import same_unit
 from gaot_formulas.region import ABOUT_KEY, Region
-from gaot_formulas.training import find_input, name_columns
-from gaot_formulas.unit_names import same_unit
 from gaot_formulas.units import conversion
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from gaot.evolution.individual import Individual
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats
-from gaot_formulas.training import TrainingData
+from gaot_formulas.learning.training import TrainingData
 
 _MAX_EFFECTIVE_ROWS = 600
 # The deviation among independent searches, in twice the log-likelihood, below which none leads.

@@ -15,11 +15,12 @@ from gaot_formulas.arrays import Floats
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Expr, Number, Symbol, substitute
 from gaot_formulas.intervals import enclosure, is_finite, obeys_trends
-from gaot_formulas.losses import loss_weights
-from gaot_formulas.naming import unused_symbol
+from gaot_formulas.learning.losses import loss_weights
+from gaot_formulas.learning.training import TrainingData
+from gaot_formulas.names.input_columns import find_input
+from gaot_formulas.names.naming import unused_symbol
+from gaot_formulas.names.unit_names import same_unit
 from gaot_formulas.tape import needed_steps
-from gaot_formulas.training import TrainingData, find_input
-from gaot_formulas.unit_names import same_unit
 
 # New rows can fall a little outside the old ranges, so poles are kept this share of a range away.
 _MARGIN = 0.1

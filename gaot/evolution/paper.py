@@ -22,7 +22,7 @@ from gaot.evolution.seeding import borrowed_random
 from gaot.evolution.workers import Workers
 from gaot_formulas.arrays import Floats
 from gaot_formulas.expression import Number
-from gaot_formulas.losses import REWEIGHTED
+from gaot_formulas.learning.losses import REWEIGHTED
 
 POPULATION = 500
 DEFAULT_TREES = 200 * POPULATION

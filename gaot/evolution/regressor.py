@@ -24,9 +24,9 @@ from gaot.evolution.search import DEFAULT_ROUNDS, evolve_sum
 from gaot.evolution.warm_up import warm_up
 from gaot.evolution.workers import Workers
 from gaot_formulas import Formula, GaotError, progress
-from gaot_formulas.estimator import FormulaRegressor
 from gaot_formulas.expression import call
-from gaot_formulas.training import Bounds, TrainingData
+from gaot_formulas.learning.estimator import FormulaRegressor
+from gaot_formulas.learning.training import Bounds, TrainingData
 
 DEFAULT_SIZE = 30
 # What a known form leaves unexplained is made of many small effects.

@@ -12,7 +12,7 @@ from gaot.evolution.budget import Budget
 from gaot.evolution.frame import Frame
 from gaot.evolution.workers import Workers
 from gaot_formulas.expression import Expr
-from gaot_formulas.training import TrainingData
+from gaot_formulas.learning.training import TrainingData
 
 
 @dataclass(frozen=True)

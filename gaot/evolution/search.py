@@ -12,8 +12,8 @@ from gaot.evolution.run import Outcome, Run
 from gaot.evolution.summed import Costs, Evolution, Start
 from gaot_formulas import Formula
 from gaot_formulas.expression import Number
-from gaot_formulas.losses import REWEIGHTED, loss_value, loss_weights
-from gaot_formulas.training import TrainingData
+from gaot_formulas.learning.losses import REWEIGHTED, loss_value, loss_weights
+from gaot_formulas.learning.training import TrainingData
 
 # Work is counted in rounds of local improvement. The rate only sizes a timed search's population.
 DEFAULT_ROUNDS = 40_000

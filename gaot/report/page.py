@@ -16,9 +16,10 @@ from gaot.report.gallery import pictures
 from gaot.report.style import save_figure, styled
 from gaot_formulas import Formula, GaotError, Step, Variable
 from gaot_formulas.arrays import Floats
-from gaot_formulas.exports import TARGETS, excel, legend
-from gaot_formulas.exports.mathml import MathmlPrinter
-from gaot_formulas.exports.typeset import PAGE_WIDTH
+from gaot_formulas.exports import TARGETS, legend
+from gaot_formulas.exports.spreadsheet import pasted
+from gaot_formulas.exports.typeset.layout import PAGE_WIDTH
+from gaot_formulas.exports.typeset.mathml import MathmlPrinter
 from gaot_formulas.files import write_text
 from gaot_formulas.version import __version__
 
@@ -142,7 +143,7 @@ def _exports(formula: Formula) -> Iterator[dict[str, str]]:
 def _excel(formula: Formula, form: str = "cell") -> tuple[str, str]:
     """One cell or, if that is too long, one for each step; and which cells hold the inputs."""
     try:
-        return excel.render(formula, form=form), "\n".join(excel.instructions(formula, form=form))
+        return pasted.render(formula, form=form), "\n".join(pasted.instructions(formula, form=form))
     except GaotError:
         if form == "steps":
             raise

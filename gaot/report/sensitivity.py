@@ -7,7 +7,7 @@ import numpy as np
 
 from gaot_formulas import Formula, Variable
 from gaot_formulas.arrays import Floats
-from gaot_formulas.input_columns import input_columns
+from gaot_formulas.names.input_columns import input_columns
 
 _SAMPLE_ROWS = 2000
 

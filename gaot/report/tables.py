@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from gaot.report.findings import Findings
-from gaot.studies.measures import MEASURES, error_measures
 from gaot_formulas import Formula
 from gaot_formulas.exports.legend import one_line
+from gaot_formulas.learning.measures import MEASURES, error_measures
 
 UNDEFINED = "-"
 _HEADINGS = {

@@ -10,8 +10,8 @@ from typing import Any
 
 import pandas as pd
 
-from gaot.folders import whole_folder
 from gaot.report.findings import Findings
+from gaot.report.folders import whole_folder
 from gaot.report.tables import TextTable
 from gaot.tables.writing import write_table
 from gaot_formulas import Formula, progress
@@ -69,7 +69,7 @@ class WriteUp:
 
     def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
         """Writes report.html, the tables, the figures and any formulas, all or none."""
-        from gaot.results import fill_folder
+        from gaot.report.results import fill_folder
 
         with whole_folder(folder, overwrite) as scratch:
             for name, table in self.tables.items():

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import validate_data
 
 from gaot.studies.fitting import fit
-from gaot_formulas.estimator import FormulaRegressor
+from gaot_formulas.learning.estimator import FormulaRegressor
 
 
 class AutoRegressor(RegressorMixin, BaseEstimator):

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gaot.methods.given import has_seen
+from gaot.methods.lineup import Lineup, one_or_many
+from gaot.methods.registry import COMPARED_METHODS
+from gaot.runs.run import Outcome, Run, as_table
+from gaot.runs.scheduling import Workers, run_all
 from gaot.studies import scoring
-from gaot.studies.given import has_seen
-from gaot.studies.lineup import Lineup, one_or_many
-from gaot.studies.methods import COMPARED_METHODS
-from gaot.studies.runs import Outcome, Run, as_table
-from gaot.studies.scheduling import Workers, run_all
 from gaot_formulas import GaotError
-from gaot_formulas.splits import Split, holdout
+from gaot_formulas.learning.splits import Split, holdout
 
 MOST_SPLITS = 1000
 # Up to this many rows, this many splits by default. Few rows need many splits, and can afford them.
@@ -50,13 +50,13 @@ class Comparison:
         self, folder: str | PathLike[str], overwrite: bool = False, reading: Sequence[str] = ()
     ) -> None:
         """Writes the tables, report.html, and the recommended method's formula for split 0."""
-        from gaot.results import write_results
-        from gaot.studies.presenting import comparison_findings
+        from gaot.report.presenting import comparison_findings
+        from gaot.report.results import write_results
 
         write_results(folder, *comparison_findings(self, reading), overwrite)
 
     def __str__(self) -> str:
-        from gaot.studies.summaries import comparison_lines
+        from gaot.report.summaries import comparison_lines
 
         return "\n".join(comparison_lines(self))
 

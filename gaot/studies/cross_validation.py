@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gaot.runs.run import Outcome
 from gaot.studies import scoring
-from gaot.studies.runs import Outcome
 from gaot_formulas.arrays import Floats, Integers
-from gaot_formulas.splits import Split, folds, holdout, row_groups
+from gaot_formulas.learning.splits import Split, folds, holdout, row_groups
 
 # Up to this many fitted rows, this many folds. Past the last, one split has rows enough.
 _FOLDS = {200: 10, 5000: 5}

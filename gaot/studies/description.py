@@ -15,8 +15,8 @@ from gaot.report.write_up import Drawing, Section, WriteUp
 from gaot_formulas import GaotError, Variable
 from gaot_formulas.arrays import Floats
 from gaot_formulas.exports.legend import one_line, titled
-from gaot_formulas.naming import listing
-from gaot_formulas.training import name_columns
+from gaot_formulas.names.input_columns import name_columns
+from gaot_formulas.names.naming import listing
 
 SIGNIFICANCE = 0.05
 _TESTS = ("shapiro_w", "shapiro_p", "spearman", "spearman_p", "kendall", "kendall_p", "f", "f_p")

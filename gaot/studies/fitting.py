@@ -15,21 +15,21 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from gaot.methods.given import Form, recorded_split
+from gaot.methods.lineup import Lineup
+from gaot.methods.registry import AUTO_METHODS, find_method
+from gaot.methods.regression import PolynomialRegressor
+from gaot.methods.settings import widened_ranges
+from gaot.runs.run import Run, as_table, describe_failure, fit_model
+from gaot.runs.scheduling import Workers, head_start, is_compiled, note_compiled, run_all
 from gaot.studies import scoring
 from gaot.studies.cross_validation import CrossValidation, held_out_rows, inner_splits
-from gaot.studies.given import Form, recorded_split
-from gaot.studies.lineup import Lineup
-from gaot.studies.methods import AUTO_METHODS, find_method
-from gaot.studies.regression import PolynomialRegressor
-from gaot.studies.runs import Run, as_table, describe_failure, fit_model
-from gaot.studies.scheduling import Workers, head_start, is_compiled, note_compiled, run_all
-from gaot.studies.settings import widened_ranges
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Integers
 from gaot_formulas.bands import check_level
 from gaot_formulas.expression import Number, walk
-from gaot_formulas.losses import loss_value
-from gaot_formulas.splits import Split
+from gaot_formulas.learning.losses import loss_value
+from gaot_formulas.learning.splits import Split
 
 # With fewer rows or groups, the few held out would say little and the rest could not spare them.
 FEWEST_TO_HOLD_OUT = 40
@@ -63,14 +63,14 @@ class Fit:
 
     @cached_property
     def formula(self) -> Formula:
-        from gaot.studies.presenting import finished_formula
+        from gaot.report.presenting import finished_formula
 
         return finished_formula(self, self.method)
 
     @cached_property
     def front(self) -> pd.DataFrame | None:
         """The tree search's best formula at each size, with its errors, if there was one."""
-        from gaot.studies.presenting import front_of
+        from gaot.report.presenting import front_of
 
         return front_of(self)
 
@@ -78,13 +78,13 @@ class Fit:
         self, folder: str | PathLike[str], overwrite: bool = False, reading: Sequence[str] = ()
     ) -> None:
         """Writes the formula's files, the other methods' formulas and report.html."""
-        from gaot.results import write_results
-        from gaot.studies.presenting import fit_findings
+        from gaot.report.presenting import fit_findings
+        from gaot.report.results import write_results
 
         write_results(folder, self.formula, fit_findings(self, reading), overwrite)
 
     def __str__(self) -> str:
-        from gaot.studies.summaries import fit_lines
+        from gaot.report.summaries import fit_lines
 
         return "\n".join(fit_lines(self))
 

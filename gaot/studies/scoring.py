@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gaot.runs.run import Outcome
 from gaot.studies import noise
-from gaot.studies.measures import error_measures
-from gaot.studies.runs import Outcome
 from gaot_formulas.arrays import Floats
-from gaot_formulas.losses import loss_value
+from gaot_formulas.learning.losses import loss_value
+from gaot_formulas.learning.measures import error_measures
 
 WITHIN_NOISE, MAYBE_WORSE, WORSE = "within noise", "maybe worse", "clearly worse"
 SEEN = "saw these rows"

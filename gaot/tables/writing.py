@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gaot.tables.cells import is_blank, spelled
+from gaot.tables.reading.cells import is_blank, spelled
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.files import whole_file

@@ -13,7 +13,7 @@ from gaot_formulas import Formula, GaotError, progress
 from gaot_formulas.arrays import Floats
 from gaot_formulas.exports import find_target
 from gaot_formulas.exports.digits import digits
-from gaot_formulas.naming import listing
+from gaot_formulas.names.naming import listing
 
 TOLERANCE = 1e-9
 MAX_POINTS = 10_000

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from os import PathLike
 
+from gaot.predicting.prediction import predict_table
 from gaot.tables.options import ReadOptions
-from gaot.tables.prediction import predict_table
 from gaot_formulas import Formula, Variable
 from gaot_formulas.exports import Validation
 from gaot_formulas.expression import Symbol

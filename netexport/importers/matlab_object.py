@@ -10,7 +10,7 @@ from scipy.io import loadmat
 from scipy.io.matlab import MatlabOpaque, mat_struct
 
 from gaot_formulas import GaotError
-from gaot_formulas.naming import listing
+from gaot_formulas.names.naming import listing
 from netexport.importers.chain import Chain
 from netexport.importers.matlab_steps import process, transfer
 from netexport.network import Network

@@ -8,8 +8,8 @@ import numpy as np
 from gaot_formulas import Formula, GaotError, Step, Variable
 from gaot_formulas.arrays import Floats
 from gaot_formulas.expression import Expr, Symbol, call
-from gaot_formulas.losses import loss_weights
-from gaot_formulas.training import TrainingData
+from gaot_formulas.learning.losses import loss_weights
+from gaot_formulas.learning.training import TrainingData
 from netexport.network import Layer, Network, Scaling
 from netexport.training.problem import Problem
 from netexport.training.rows import Rows

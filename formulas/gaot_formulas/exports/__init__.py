@@ -36,16 +36,16 @@ class Target:
 
 TARGETS = {
     "text": Target("Plain text", ".txt", "text"),
-    "excel": Target("Excel formula", ".txt", "excel"),
-    "workbook": Target("Excel workbook", ".xlsx", "workbook", is_text=False),
-    "vba": Target("VBA", ".bas", "vba", newline="\r\n"),
-    "python": Target("Python", ".py", "python"),
-    "matlab": Target("MATLAB/Octave", ".m", "matlab"),
-    "c": Target("C", ".c", "c"),
-    "javascript": Target("JavaScript", ".js", "javascript"),
-    "latex": Target("LaTeX", ".tex", "latex"),
-    "mathml": Target("MathML", ".html", "mathml"),
-    "word": Target("Word", ".docx", "word", is_text=False),
+    "excel": Target("Excel formula", ".txt", "spreadsheet.pasted"),
+    "workbook": Target("Excel workbook", ".xlsx", "spreadsheet.workbook", is_text=False),
+    "vba": Target("VBA", ".bas", "code.vba", newline="\r\n"),
+    "python": Target("Python", ".py", "code.python"),
+    "matlab": Target("MATLAB/Octave", ".m", "code.matlab"),
+    "c": Target("C", ".c", "code.c"),
+    "javascript": Target("JavaScript", ".js", "code.javascript"),
+    "latex": Target("LaTeX", ".tex", "typeset.latex"),
+    "mathml": Target("MathML", ".html", "typeset.mathml"),
+    "word": Target("Word", ".docx", "typeset.word", is_text=False),
 }
 _OTHER_NAMES = {"octave": "matlab", "xlsx": "workbook", "docx": "word", "tex": "latex"}
 _OTHER_NAMES |= {"js": "javascript", "py": "python"}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gaot_formulas.exports.digits import digits
 from gaot_formulas.expression import Expr, add, call, mul
 from gaot_formulas.formula import Band, Formula
-from gaot_formulas.unit_names import split_unit
+from gaot_formulas.names.unit_names import split_unit
 from gaot_formulas.variable import Variable
 
 # Control characters, line separators, marks that reorder text, and what XML or UTF-8 cannot hold.

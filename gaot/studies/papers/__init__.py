@@ -4,10 +4,10 @@ from dataclasses import replace
 from os import PathLike
 
 from gaot.report.write_up import Section, WriteUp
+from gaot.runs.scheduling import Workers
 from gaot.studies.papers import creep, flow, slump
 from gaot.studies.papers.common import Request
-from gaot.studies.scheduling import Workers
-from gaot.tables.measurements import Measurements
+from gaot.tables.selecting.measurements import Measurements
 from gaot_formulas import GaotError
 
 STUDIES = {"gaot": flow.run, "slump": slump.run, "creep": creep.run}

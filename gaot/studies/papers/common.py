@@ -11,16 +11,16 @@ from gaot.report import figures
 from gaot.report.findings import Findings
 from gaot.report.tables import TextTable, number
 from gaot.report.write_up import Drawing
+from gaot.runs.run import Run, fit_model
+from gaot.runs.scheduling import Workers
 from gaot.studies import noise
 from gaot.studies.comparison import Comparison, compare
 from gaot.studies.description import p_value_text
-from gaot.studies.runs import Run, fit_model
-from gaot.studies.scheduling import Workers
 from gaot.studies.scoring import failure_lines
-from gaot.tables.measurements import Measurements
+from gaot.tables.selecting.measurements import Measurements
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.exports import Validation
-from gaot_formulas.splits import Split
+from gaot_formulas.learning.splits import Split
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,12 @@ from gaot.report.tables import TextTable, number, quantity
 from gaot.report.write_up import Drawing, Section, WriteUp
 from gaot.studies.comparison import Comparison
 from gaot.studies.description import describe, sections_of
-from gaot.studies.measures import error_measures
 from gaot.studies.papers import creep_law
 from gaot.studies.papers.common import Request, claim, errors_drawing, fitted, network_result
-from gaot.tables.measurements import Measurements, load_measurements
+from gaot.tables.selecting.measurements import Measurements, load_measurements
 from gaot_formulas import GaotError
-from gaot_formulas.splits import Split
+from gaot_formulas.learning.measures import error_measures
+from gaot_formulas.learning.splits import Split
 from netexport import NetRegressor
 from netexport.topology import most_neurons
 

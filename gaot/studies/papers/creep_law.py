@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gaot.forms import FormRegressor
+from gaot.methods.forms import FormRegressor
 from gaot.report.findings import Findings
 from gaot.report.style import BLUE, new_figure
 from gaot.report.tables import TextTable, number
 from gaot.report.write_up import Drawing, Section
-from gaot.studies.measures import error_measures
 from gaot.studies.papers.common import Request
-from gaot.tables.measurements import Measurements, load_measurements
 from gaot.tables.options import TableOptions
+from gaot.tables.selecting.measurements import Measurements, load_measurements
 from gaot_formulas import Formula
 from gaot_formulas.exports import Validation
+from gaot_formulas.learning.measures import error_measures
 
 LAWS = {
     "power": "a + b*t^c",

@@ -2,11 +2,11 @@
 
 from functools import partial
 
+from gaot.report.presenting import comparison_findings
 from gaot.report.tables import method_table
 from gaot.report.write_up import Section, WriteUp
 from gaot.studies.papers.common import Request, claim, errors_drawing
-from gaot.studies.presenting import comparison_findings
-from gaot.tables.measurements import load_measurements
+from gaot.tables.selecting.measurements import load_measurements
 
 _RIVALS = ("linear", "quadratic", "bpnn")
 

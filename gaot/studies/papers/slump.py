@@ -14,14 +14,14 @@ from gaot.report import figures
 from gaot.report.style import ORANGE, new_panels
 from gaot.report.tables import TextTable
 from gaot.report.write_up import Drawing, Section, WriteUp
+from gaot.runs.run import Outcome, Run
+from gaot.runs.scheduling import run_all
 from gaot.studies.comparison import Comparison
-from gaot.studies.measures import error_measures
 from gaot.studies.papers.common import Request, claim, fitted, held_out_rmse, network_result
-from gaot.studies.runs import Outcome, Run
-from gaot.studies.scheduling import run_all
-from gaot.tables.measurements import Measurements, load_measurements
+from gaot.tables.selecting.measurements import Measurements, load_measurements
 from gaot_formulas import Formula, GaotError
-from gaot_formulas.splits import Split
+from gaot_formulas.learning.measures import error_measures
+from gaot_formulas.learning.splits import Split
 from netexport import NetRegressor, published_slump_network
 
 

@@ -1,0 +1,85 @@
+"""C99 that needs only math.h, and also compiles as C++."""
+
+import re
+from collections.abc import Mapping
+from typing import ClassVar
+
+from gaot_formulas.exports.code.program import (
+    Program,
+    block_comment,
+    called_helpers,
+    check_function_name,
+)
+from gaot_formulas.exports.lines import broken
+from gaot_formulas.exports.printer import FormulaPrinter, Node
+from gaot_formulas.formula import Formula
+
+_WORDS = """
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept
+    const constexpr continue decltype default delete do double else enum explicit export extern
+    false float for friend goto if inline int long mutable namespace new noexcept not not_eq nullptr
+    operator or or_eq private protected public register requires restrict return short signed sizeof
+    static static_assert struct switch template this thread_local throw true try typedef typeid
+    typename typeof union unsigned using virtual void volatile while xor xor_eq
+    linux unix i386 errno math_errhandling NULL NAN SNAN INFINITY HUGE MAXFLOAT DOMAIN SING OVERFLOW
+    UNDERFLOW TLOSS PLOSS exp fabs isfinite isnan log pow sqrt tanh smaller larger band
+"""
+_RESERVED = frozenset(_WORDS.split())
+_MACRO = re.compile(
+    r"M_(E|PI(_[24])?|[12]_PI|LN(2|10)|LOG(2|10)E|SQRT(2|1_2)|2_SQRTPI)|(FP|HUGE|MATH)_[A-Z0-9_]*[A-Z]"
+)
+# fmin and fmax would turn NaN into a number.
+_HELPERS = {
+    "smaller": "static double smaller(double a, double b) { return isnan(a) || a < b ? a : b; }",
+    "larger": "static double larger(double a, double b) { return isnan(a) || a > b ? a : b; }",
+}
+
+
+class CPrinter(FormulaPrinter):
+    functions: ClassVar[Mapping[str, str]] = {
+        **FormulaPrinter.functions,
+        "abs": "fabs",
+        "min": "smaller",
+        "max": "larger",
+        "pow": "pow",
+    }
+    pairwise = True
+
+    def number(self, value: float) -> str:
+        text = super().number(value)
+        return f"{text}.0" if text.isdigit() else text
+
+    def power(self, base: Node, exponent: Node) -> str:
+        return self.function("pow", [self.show(base), self.show(exponent)])
+
+
+def render(formula: Formula, name: str = "predict") -> str:
+    check_function_name(name, _is_reserved)
+    program = Program(formula, CPrinter, lambda word: word == name or _is_reserved(word))
+    parameters, output = [f"double {symbol}" for symbol in program.inputs], program.output
+    body = [
+        *(f"(void){symbol};" for symbol in program.inputs if symbol not in program.used_inputs),
+        *(f"const double {symbol} = {value};" for symbol, value in program.assignments),
+        f"return isfinite({output}) ? {program.bounded} : NAN;",
+    ]
+    functions = [_function(f"double {name}", parameters or ["void"], body)]
+    if program.edges:
+        body = [f"const double {output} = {name}({', '.join(program.inputs)});"]
+        body += [f"band[{k}] = {edge};" for k, edge in enumerate(program.edges)]
+        functions.append(
+            "/* Puts the lower and upper edge of the error band in band[0] and band[1]. */\n"
+            + _function(f"void {name}_interval", [*parameters, "double band[2]"], body)
+        )
+    helpers = called_helpers(_HELPERS, functions)
+    usage = "The result is NaN where an input is NaN or the formula has no value. Link with -lm."
+    parts = [block_comment(program.description(usage)), "#include <math.h>", "\n".join(helpers)]
+    return "\n\n".join(filter(None, [*parts, *functions])) + "\n"
+
+
+def _is_reserved(word: str) -> bool:
+    return word in _RESERVED or bool(_MACRO.fullmatch(word))
+
+
+def _function(start: str, parameters: list[str], body: list[str]) -> str:
+    head = broken(f"{start}({', '.join(parameters)})", "")
+    return "\n".join([head, "{", *(broken(line, "    ") for line in body), "}"])

@@ -1,0 +1,54 @@
+"""JavaScript that runs as a page's script and as a Node module."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from gaot_formulas.exports.code.program import Program, block_comment, check_function_name
+from gaot_formulas.exports.lines import broken
+from gaot_formulas.exports.printer import FormulaPrinter, Node
+from gaot_formulas.formula import Formula
+
+_WORDS = """
+    arguments await break case catch class const continue debugger default delete do else enum eval
+    export extends false finally for function if implements import in instanceof interface let new
+    null package private protected public return static super switch this throw true try typeof
+    undefined var void while with yield Infinity Math NaN Number module
+"""
+_RESERVED = frozenset(_WORDS.split())
+
+
+class JavaScriptPrinter(FormulaPrinter):
+    functions: ClassVar[Mapping[str, str]] = {
+        name: f"Math.{name}" for name in (*FormulaPrinter.functions, "pow")
+    }
+
+    def power(self, base: Node, exponent: Node) -> str:
+        return self.function("pow", [self.show(base), self.show(exponent)])
+
+
+def render(formula: Formula, name: str = "predict") -> str:
+    check_function_name(name, _RESERVED.__contains__)
+    program = Program(formula, JavaScriptPrinter, {name, *_RESERVED}.__contains__)
+    inputs, output = ", ".join(program.inputs), program.output
+    usage = "The result is NaN where an input is not a number or the formula has no value."
+    # Arithmetic would take null and "" for 0.
+    guard = f"if (![{', '.join(program.used_inputs)}].every(Number.isFinite)) return NaN;"
+    body = [
+        *([guard] if program.used_inputs else []),
+        *(f"const {symbol} = {value};" for symbol, value in program.assignments),
+        f"return Number.isFinite({output}) ? {program.bounded} : NaN;",
+    ]
+    parts = [block_comment(program.description(usage)), _function(name, inputs, body)]
+    exported = [name]
+    if program.edges:
+        exported.append(f"{name}Interval")
+        body = [f"const {output} = {name}({inputs});", f"return [{', '.join(program.edges)}];"]
+        comment = "// The lower and upper edge of the error band.\n"
+        parts.append(comment + _function(exported[-1], inputs, body))
+    parts.append(f'if (typeof module === "object") module.exports = {{ {", ".join(exported)} }};')
+    return "\n\n".join(parts) + "\n"
+
+
+def _function(name: str, inputs: str, body: list[str]) -> str:
+    head = broken(f"function {name}({inputs}) {{", "")
+    return "\n".join([head, *(broken(line, "  ") for line in body), "}"])

@@ -1,0 +1,83 @@
+"""A function file for MATLAB and Octave that works element by element."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from gaot_formulas.exports.code.program import Program, called_helpers, check_function_name
+from gaot_formulas.exports.lines import broken
+from gaot_formulas.exports.printer import FormulaPrinter, Node
+from gaot_formulas.formula import Formula
+
+# Left to themselves, these functions go complex, and min and max ignore NaN.
+_HELPERS = {
+    name: f"function y = {name}({parameters})\n" + "".join(f"  {x};\n" for x in body) + "end"
+    for name, parameters, *body in (
+        ("real_log", "x", "x(x < 0) = NaN", "y = log(x)"),
+        ("real_sqrt", "x", "x(x < 0) = NaN", "y = sqrt(x)"),
+        (
+            "real_power",
+            "x, p",
+            "x = x + zeros(size(p))",
+            "x(x < 0 & p ~= round(p)) = NaN",
+            "y = real(x.^p)",
+        ),
+        ("smaller", "a, b", "y = min(a, b)", "y(isnan(a) | isnan(b)) = NaN"),
+        ("larger", "a, b", "y = max(a, b)", "y(isnan(a) | isnan(b)) = NaN"),
+    )
+}
+_WORDS = """
+    arguments break case catch classdef continue do else elseif end end_try_catch end_unwind_protect
+    endarguments endclassdef endenumeration endevents endfor endfunction endif endmethods endparfor
+    endproperties endspmd endswitch endwhile enumeration events for function global if methods
+    otherwise parfor persistent properties return spmd switch try until unwind_protect
+    unwind_protect_cleanup while nargin nargout varargin varargout
+    NaN abs double exp isfinite isnan log max min real round size sqrt tanh zeros band_low band_high
+"""
+_RESERVED = frozenset([*_WORDS.split(), *_HELPERS])
+
+
+class MatlabPrinter(FormulaPrinter):
+    functions: ClassVar[Mapping[str, str]] = {
+        **FormulaPrinter.functions,
+        "log": "real_log",
+        "sqrt": "real_sqrt",
+        "pow": "real_power",
+        "min": "smaller",
+        "max": "larger",
+    }
+    times, over, raised = ".*", "./", ".^"
+    pairwise = True
+
+    def power(self, base: Node, exponent: Node) -> str:
+        if exponent.is_Integer or (base.is_Number and float(base) > 0):
+            return super().power(base, exponent)
+        return self.function("pow", [self.show(base), self.show(exponent)])
+
+
+def render(formula: Formula, name: str = "formula") -> str:
+    check_function_name(name, _RESERVED.__contains__)
+    program = Program(formula, MatlabPrinter, {name, *_RESERVED}.__contains__)
+    output = program.output
+    results = f"[{output}, band_low, band_high]" if program.edges else output
+    description = program.description(
+        f"Save this file as {name}.m. Inputs are numbers or arrays of one size. The result is NaN",
+        "where an input is NaN or the formula has no value.",
+    )
+    # Whole-number types would round every intermediate result.
+    body = [f"{symbol} = double({symbol})" for symbol in program.used_inputs]
+    body += [f"{symbol} = {value}" for symbol, value in program.assignments]
+    if program.inputs and not program.used_inputs:
+        body.append(f"{output} = {output} + zeros(size({program.inputs[0]}))")
+    body.append(f"{output}(~isfinite({output})) = NaN")
+    if program.bounded != output:
+        body.append(f"{output} = {program.bounded}")
+    if program.edges:
+        body += [f"band_low = {program.edges[0]}", f"band_high = {program.edges[1]}"]
+    lines = [
+        broken(f"function {results} = {name}({', '.join(program.inputs)})", "", " ..."),
+        *(f"% {line}".rstrip() for line in description),
+        "",
+        *(broken(f"{statement};", "  ", " ...") for statement in body),
+        "end",
+    ]
+    return "\n\n".join(["\n".join(lines), *called_helpers(_HELPERS, body)]) + "\n"

@@ -1,0 +1,73 @@
+"""What the programming languages share: names, statements, line breaks and the opening comment."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+from gaot_formulas.errors import GaotError
+from gaot_formulas.exports.identifiers import identifiers
+from gaot_formulas.exports.legend import band_edges, band_sentence, table_lines, titled
+from gaot_formulas.exports.printer import FormulaPrinter
+from gaot_formulas.expression import Symbol
+from gaot_formulas.formula import Formula
+from gaot_formulas.names.naming import SYMBOL
+from gaot_formulas.version import __version__
+
+
+class Program:
+    """A formula's pieces as text in one language."""
+
+    def __init__(
+        self,
+        formula: Formula,
+        printer_class: type[FormulaPrinter],
+        is_reserved: Callable[[str], object],
+        ignore_case: bool = False,
+    ) -> None:
+        self.formula = formula
+        self.names = identifiers(formula, is_reserved, ignore_case)
+        self.printer = printer = printer_class(self.names)
+        self.inputs = [self.names[v.symbol] for v in formula.inputs]
+        self.used_inputs = [self.names[v.symbol] for v in formula.used_inputs]
+        self.output = self.names[formula.output.symbol]
+        self.assignments = [
+            *((self.names[step.symbol], printer.expression(step.value)) for step in formula.steps),
+            (self.output, printer.expression(formula.result)),
+        ]
+        output = Symbol(formula.output.symbol)
+        self.bounded = printer.expression(formula.bounded(output))
+        edges = band_edges(formula, output) if formula.band else ()
+        self.edges = [printer.expression(edge) for edge in edges]
+
+    def description(self, *usage: str, unused: bool = True) -> list[str]:
+        """The lines of the opening comment, which hold the user's text unescaped."""
+        band = band_sentence(self.formula, "+/-")
+        return [
+            f"Formula for {titled(self.formula.output)}, written by gaot {__version__}.",
+            "",
+            *table_lines(self.formula, self.names, unused),
+            "",
+            *([band] if band else []),
+            *usage,
+        ]
+
+
+def block_comment(lines: Sequence[str]) -> str:
+    """A comment for C or JavaScript that no text can end, even inside an HTML script element."""
+    safe = (
+        re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=<)(?=[/!])|(?<=\?)(?=\?)", " ", x) for x in lines
+    )
+    return "\n".join(["/*", *(f" * {line}".rstrip() for line in safe), " */"])
+
+
+def called_helpers(helpers: Mapping[str, str], code: Sequence[str]) -> list[str]:
+    """The source of each helper function, given by name, that `code` calls."""
+    text = "\n".join(code)
+    return [source for name, source in helpers.items() if re.search(rf"\b{name}\(", text)]
+
+
+def check_function_name(name: str, is_reserved: Callable[[str], object]) -> None:
+    if not SYMBOL.fullmatch(name) or len(name) > 50 or is_reserved(name):
+        raise GaotError(
+            f"{name!r} cannot name the function: use a letter, then letters, digits or"
+            " underscores, and no word of the language."
+        )

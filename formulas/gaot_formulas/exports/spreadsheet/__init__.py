@@ -1,0 +1,1 @@
+"""Exports for spreadsheets: a formula to paste, and the workbook."""

@@ -1,0 +1,76 @@
+"""The About sheet: how the formula was made, and where it is valid."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from gaot_formulas import region
+from gaot_formulas.exports import legend
+from gaot_formulas.exports.digits import digits
+from gaot_formulas.exports.spreadsheet.workbook.model import Model
+from gaot_formulas.exports.spreadsheet.workbook.sheet import Sheet
+from gaot_formulas.formula import Formula
+from gaot_formulas.version import __version__
+
+_WIDTHS = (34, 11, 11, 12, 12, 22)
+_LAST = len(_WIDTHS) - 1
+_MAX_FACTS = 200
+_CAPITALS = {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "cv": "CV"}
+_TRENDS = {1: "The result never falls as it rises", -1: "The result never rises as it rises"}
+
+
+def write_about(sheet: Sheet, model: Model, formula: Formula) -> None:
+    sheet.set_up("About this formula", _WIDTHS)
+    facts = [("Result", legend.titled(formula.output)), *_facts(formula.about)][:_MAX_FACTS]
+    for label, bound in (("Floor", formula.floor), ("Ceiling", formula.ceiling)):
+        if bound is not None:
+            facts.append((label, f"{digits(bound)} {formula.output.unit}"))
+    facts.append(("Error band", legend.band_sentence(formula) or "None"))
+    facts.append(("Written by", f"gaot {__version__}"))
+    for row, (label, text) in enumerate(facts, start=2):
+        sheet.put(row, 0, label, "bold")
+        sheet.across(row, 1, _LAST, text, "wrapped")
+
+    row = len(facts) + 3
+    headings = [("Input", "heading"), ("Symbol", "heading"), ("Unit", "heading")]
+    ends = [("Valid from", "heading right"), ("to", "heading right"), ("", "heading")]
+    sheet.put_row(row, headings + ends)
+    for v in formula.inputs:
+        row += 1
+        note = (
+            _TRENDS.get(formula.trends.get(v.symbol, 0), "")
+            if v.symbol in model.used
+            else "Not used"
+        )
+        texts = [(text, "wrapped") for text in (legend.quantity(v), v.symbol, v.unit)]
+        sheet.put_row(row, [*texts, (v.low, "number"), (v.high, "number"), (note, "remark")])
+
+    for column, name in model.lists.items():
+        row += 2
+        sheet.put(row, 0, f"Values of {column.column}", "heading")
+        sheet.define(name, row + 1, 0, row + len(column.known), 0)
+        for text in column.known:
+            row += 1
+            sheet.put(row, 0, text, "wrapped")
+
+
+def _facts(about: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in about.items():
+        if value is not None and key != region.ABOUT_KEY:
+            label = _words(key)
+            yield label[:1].upper() + label[1:], _text(value)
+
+
+def _words(key: str) -> str:
+    return " ".join(_CAPITALS.get(word, word) for word in str(key).split("_"))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{_words(k)} {_text(x)}" for k, x in value.items() if x is not None)
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_text, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return digits(float(f"{value:.4g}")) if isinstance(value, float | np.floating) else str(value)

@@ -1,0 +1,164 @@
+"""The Validation sheet: the data, live predictions, error measures and a chart."""
+
+import numpy as np
+from xlsxwriter.utility import xl_range_abs
+
+from gaot_formulas.exports.legend import band_level, one_line, titled
+from gaot_formulas.exports.spreadsheet.workbook.chart import Points, add_chart
+from gaot_formulas.exports.spreadsheet.workbook.columns import (
+    Column,
+    cell,
+    count_of,
+    widths,
+    write_table,
+)
+from gaot_formulas.exports.spreadsheet.workbook.model import Model
+from gaot_formulas.exports.spreadsheet.workbook.rows import (
+    FITTED,
+    HELD_OUT,
+    LEFT_OUT,
+    MeasuredRows,
+    Stored,
+    blank_for_nan,
+)
+from gaot_formulas.exports.spreadsheet.workbook.sheet import Sheet
+
+_MEASURES, _HEADINGS = 2, 21
+_NOTE_END, _CHART, _CHART_END = 3, 5, 10
+_FIRST_INPUT = 2
+
+
+def write_validation(sheet: Sheet, model: Model, data: MeasuredRows | None) -> None:
+    title = f"{titled(model.formula.output)}: measured and predicted"
+    if data is None or not data.rows.count:
+        sheet.set_up(title, [45, 45])
+        note = (
+            "This workbook was written without measurements. To check the formula against a table,"
+            " run: gaot export formula.json --to workbook --data TABLE"
+        )
+        sheet.across(1, 0, 1, note)
+        return
+    columns = _columns(model, data)
+    sizes = widths(columns)
+    sheet.set_up(title, sizes + [12] * (_CHART_END + 1 - len(sizes)), landscape=True)
+    measured = _FIRST_INPUT + len(data.inputs)
+    sets = {name: span for name, span in data.sets.items() if name != LEFT_OUT}
+    row = _measures(sheet, model, data, sets, measured) if sets else _MEASURES
+    for note_row, note in enumerate(_notes(data), start=row + 1):
+        sheet.across(note_row, 0, _NOTE_END, note)
+    points = {
+        name: Points(
+            f"={sheet.name}!{_area(span, measured + 1)}",
+            f"={sheet.name}!{_area(span, measured)}",
+            data.rows.results[span],
+            data.measured[span],
+        )
+        for name, span in sets.items()
+    }
+    if points:
+        add_chart(sheet, (1, _CHART), points, titled(model.formula.output))
+    write_table(sheet, _HEADINGS, columns, data.rows.count)
+    printed = max(len(columns) - len(model.formula.steps), _CHART_END + 1)
+    sheet.raw.print_area(0, 0, _HEADINGS + data.rows.count, printed - 1)
+    sheet.print_table(_HEADINGS, printed)
+
+
+def _area(span: range, column: int) -> str:
+    return str(xl_range_abs(_HEADINGS + 1 + span.start, column, _HEADINGS + span.stop, column))
+
+
+def _columns(model: Model, data: MeasuredRows) -> list[Column]:
+    formula, rows = model.formula, data.rows
+    unit = f" ({one_line(formula.output.unit)})" if formula.output.unit else ""
+    places = {v.symbol: _FIRST_INPUT + k for k, v in enumerate(data.inputs)}
+    after_inputs = _FIRST_INPUT + len(places)
+    measured, predicted, residual = (cell(after_inputs + k) for k in range(3))
+    first_step = after_inputs + 3 + bool(formula.band)
+    places |= {step.symbol: first_step + k for k, step in enumerate(formula.steps)}
+    formulas = model.cell_formulas(
+        {symbol: cell(k) for symbol, k in places.items()}, count_of(places[s] for s in model.used)
+    )
+    output = formula.output.symbol
+    difference = f'=IF(COUNT({measured}:{predicted})<2,"",{measured}-{predicted})'
+    columns = [
+        Column("Row", "text", data.row_numbers.tolist(), width=8),
+        Column("Set", "text", [name for name, span in data.sets.items() for _ in span], width=18),
+        *(Column(titled(v), "number", blank_for_nan(rows.values[v.symbol])) for v in data.inputs),
+        Column(f"Measured{unit}", "output", blank_for_nan(data.measured)),
+        Column(f"Predicted{unit}", "bold output", rows.stored(output), formulas[output]),
+        Column(
+            f"Residual{unit}", "output", blank_for_nan(data.measured - rows.results), difference
+        ),
+    ]
+    if formula.band:
+        low, high = model.edges(predicted)
+        text = (
+            f'=IF(ISNUMBER({residual}),IF(AND({measured}>={low},{measured}<={high}),"yes","no"),"")'
+        )
+        heading = f"In {band_level(formula.band)} band"
+        columns.append(Column(heading, "number", _in_band(data), text))
+    return columns + [
+        Column(step.symbol, "working", rows.stored(step.symbol), formulas[step.symbol])
+        for step in formula.steps
+    ]
+
+
+def _in_band(data: MeasuredRows) -> list[Stored]:
+    low, high = data.rows.edges or (np.nan, np.nan)
+    answers = np.where((data.measured >= low) & (data.measured <= high), "yes", "no")
+    return list(np.where(np.isfinite(data.measured - data.rows.results), answers, "").tolist())
+
+
+def _measures(
+    sheet: Sheet, model: Model, data: MeasuredRows, sets: dict[str, range], measured: int
+) -> int:
+    """Writes a column of error measures for each set, and gives the next free row."""
+    formula = model.formula
+    unit = f" ({formula.output.unit})" if formula.output.unit else ""
+    labels = ["Rows", f"RMSE{unit}", f"MAE{unit}", f"Mean residual{unit}", "R²"]
+    if formula.band:
+        labels.append(f"Rows in the {band_level(formula.band)} band")
+    table = [_measures_of(data, span, measured) for span in sets.values()]
+    sheet.across(_MEASURES, 0, 1, "Error measure", "heading")
+    for column, name in enumerate(sets, start=2):
+        sheet.put(_MEASURES, column, name, "heading right")
+    for k, label in enumerate(labels):
+        sheet.across(_MEASURES + 1 + k, 0, 1, label, "wrapped")
+        for column, measures in enumerate(table, start=2):
+            sheet.formula(_MEASURES + 1 + k, column, *measures[k])
+    return _MEASURES + 1 + len(labels)
+
+
+def _measures_of(data: MeasuredRows, span: range, column: int) -> list[tuple[str, Stored, str]]:
+    """The formula, stored value and style of each measure. SUMIF, unlike ABS, skips empty text."""
+    measured, residuals, answers = (_area(span, column + k) for k in (0, 2, 3))
+    rows = f"COUNT({residuals})"
+    errors = data.measured[span] - data.rows.results[span]
+    with np.errstate(all="ignore"):
+        mean_square = np.mean(errors**2)
+        r_squared = 1 - mean_square / np.var(data.measured[span])
+    covered = _in_band(data)[span.start : span.stop].count("yes") / len(span)
+    values = [len(span), mean_square**0.5, np.abs(errors).mean(), errors.mean(), r_squared, covered]
+    formulas = [
+        f"={rows}",
+        f"=SQRT(SUMSQ({residuals})/{rows})",
+        f'=(SUMIF({residuals},">0")-SUMIF({residuals},"<0"))/{rows}',
+        f"=AVERAGE({residuals})",
+        f'=IFERROR(1-SUMSQ({residuals})/{rows}/VARP({measured}),"")',
+        f'=COUNTIF({answers},"yes")/{rows}',
+    ]
+    styles = ["number", "output", "output", "output", "ratio", "percent"]
+    return list(zip(formulas, blank_for_nan(np.array(values)), styles, strict=True))
+
+
+def _notes(data: MeasuredRows) -> list[str]:
+    notes = ["A residual is measured minus predicted. Predictions and measures are live formulas."]
+    if HELD_OUT in data.sets:
+        notes.append("The formula was not fitted to the held-out rows, so judge it by them.")
+    elif FITTED in data.sets:
+        notes.append("The formula was fitted to all these rows; expect larger errors on new ones.")
+    if LEFT_OUT in data.sets:
+        notes.append(f"Rows with no result or no measurement: {len(data.sets[LEFT_OUT]):,}.")
+    if data.rows.count < data.total:
+        notes.append(f"These are {data.rows.count:,} evenly spaced rows of the {data.total:,}.")
+    return notes

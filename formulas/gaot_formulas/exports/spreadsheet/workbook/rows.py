@@ -1,0 +1,160 @@
+"""The rows that the sheets show, with the values that are stored beside their formulas."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gaot_formulas.arrays import Floats, Integers
+from gaot_formulas.errors import GaotError
+from gaot_formulas.evaluation import evaluate
+from gaot_formulas.exports.spreadsheet.workbook.model import (
+    MISSING,
+    NO_VALUE,
+    OK,
+    OUTSIDE,
+    Model,
+    text_column,
+)
+from gaot_formulas.exports.validation import Validation
+from gaot_formulas.names.input_columns import input_columns
+from gaot_formulas.variable import Category, Variable
+
+# Past these a workbook is slow to open, so the Validation sheet shows an even sample.
+MAX_ROWS = 10_000
+MAX_CELLS = 400_000
+
+Stored = float | str
+
+
+class Rows:
+    """`values` has every input, step and the result by symbol; NaN stands for an empty cell."""
+
+    def __init__(self, model: Model, inputs: Mapping[str, Floats], count: int) -> None:
+        formula = self._formula = model.formula
+        self.count = count
+        self.values = {
+            v.symbol: inputs.get(v.symbol, np.full(count, np.nan)) for v in formula.inputs
+        }
+        self.complete = np.ones(count, dtype=bool)
+        for symbol in model.used:
+            self.complete &= np.isfinite(self.values[symbol])
+        by_name = {v.name: self.values[v.symbol] for v in formula.inputs} or {"": np.zeros(count)}
+        for step in formula.steps:
+            self.values[step.symbol] = np.broadcast_to(evaluate(step.value, self.values), count)
+        self.results = np.where(self.complete, formula.predict(by_name), np.nan)
+        self.edges = formula.band_around(self.results) if formula.band else ()
+        self.outside = {
+            v.symbol: (self.values[v.symbol] < low) | (self.values[v.symbol] > high)
+            for v in formula.inputs
+            for low, high in [model.limits(v)]
+            if low is not None and high is not None
+        }
+
+    def stored(self, symbol: str) -> list[Stored]:
+        """What a spreadsheet calculates for a step or the result, in each row."""
+        if symbol == self._formula.output.symbol:
+            return blank_for_nan(self.results)
+        values = zip(blank_for_nan(self.values[symbol]), self.complete.tolist(), strict=True)
+        return [("#NUM!" if x == "" else x) if complete else "" for x, complete in values]
+
+    def stored_edges(self) -> list[list[Stored]]:
+        return [blank_for_nan(edge) for edge in self.edges]
+
+    def verdict(self, row: int) -> str:
+        if not self.complete[row]:
+            return MISSING
+        if any(flags[row] for flags in self.outside.values()):
+            return OUTSIDE
+        return OK if np.isfinite(self.results[row]) else NO_VALUE
+
+    def text(self, column: Category, row: int) -> str:
+        """The text that the 0/1 inputs of a column stand for, or nothing."""
+        options = list(column.known)
+        for v in self._formula.inputs:
+            if v.category and text_column(v) == column:
+                flag = self.values[v.symbol][row]
+                options = [x for x in options if float(x == v.category.value) == flag]
+        return options[0] if options else ""
+
+
+@dataclass(frozen=True)
+class MeasuredRows:
+    """Rows in the order of `sets`: a name and a span for each that has any rows.
+
+    `inputs` leaves out any that the formula ignores and the data lack.
+    """
+
+    rows: Rows
+    inputs: list[Variable]
+    measured: Floats
+    row_numbers: Integers
+    sets: dict[str, range]
+    total: int
+
+
+FITTED, HELD_OUT, UNKNOWN, LEFT_OUT = "Fitted", "Held out", "Measured", "Not compared"
+
+
+def blank_for_nan(values: Floats) -> list[Stored]:
+    stored = values.astype(object)
+    stored[~np.isfinite(values)] = ""
+    return list(stored)
+
+
+def measured_rows(model: Model, validation: Validation) -> MeasuredRows:
+    formula = model.formula
+    try:
+        measured = np.asarray(validation.y, dtype=np.float64).ravel()
+    except (TypeError, ValueError):
+        raise GaotError("The measured values must be numbers.") from None
+    total, inputs = len(measured), _inputs(model, validation.X)
+    flags = np.zeros(total, dtype=bool) if validation.held_out is None else validation.held_out
+    held_out = np.asarray(flags)
+    if any(len(x) != total for x in inputs.values()) or held_out.shape != (total,):
+        raise GaotError("X, y and held_out must each have one entry for every row.")
+    if not np.isin(held_out, (0, 1)).all():
+        raise GaotError("held_out must be true or false for each row, not row numbers.")
+    room = min(MAX_ROWS, MAX_CELLS // (len(formula.inputs) + len(formula.steps) + 6))
+    kept = np.linspace(0, total - 1, min(total, room)).round().astype(np.intp)
+    results = Rows(model, {s: x[kept] for s, x in inputs.items()}, len(kept)).results
+    kinds = np.where(np.isfinite(results + measured[kept]), held_out[kept].astype(int), 2)
+    kept = kept[np.argsort(kinds, kind="stable")]
+    ends = np.cumsum([0, *np.bincount(kinds, minlength=3)])
+    names = (UNKNOWN if validation.held_out is None else FITTED, HELD_OUT, LEFT_OUT)
+    sets = {name: span for k, name in enumerate(names) if (span := range(ends[k], ends[k + 1]))}
+    rows = Rows(model, {symbol: x[kept] for symbol, x in inputs.items()}, len(kept))
+    given = [v for v in formula.inputs if v.symbol in inputs]
+    return MeasuredRows(rows, given, measured[kept], kept + 1, sets, total)
+
+
+def example_rows(model: Model, batch: Any, measured: MeasuredRows | None) -> Rows:
+    """The rows given, or else the most typical measured row, or else the middle of each range."""
+    if batch is not None:
+        inputs = _inputs(model, batch)
+        count = len(model.formula.predict(batch))
+        if not 0 < count <= MAX_ROWS:
+            raise GaotError(f"The Batch sheet is written with 1 to {MAX_ROWS:,} rows.")
+        return Rows(model, inputs, count)
+    if measured and (has_result := np.flatnonzero(np.isfinite(measured.rows.results))).size:
+        row = has_result[np.argsort(measured.rows.results[has_result])[len(has_result) // 2]]
+        return Rows(model, {s: x[[row]] for s, x in measured.rows.values.items()}, 1)
+    middles = {}
+    for v in model.formula.inputs:
+        if v.category:
+            middles[v.symbol] = np.array([float(v.category.value == v.category.known[0])])
+        elif v.low is not None and v.high is not None:
+            middle = v.low / 2 + v.high / 2
+            short = float(f"{middle:.3g}")
+            middles[v.symbol] = np.array([short if v.low <= short <= v.high else middle])
+    return Rows(model, middles, 1)
+
+
+def _inputs(model: Model, X: Any) -> dict[str, Floats]:
+    """Every input where X has them all, or else those that the formula uses."""
+    inputs = model.formula.inputs
+    try:
+        return input_columns(inputs, X, {variable.symbol for variable in inputs})
+    except GaotError:
+        return input_columns(inputs, X, model.used)

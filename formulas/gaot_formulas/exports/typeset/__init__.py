@@ -1,0 +1,1 @@
+"""Exports that are made to be read: LaTeX, MathML and Word."""

@@ -1,0 +1,101 @@
+"""MathML Core, which browsers typeset with no script or download."""
+
+from collections.abc import Sequence
+from html import escape
+
+from gaot_formulas.exports.legend import HEADINGS, band_sentence, entries, titled
+from gaot_formulas.exports.printer import Node
+from gaot_formulas.exports.typeset.layout import PAGE_WIDTH, Equation, TypesetPrinter
+from gaot_formulas.formula import Formula
+
+_STYLE = """
+math { margin: 0.8em 0; font-size: 1.1em; }
+table { border-collapse: collapse; margin: 1.5em 0; }
+td, th { padding: 0.2em 1.2em 0.2em 0; text-align: left; }
+td math { margin: 0; }
+th { border-bottom: 1px solid; }
+"""
+
+
+class MathmlPrinter(TypesetPrinter):
+    def operator(self, sign: str) -> str:
+        # At the start of a continued line a sign would be spaced as if it had one operand.
+        return f'<mo form="infix">{sign}</mo>'
+
+    def negative(self, text: str, first_factor: Node) -> str:
+        return f'<mo form="prefix">−</mo>{text}'
+
+    def bold(self, letter: str) -> str:
+        return f'<mi mathvariant="normal" style="font-weight:bold">{letter}</mi>'
+
+    def figures(self, text: str) -> str:
+        return f"<mn>{text}</mn>"
+
+    def letters(self, text: str, upright: bool = False) -> str:
+        # Slanted by style, since few computers have a font with the mathematical italic letters.
+        style = "" if upright else ' style="font-style:italic"'
+        return f'<mi mathvariant="normal"{style}>{text}</mi>'
+
+    def subscript(self, base: str, index: str) -> str:
+        return f"<msub>{base}{index}</msub>"
+
+    def superscript(self, base: str, exponent: str) -> str:
+        return f"<msup><mrow>{base}</mrow><mrow>{exponent}</mrow></msup>"
+
+    def fraction(self, above: str, below: str) -> str:
+        return f"<mfrac><mrow>{above}</mrow><mrow>{below}</mrow></mfrac>"
+
+    def root(self, text: str) -> str:
+        return f"<msqrt>{text}</msqrt>"
+
+    def fence(self, text: str, opening: str, closing: str) -> str:
+        stretchy = "true" if "<mfrac>" in text or "<mtable" in text else "false"
+        tag = f'<mo stretchy="{stretchy}" lspace="0" rspace="0" form='
+        left = f'{tag}"prefix">{opening}</mo>' if opening else ""
+        right = f'{tag}"postfix">{closing}</mo>' if closing else ""
+        return f"<mrow>{left}{text}{right}</mrow>"
+
+    def grid(self, rows: Sequence[Sequence[str]]) -> str:
+        return _table(rows, "right", "0.15em 0.4em")
+
+    def displayed(self, equation: Equation) -> str:
+        first, *later = equation.lines
+        inside = equation.left + self.operator("=") + first
+        if later:
+            rows = [[equation.left + self.operator("="), first], *(["", line] for line in later)]
+            inside = _table(rows, "left", "0.2em 0")
+        return f'<math xmlns="http://www.w3.org/1998/Math/MathML" display="block">{inside}</math>'
+
+
+def _table(rows: Sequence[Sequence[str]], side: str, padding: str) -> str:
+    # Chromium aligns cells only by its own prefixed values.
+    cell = f'<mtd style="text-align:{side};text-align:-webkit-{side};padding:{padding}">'
+    body = "".join(
+        "<mtr>" + "".join(f"{cell}<mrow>{text}</mrow></mtd>" for text in row) + "</mtr>"
+        for row in rows
+    )
+    return f'<mtable displaystyle="true">{body}</mtable>'
+
+
+def render(formula: Formula, document: bool = True, width: float = PAGE_WIDTH) -> str:
+    """A page with the table of symbols or, if not `document`, only a math element per equation."""
+    printer = MathmlPrinter(formula, width)
+    equations = "\n".join(map(printer.displayed, printer.equations()))
+    if not document:
+        return equations
+    rows = ["".join(f"<th>{heading}</th>" for heading in HEADINGS)] + [
+        f"<td><math>{printer.symbol(symbol)}</math></td>"
+        + "".join(f"<td>{escape(text)}</td>" for text in texts)
+        for symbol, *texts in entries(formula)
+    ]
+    title = escape(f"Formula for {titled(formula.output)}")
+    return "\n".join(
+        [
+            f'<!doctype html>\n<meta charset="utf-8">\n<title>{title}</title>',
+            f"<style>{_STYLE}</style>\n<h1>{title}</h1>",
+            equations,
+            "<table>",
+            *(f"<tr>{row}</tr>" for row in rows),
+            f"</table>\n<p>{escape(band_sentence(formula))}</p>\n",
+        ]
+    )

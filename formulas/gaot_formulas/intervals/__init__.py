@@ -1,0 +1,145 @@
+"""Proofs over the whole box of input ranges: that a formula is finite, and that it obeys trends.
+
+Where one enclosure is too loose the box is halved, a bounded number of times. So True is a proof,
+and False means that the claim is wrong or could not be proved.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from gaot_formulas.formula import Formula
+from gaot_formulas.intervals.arithmetic import (
+    Interval,
+    Undefined,
+    add_route,
+    slope_ranges,
+    value_ranges,
+)
+from gaot_formulas.tape import Tape
+
+MAX_BOXES = 1000
+_MAX_HALVINGS = 16  # Of one input's range.
+_STEP_HALVINGS = 6  # Of those, spent on a step's inputs before any other.
+
+
+def is_finite(formula: Formula, max_boxes: int = MAX_BOXES) -> bool:
+    """Whether every part of the formula is defined and finite over its inputs' ranges."""
+    return enclosure(formula, max_boxes) is not None
+
+
+def obeys_trends(formula: Formula, max_boxes: int = MAX_BOXES) -> bool:
+    """Whether the formula is finite and never moves against `formula.trends` over the ranges."""
+    return Prover(Tape(formula), formula.trends).prove(max_boxes=max_boxes) is not None
+
+
+def enclosure(formula: Formula, max_boxes: int = MAX_BOXES) -> Interval | None:
+    """A range that holds the result, before any floor or ceiling; None if not proved finite."""
+    ranges = Prover(Tape(formula), {}).prove(max_boxes=max_boxes)
+    return (min(low for low, _ in ranges), max(high for _, high in ranges)) if ranges else None
+
+
+class Prover:
+    """Proves one tape finite and true to `trends`, for any values of its numbers."""
+
+    def __init__(self, tape: Tape, trends: Mapping[str, int]) -> None:
+        self._tape = tape
+        self._signs = {tape.input_slots[s]: trends[s] for s in trends if s in tape.input_slots}
+        # Inputs have the first slots.
+        self._box = [
+            (-math.inf if v.low is None else v.low, math.inf if v.high is None else v.high)
+            for v in tape.formula.used_inputs
+        ]
+
+    def prove(
+        self, numbers: Sequence[float] | None = None, max_boxes: int = MAX_BOXES
+    ) -> list[Interval] | None:
+        """The result's range in each part of the box that the proof needed, or None."""
+        constants = [(n, n) for n in (numbers or self._tape.numbers)[len(self._box) :]]
+        pending = [(self._box, [0] * len(self._box))]
+        proved: list[Interval] = []
+        while pending:
+            box, halvings = pending.pop()
+            try:
+                ranges = value_ranges(self._tape, box + constants)
+                suspects = self._against_trends(ranges, halvings)
+            except Undefined as failure:
+                suspects = self._inputs_of[failure.slot]
+            if suspects is None:
+                proved.append(ranges[self._tape.result])
+                continue
+            divisible = [k for k in suspects if 0 < box[k][1] - box[k][0] < math.inf]
+            if not divisible or len(proved) + len(pending) + 2 > max_boxes:
+                return None
+            k = min(divisible, key=lambda k: (halvings[k], k))
+            if halvings[k] == _MAX_HALVINGS:
+                return None
+            halvings = [count + (j == k) for j, count in enumerate(halvings)]
+            pending += [([*box[:k], half, *box[k + 1 :]], halvings) for half in _halves(*box[k])]
+        return proved
+
+    def _against_trends(
+        self, ranges: Sequence[Interval], halvings: Sequence[int]
+    ) -> frozenset[int] | None:
+        """None if the trends hold in this box, else the inputs whose halving may settle it."""
+        if not self._signs:
+            return None
+        formula, (low, high) = self._tape.formula, ranges[self._tape.result]
+        if formula.floor is not None and high <= formula.floor:
+            return None
+        if formula.ceiling is not None and low >= formula.ceiling:
+            return None
+        slopes, doubtful = self._slopes(ranges)
+        for slot, sign in self._signs.items():
+            least, most = slopes.get(slot, (0.0, 0.0))
+            if not (sign * least >= 0 and sign * most >= 0):
+                is_wrong = sign * least < 0 and sign * most < 0
+                if is_wrong and formula.floor is None and formula.ceiling is None:
+                    return frozenset()
+                if is_wrong:
+                    return self._inputs_of[self._tape.result]
+                early = frozenset(k for k in doubtful if halvings[k] < _STEP_HALVINGS)
+                return early or self._partners[slot]
+        return None
+
+    def _slopes(self, ranges: Sequence[Interval]) -> tuple[dict[int, Interval], set[int]]:
+        """The result's slope by each input with a trend, and the inputs of steps of unclear slope.
+
+        A step such as W/(W + C) is settled alone, so the doubt about its own effect counts once.
+        """
+        tape, doubtful = self._tape, set[int]()
+        slopes = slope_ranges(tape, ranges, self._trending_slots, tape.result)
+        for step, value in reversed(tape.plain_steps.items()):
+            if step in slopes:
+                for slot, inner in slope_ranges(tape, ranges, self._trending_slots, value).items():
+                    add_route(slopes, slot, slopes[step], inner)
+                    if inner[0] < 0 < inner[1]:
+                        doubtful |= {
+                            k for k in self._inputs_of[step] if ranges[k][0] < ranges[k][1]
+                        }
+        return slopes, doubtful
+
+    @cached_property
+    def _inputs_of(self) -> list[frozenset[int]]:
+        """For each slot, the inputs on which it depends."""
+        inputs = [
+            frozenset({k} if k < len(self._box) else ()) for k in range(len(self._tape.numbers))
+        ]
+        for slot, _, args in self._tape.operations:
+            inputs[slot] = frozenset[int]().union(*(inputs[arg] for arg in args))
+        return inputs
+
+    @cached_property
+    def _trending_slots(self) -> set[int]:
+        return {k for k, inputs in enumerate(self._inputs_of) if not inputs.isdisjoint(self._signs)}
+
+    @cached_property
+    def _partners(self) -> dict[int, frozenset[int]]:
+        """For each input with a trend, the inputs on which its slope may depend."""
+        groups = [self._inputs_of[op.slot] for op in self._tape.operations if op.operator != "add"]
+        return {k: frozenset({k}).union(*(g for g in groups if k in g)) for k in self._signs}
+
+
+def _halves(low: float, high: float) -> tuple[Interval, Interval]:
+    middle = math.sqrt(low) * math.sqrt(high) if 0 < 10 * low < high else (low + high) / 2
+    return (low, middle), (middle, high)

@@ -1,0 +1,1 @@
+"""What all learners share: the estimator, its rows, losses, splits and error measures."""

@@ -1,0 +1,141 @@
+"""The scikit-learn side of every learner."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_consistent_length,
+    check_is_fitted,
+    validate_data,
+)
+
+from gaot_formulas.arrays import Floats
+from gaot_formulas.errors import GaotError
+from gaot_formulas.formula import Formula
+from gaot_formulas.learning.derived import with_derived
+from gaot_formulas.learning.estimator_input import (
+    as_table,
+    as_target,
+    check_finite,
+    checked_columns,
+    in_order,
+)
+from gaot_formulas.learning.losses import check_loss
+from gaot_formulas.learning.training import Bounds, TrainingData, training_data
+from gaot_formulas.names.input_columns import name_columns
+from gaot_formulas.region import with_region
+
+
+class FormulaRegressor(RegressorMixin, BaseEstimator):
+    """A regressor whose predictions are those of its `formula_`.
+
+    A subclass takes the settings below in its constructor, where it offers them, and writes
+    `_learn`. One that catches Ctrl-C returns its best formula so far and sets `interrupted_`.
+    """
+
+    bounds: Bounds = "auto"
+    monotonic: Mapping[Any, int] | None = None
+    valid_range: Mapping[Any, tuple[float, float]] | None = None
+    derived: Mapping[str, str] | None = None
+    loss: str = "squared"
+    random_state: Any = 0
+    formula_: Formula
+    held_out_predictions_: Floats
+    interrupted_: bool
+
+    def _learn(self, data: TrainingData) -> Formula:
+        raise NotImplementedError
+
+    def _random(self) -> np.random.Generator:
+        """From `random_state`, and never from numpy's global stream, which is the caller's."""
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            seed = seed.randint(2**31)
+        try:
+            return np.random.default_rng(seed)
+        except (TypeError, ValueError):
+            raise GaotError(f"The seed, random_state, must be 0 or more, not {seed!r}.") from None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Finds `formula_`. Column names, and units in them, carry over from pandas."""
+        X, y = checked_columns(as_table(X)), as_target(y)
+        matrix, target = validate_data(
+            self, X, y, dtype=np.float64, y_numeric=True, ensure_all_finite=False
+        )
+        inputs, output = name_columns(X, y, matrix.shape[1])
+        check_finite(matrix, [variable.name for variable in inputs])
+        weights = _check_sample_weight(
+            sample_weight, matrix, dtype=np.float64, ensure_non_negative=True
+        )
+        if not weights.any():
+            raise GaotError("Every sample weight is zero.")
+        data = training_data(
+            matrix,
+            target.astype(np.float64),
+            weights,
+            inputs,
+            output,
+            self.bounds,
+            self.monotonic,
+            self.valid_range,
+        )
+        check_loss(self.loss, data.y)
+        self.interrupted_ = False
+        formula = self._learn(with_derived(data, self.derived) if self.derived else data)
+        self.formula_ = with_region(formula, data.X)
+        self.__dict__.pop("held_out_predictions_", None)
+        return self
+
+    def calibrate(
+        self,
+        X: Any,
+        y: Any,
+        level: float = 0.9,
+        *,
+        folds: int = 5,
+        groups: Any = None,
+        sample_weight: Any = None,
+        held_out: bool = False,
+    ) -> Self:
+        """Gives `formula_` an error band that should hold the share `level` of new measurements.
+
+        Pass the rows that `fit` had: the whole fit is repeated `folds` times to predict each row
+        unseen, with repeated rows and equal `groups` on one side. For rows that `fit` never saw,
+        pass `held_out=True`, and nothing is refitted. It sets `held_out_predictions_`.
+        """
+        from gaot_formulas.bands import check_level, conformal_band
+        from gaot_formulas.learning.cross_validation import held_out_predictions
+
+        check_is_fitted(self, "formula_")
+        check_level(level)
+        X, y = _fitted_columns(self.formula_, X), as_target(y)
+        check_consistent_length(X, y, sample_weight)
+        measured = np.asarray(y, dtype=np.float64).ravel()
+        check_finite(measured[:, None], [self.formula_.output.name])
+        predicted = self.predict(X)
+        if not held_out:
+            predicted = held_out_predictions(self, X, y, folds, groups, sample_weight)
+        counted = slice(None) if sample_weight is None else np.asarray(sample_weight) > 0
+        band = conformal_band(measured[counted], predicted[counted], level)
+        self.formula_ = replace(self.formula_, band=band)
+        self.held_out_predictions_ = predicted
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """The formula's values. A DataFrame's columns may come in any order."""
+        check_is_fitted(self, "formula_")
+        X = _fitted_columns(self.formula_, X)
+        matrix = validate_data(self, X, dtype=np.float64, reset=False, ensure_all_finite=False)
+        check_finite(matrix, [variable.name for variable in self.formula_.inputs])
+        # By name where there are names, so that a column in another unit is refused.
+        is_named = hasattr(self, "feature_names_in_") and hasattr(X, "attrs")
+        return self.formula_.predict(X if is_named else matrix)
+
+
+def _fitted_columns(formula: Formula, X: Any) -> Any:
+    names = [variable.name for variable in formula.inputs]
+    return checked_columns(in_order(as_table(X), names))

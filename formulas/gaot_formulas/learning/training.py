@@ -1,0 +1,150 @@
+"""The rows that a learner fits, in one canonical order, with the names that its formula gets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from gaot_formulas.arrays import Floats
+from gaot_formulas.errors import GaotError
+from gaot_formulas.expression import Expr
+from gaot_formulas.formula import Formula, Step, check_bounds
+from gaot_formulas.names.input_columns import find_input
+from gaot_formulas.tape import needed_steps
+from gaot_formulas.variable import Variable
+
+Bounds = Literal["auto"] | tuple[float | None, float | None] | None
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """Distinct rows in an order that looks random and depends on their values alone.
+
+    So the first rows are a fair sample, sorting a table changes no formula, and a weight of 2 is
+    the same as a row given twice. `trends` is by input symbol. The last columns of `X` and
+    `inputs` are the `derived` ones, which a learner treats like any other.
+    """
+
+    X: Floats
+    y: Floats
+    weights: Floats
+    inputs: tuple[Variable, ...]
+    output: Variable
+    floor: float | None
+    ceiling: float | None
+    trends: Mapping[str, int]
+    derived: tuple[Step, ...] = ()
+
+    @property
+    def raw_inputs(self) -> tuple[Variable, ...]:
+        """The user's own columns, which are all that a formula takes."""
+        return self.inputs[: len(self.inputs) - len(self.derived)]
+
+    def formula(self, result: Expr, steps: Sequence[Step] = (), **about: Any) -> Formula:
+        """A Formula with this data's names, ranges, bounds and trends, and its derived steps."""
+        derived = needed_steps(self.derived, [result, *(step.expression for step in steps)])
+        raw = {variable.symbol for variable in self.raw_inputs}
+        return Formula(
+            self.raw_inputs,
+            self.output,
+            result,
+            (*derived, *steps),
+            self.floor,
+            self.ceiling,
+            trends={symbol: sign for symbol, sign in self.trends.items() if symbol in raw},
+            about=about,
+        )
+
+    def head(self, rows: int) -> "TrainingData":
+        """A fair sample of the rows, with the ranges of them all."""
+        return replace(self, X=self.X[:rows], y=self.y[:rows], weights=self.weights[:rows])
+
+
+def training_data(
+    X: Floats,
+    y: Floats,
+    weights: Floats,
+    inputs: Sequence[Variable],
+    output: Variable,
+    bounds: Bounds = "auto",
+    monotonic: Mapping[Any, int] | None = None,
+    valid_range: Mapping[Any, tuple[float, float]] | None = None,
+) -> TrainingData:
+    """Checks the settings that all learners share and puts finite rows in canonical order."""
+    X, y, weights = _distinct_rows(X, y, weights)
+    lows, highs = X.min(axis=0), X.max(axis=0)
+    for key, ends in _by_input(valid_range, "valid_range", "(150, 250)").items():
+        problem = f"The valid range of {key!r} must be two numbers, the lower first."
+        low, high = _pair(ends, problem)
+        if low is None or high is None or not -np.inf < low <= high < np.inf:
+            raise GaotError(problem)
+        k = find_input(inputs, key)
+        lows[k], highs[k] = min(lows[k], low), max(highs[k], high)
+    trends: dict[str, int] = {}
+    for key, sign in _by_input(monotonic, "monotonic", "+1").items():
+        if sign not in (1, -1):
+            raise GaotError(f"The trend of {key!r} must be +1 or -1, not {sign!r}.")
+        variable = inputs[find_input(inputs, key)]
+        if trends.setdefault(variable.symbol, int(sign)) != sign:
+            raise GaotError(f"{variable.name} is given both a rising and a falling trend.")
+    ranged = tuple(
+        replace(v, low=float(low), high=float(high))
+        for v, low, high in zip(inputs, lows, highs, strict=True)
+    )
+    output = replace(output, low=float(y.min()), high=float(y.max()))
+    return TrainingData(X, y, weights, ranged, output, *_bounds(bounds, y), trends)
+
+
+def _by_input(setting: Any, name: str, example: str) -> Mapping[Any, Any]:
+    if not isinstance(setting, Mapping | None):
+        raise GaotError(f'{name} must be a dict by input, such as {{"Water": {example}}}.')
+    return setting or {}
+
+
+def _pair(ends: Any, problem: str) -> tuple[float | None, float | None]:
+    try:
+        low, high = (None if end is None else float(end) for end in ends)
+    except (TypeError, ValueError):
+        raise GaotError(problem) from None
+    return low, high
+
+
+def _distinct_rows(X: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    # Sorting by a hash (splitmix64's mixing) is many times faster than sorting whole rows.
+    keys = np.zeros(len(y), dtype=np.uint64)
+    for column in (*X.T, y):
+        keys += (column + 0.0).view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+            keys ^= keys >> np.uint64(shift)
+            keys *= np.uint64(factor)
+    order = np.argsort(keys)
+    order = order[weights[order] > 0]
+    keys = keys[order]
+    starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
+    rows = order[starts]
+    return X[rows], y[rows], np.add.reduceat(weights[order], starts)
+
+
+def _bounds(bounds: Bounds, y: Floats) -> tuple[float | None, float | None]:
+    if bounds is None:
+        return None, None
+    problem = f"bounds must be 'auto', None or (floor, ceiling), not {bounds!r}."
+    if isinstance(bounds, str):
+        if bounds != "auto":
+            raise GaotError(problem)
+        return _pile_ups(y)
+    low, high = _pair(bounds, problem)
+    floor, ceiling = None if low == -np.inf else low, None if high == np.inf else high
+    check_bounds(floor, ceiling)
+    return floor, ceiling
+
+
+def _pile_ups(y: Floats) -> tuple[float | None, float | None]:
+    """The lowest and highest value, each where far more rows share it than ties explain."""
+    values, counts = np.unique(y, return_counts=True)
+    if len(values) < 8:
+        return None, None
+    enough = max(4.0, 0.04 * len(y), 2.0 * float(np.median(counts)))
+    floor, ceiling = (float(values[end]) if counts[end] >= enough else None for end in (0, -1))
+    return floor, ceiling

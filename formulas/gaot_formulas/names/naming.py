@@ -1,0 +1,158 @@
+"""Short symbols for column headers, and the column that a typed name means."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from gaot_formulas.errors import GaotError
+from gaot_formulas.names.unit_names import split_unit
+from gaot_formulas.variable import Variable
+
+SYMBOL = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+
+_LONGEST_SYMBOL = 8
+_MOST_LISTED = 30
+_FILLERS = {"of", "the", "in", "a", "an", "to", "at", "and", "for", "per"}
+# The symbols of the concrete literature, by `name_key`.
+_CUSTOMARY = {
+    "C": r"(portland)?cement",
+    "S": r"(blastfurnace)?slag",
+    "F": r"flyash",
+    "W": r"water",
+    "SP": r"sp|superplastici[sz]er",
+    "CA": r"coarseagg(r|regates?)?",
+    "FA": r"fineagg(r|regates?)?",
+    "SF": r"silicafume",
+    "t": r"age",
+    "wc": r"w/c(ratio)?|water(/|to)?cementratio",
+    "wb": r"w/b(ratio)?|water(/|to)?binderratio",
+    "fc": r"(concrete)?compressivestrength",
+}
+
+
+def unused_symbol(wanted: str, taken: Iterable[str]) -> str:
+    """`wanted`, with a number after it if it is taken."""
+    used, symbol, number = set(taken), wanted, 1
+    while symbol in used:
+        number += 1
+        symbol = f"{wanted}_{number}"
+    return symbol
+
+
+def name_variables(
+    names: Sequence[str],
+    symbols: Mapping[str, str] | None = None,
+    units: Mapping[str, str] | None = None,
+) -> list[Variable]:
+    """A Variable with a distinct symbol for each header. `symbols` and `units` override by name."""
+    chosen = {name: symbol for name, symbol in (symbols or {}).items() if name in names}
+    split = {name: split_unit(name) for name in names}
+    ideas = {
+        name: list(_symbols_for(split[name][0])) or [f"x{k + 1}"]
+        for k, name in enumerate(names)
+        if name not in chosen
+    }
+    # A column that is called C keeps that symbol, even if Cement comes before it.
+    for name in sorted(ideas, key=lambda name: ideas[name][0] != split[name][0]):
+        best = ideas[name][0]
+        free = [idea for idea in ideas[name] if idea not in chosen.values()]
+        if best != split[name][0] and best != _customary_symbol(name):
+            # Where two want one symbol, neither gets it: S7D and S28D say more than S and S_2.
+            rivals = [own for other, own in ideas.items() if other != name and own[0] == best]
+            free = [idea for idea in free if not any(idea in own for own in rivals)] or free
+        chosen[name] = free[0] if free else unused_symbol(best, chosen.values())
+    return [Variable(name, chosen[name], (units or {}).get(name, split[name][1])) for name in names]
+
+
+def _symbols_for(stem: str) -> Iterator[str]:
+    """Symbols for a header without its unit, the best first."""
+    bare = re.sub(r"[(\[（][^()\[\]]*[)\]）]", " ", stem)
+    if SYMBOL.fullmatch(stem) and len(stem) <= 2:
+        yield stem
+    if customary := _customary_symbol(bare):
+        yield customary
+    for text in (bare, stem):
+        words = re.findall(r"[A-Za-z0-9]+", _latin(text))
+        # A symbol starts with a letter, so "28 day strength" is read as "day strength 28".
+        start = next((k for k, word in enumerate(words) if word[0].isalpha()), None)
+        if start is not None:
+            yield from _abbreviations(words[start:] + words[:start])
+
+
+def _abbreviations(words: list[str]) -> Iterator[str]:
+    if len("_".join(words)) <= _LONGEST_SYMBOL:
+        yield "_".join(words)
+    words = [words[0], *(word for word in words[1:] if word not in _FILLERS)][:5]
+    if len(words) == 1:
+        yield from (words[0][:length] for length in (4, 6, _LONGEST_SYMBOL))
+        return
+    for length in (1, 2, 3):
+        parts = (w[:4] if re.search(r"\d", w) else w[:length].capitalize() for w in words)
+        yield "".join(parts)[: _LONGEST_SYMBOL + length - 1]
+
+
+def _latin(text: str) -> str:
+    """Without accents, and with Greek letters spelled out."""
+    letters = []
+    for letter in unicodedata.normalize("NFKD", text.replace("ß", "ss")):
+        if greek := re.fullmatch(r"GREEK (\w+) LETTER (\w+)", unicodedata.name(letter, "")):
+            spelled = greek[2].replace("LAMDA", "LAMBDA")
+            letters.append(f" {spelled.lower() if greek[1] == 'SMALL' else spelled.title()} ")
+        elif not unicodedata.combining(letter):
+            letters.append(letter)
+    return "".join(letters)
+
+
+def _customary_symbol(name: str) -> str:
+    key = re.sub(r"\(component\d+\)|content$", "", stem_key(name))
+    return next((symbol for symbol, names in _CUSTOMARY.items() if re.fullmatch(names, key)), "")
+
+
+def name_key(name: str) -> str:
+    """A name without its case, spacing and joining marks."""
+    return re.sub(r"[\s_.\-]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def stem_key(name: str) -> str:
+    """The same, without its unit."""
+    return name_key(split_unit(name)[0])
+
+
+# Ways in which two names can be the same, the strictest first.
+_LIKENESSES: tuple[Callable[[str], str], ...] = (str, name_key, stem_key, _customary_symbol)
+
+
+def matching_names(wanted: str, names: Sequence[str]) -> list[str]:
+    """The names most like `wanted`: equal, or but for case and spacing, unit, or a synonym."""
+    for key in _LIKENESSES:
+        if (goal := key(wanted)) and (found := [name for name in names if key(name) == goal]):
+            return found
+    return []
+
+
+def find_name(wanted: str, names: Sequence[str], kind: str = "column") -> str:
+    """The one name that the user means, or an error that suggests the nearest."""
+    found = matching_names(wanted, names)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise GaotError(f"{wanted!r} could be the {kind} {' or '.join(map(repr, found))}.")
+    raise GaotError(f"There is no {kind} {wanted!r}. {suggestion(wanted, names)}")
+
+
+def suggestion(wanted: str, names: Sequence[str]) -> str:
+    """A sentence with the names nearest to `wanted`, or with all of them if none is near."""
+    goal, keys = stem_key(wanted), {name: stem_key(name) for name in names}
+    close = difflib.get_close_matches(goal, keys.values(), n=1, cutoff=0.7)
+    near = [name for name, key in keys.items() if len(goal) > 2 and goal in key]
+    if near := near or [name for name, key in keys.items() if key in close]:
+        return f"Did you mean {' or '.join(map(repr, near[:4]))}?"
+    return f"There are: {listing(map(repr, names))}."
+
+
+def listing(items: Iterable[object], most: int = _MOST_LISTED) -> str:
+    """The items with commas between them, cut short as in "a, b, c and 4 more"."""
+    texts = [str(item) for item in items]
+    rest = len(texts) - most
+    return ", ".join(texts) if rest < 2 else f"{', '.join(texts[:most])} and {rest:,} more"

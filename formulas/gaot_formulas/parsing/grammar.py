@@ -1,0 +1,178 @@
+"""Reads arithmetic as engineers type it. Nothing in the text is ever executed."""
+
+import math
+from collections.abc import Callable
+from typing import NoReturn
+
+from gaot_formulas.errors import GaotError
+from gaot_formulas.evaluation import evaluate
+from gaot_formulas.expression import Expr, Number, add, call, mul, power, symbols_in
+from gaot_formulas.parsing.tokens import Token, point_at, tokens_of
+
+MAX_DEPTH = 40
+
+# Name → the fewest and most arguments, and how to build it.
+_FUNCTIONS: dict[str, tuple[int, float, Callable[..., Expr]]] = {
+    "sqrt": (1, 1, lambda x: power(x, 0.5)),
+    "cbrt": (1, 1, lambda x: power(x, 1 / 3)),
+    "power": (2, 2, power),
+    "pow": (2, 2, power),
+    "exp": (1, 1, lambda x: call("exp", x)),
+    "ln": (1, 1, lambda x: call("log", x)),
+    "log10": (1, 1, lambda x: call("log", x) / call("log", 10)),
+    "log": (2, 2, lambda x, base: call("log", x) / call("log", base)),
+    "tanh": (1, 1, lambda x: call("tanh", x)),
+    "abs": (1, 1, lambda x: call("abs", x)),
+    "min": (2, math.inf, lambda *args: call("min", *args)),
+    "max": (2, math.inf, lambda *args: call("max", *args)),
+}
+_CLOSERS = {"(": ")", "[": "]"}
+
+
+class Reader:
+    """A cursor over the text. `meaning` turns a name into an expression or raises GaotError, and
+    `is_known` says whether a name already has a meaning."""
+
+    def __init__(
+        self, text: str, meaning: Callable[[Token], Expr], is_known: Callable[[str], bool]
+    ) -> None:
+        self._text, self._meaning, self._is_known = text, meaning, is_known
+        self._tokens = tokens_of(text)
+        self._at = self._depth = 0
+
+    def peek(self, ahead: int = 0) -> Token:
+        return self._tokens[min(self._at + ahead, len(self._tokens) - 1)]
+
+    def is_sign(self, *signs: str, ahead: int = 0) -> bool:
+        return self.peek(ahead).kind == "sign" and self.peek(ahead).text in signs
+
+    def take(self) -> Token:
+        self._at += 1
+        return self.peek(-1)
+
+    def accept(self, *signs: str) -> str | None:
+        return self.take().text if self.is_sign(*signs) else None
+
+    def fail(self, problem: str, token: Token | None = None) -> NoReturn:
+        point_at(self._text, (token or self.peek()).position, problem)
+
+    def fail_unexpected(self, wanted: str = "an operator such as + or *") -> NoReturn:
+        if self.is_sign(",") and self.peek(-1).kind == self.peek(1).kind == "number":
+            self.fail("Write decimals with a point, and no thousands separator")
+        if self.is_sign(")", "]") and not self._depth:
+            self.fail("This bracket was never opened")
+        self.fail(f"Expected {wanted}")
+
+    def expression(self) -> Expr:
+        start, terms = self.peek(), [self._term()]
+        while sign := self.accept("+", "-"):
+            terms.append(self._term() if sign == "+" else -self._term())
+        return self._checked(add(*terms), start)
+
+    def _term(self) -> Expr:
+        start, factors, has_divided = self.peek(), [self._signed()], False
+        while True:
+            if sign := self.accept("*", "/"):
+                token, has_divided = self.peek(), sign == "/"
+                factor = self._signed()
+                factors.append(self._checked(power(factor, -1), token) if has_divided else factor)
+            elif self._is_implied_product():
+                if has_divided:
+                    self.fail("Use * or brackets, since a/2b can mean a/(2*b) or (a/2)*b")
+                factors.append(self._signed())
+            else:
+                return self._checked(mul(*factors), start)
+
+    def _is_implied_product(self) -> bool:
+        """As in 2x, 2(x + 1), (x + 1)(x - 1) and x√y."""
+        before, token = self.peek(-1), self.peek()
+        if not (token.kind in ("name", "quoted") or self.is_sign("(", "[", "√")):
+            return False
+        if before.kind == token.kind == "name":
+            self.fail(
+                f'Write {before.text}*{token.text}, or "{before.text} {token.text}" in quotes'
+            )
+        return True
+
+    def _signed(self) -> Expr:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            self.fail(f"A formula may nest at most {MAX_DEPTH} deep")
+        while self.is_sign(";") and self._text[self.peek().position] == "\n":
+            self.take()  # A line that ends in an operator goes on.
+        start = self.peek()
+        if sign := self.accept("+", "-"):
+            value = self._signed() if sign == "+" else -self._signed()
+        elif self.accept("√"):
+            value = power(self._signed(), 0.5)
+        else:
+            value = self._power()
+        self._depth -= 1
+        return self._checked(value, start)
+
+    def _power(self) -> Expr:
+        start = self.peek()
+        is_e = start[:2] == ("name", "e") and not self._is_known("e")
+        if is_e and self.is_sign("^", ahead=1) and self.peek(2).kind != "number":
+            self._at += 2
+            return call("exp", self._signed())
+        base = self._atom()
+        if self.peek().kind == "superscript":
+            return power(base, float(self.take().text))
+        if not self.accept("^"):
+            return base
+        exponent = self._signed()
+        if self.peek().kind in ("name", "quoted") or self.is_sign("("):
+            self.fail("Use * or brackets, since x^2y can mean x^(2*y) or (x^2)*y")
+        return power(base, exponent if symbols_in(exponent) else float(evaluate(exponent, {})))
+
+    def _atom(self) -> Expr:
+        token = self.peek()
+        if token.kind == "number":
+            return Number(float(self.take().text))
+        if self.is_sign("(", "["):
+            return self._bracketed(False)[0]
+        if token.kind not in ("name", "quoted"):
+            self.fail("Expected a number, a name or a bracket")
+        self.take()
+        if token.kind == "name" and self.is_sign("(", "["):
+            if token.text.lower() in _FUNCTIONS:
+                return self._function(token)
+            if len(token.text) > 2 and not self._is_known(token.text):
+                self.fail(f"There is no function {token.text}; use {', '.join(_FUNCTIONS)}", token)
+        if token.kind == "name" and not self._is_known(token.text):
+            if token.text in ("pi", "π"):
+                return Number(math.pi)
+            if token.text.lower() in _FUNCTIONS and token.text.lower() != "power":
+                self.fail(f"Put brackets after {token.text}", token)
+        try:
+            return self._meaning(token)
+        except GaotError as error:
+            self.fail(str(error), token)
+
+    def _function(self, name: Token) -> Expr:
+        fewest, most, build = _FUNCTIONS[name.text.lower()]
+        args = self._bracketed(most > 1)
+        if name.text.lower() == "log" and len(args) == 1:
+            self.fail("Write ln or log10, since log is base 10 in Excel and base e in code", name)
+        if not fewest <= len(args) <= most:
+            self.fail(f"{name.text} takes {fewest}{' or more' * (most > 2)} values", name)
+        return build(*args)
+
+    def _bracketed(self, several: bool) -> list[Expr]:
+        opener = self.take()
+        items = [self.expression()]
+        while several and self.accept(",", ";"):
+            items.append(self.expression())
+        if not self.accept(_CLOSERS[opener.text]):
+            if self.peek().kind == "end":
+                self.fail("This bracket is not closed", opener)
+            self.fail_unexpected(f"an operator or {_CLOSERS[opener.text]}")
+        return items
+
+    def _checked(self, node: Expr, start: Token) -> Expr:
+        parts = [arg for arg in getattr(node, "args", ()) if isinstance(arg, Number)]
+        for part in parts if symbols_in(node) else [node]:
+            if not math.isfinite(evaluate(part, {})):
+                self.fail("This has no finite value", start)
+        return node

@@ -1,0 +1,177 @@
+"""The same formula in other units."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+
+import numpy as np
+
+from gaot_formulas.errors import GaotError
+from gaot_formulas.expression import Call, Expr, Symbol, add, mul, substitute
+from gaot_formulas.formula import Band, Formula, Step
+from gaot_formulas.intervals import obeys_trends
+from gaot_formulas.names.input_columns import find_input
+from gaot_formulas.names.naming import unused_symbol
+from gaot_formulas.names.unit_names import same_unit, split_unit
+from gaot_formulas.region import ABOUT_KEY, Region
+from gaot_formulas.simplifying import simplify
+from gaot_formulas.units import conversion
+from gaot_formulas.variable import Variable
+
+Change = tuple[float, float]  # The new value is factor·old + offset.
+
+_SI_AND_US = [
+    ("kg/m³", "lb/yd³"), ("mm", "in"), ("cm", "in"), ("m", "ft"), ("mm²", "in²"), ("m²", "ft²"),
+    ("m³", "yd³"), ("MPa", "psi"), ("N/mm²", "psi"), ("GPa", "ksi"), ("kPa", "psf"), ("kN", "kip"),
+    ("MN", "kip"), ("N", "lbf"), ("kg", "lb"), ("°C", "°F"), ("m/s", "ft/s"),
+]  # fmt: skip
+SYSTEMS = {
+    "us": dict(_SI_AND_US),
+    "si": {us: si for si, us in reversed(_SI_AND_US)} | {"ksi": "MPa", "lb/ft³": "kg/m³"},
+}
+
+
+def convert(formula: Formula, units: Mapping[str, str] | str, fold: bool = True) -> Formula:
+    """See `Formula.convert`."""
+    old = [*formula.inputs, formula.output]
+    new_units = _new_units(old, units)
+    changes = {
+        v.symbol: conversion(v.unit, new_units[v.symbol]) for v in old if v.symbol in new_units
+    }
+    *inputs, output = (
+        _converted(v, new_units[v.symbol], changes[v.symbol]) if v.symbol in changes else v
+        for v in old
+    )
+    steps, result = _equations(formula, changes, fold)
+    factor, offset = changes.get(output.symbol, (1.0, 0.0))
+    floor, ceiling = (_moved(end, (factor, offset)) for end in (formula.floor, formula.ceiling))
+    converted = replace(
+        formula,
+        inputs=tuple(inputs),
+        output=output,
+        steps=steps,
+        result=result,
+        floor=floor,
+        ceiling=ceiling,
+        band=_band(formula, factor, offset),
+        about=_about(formula, changes),
+    )
+    if fold:
+        converted = simplify(converted, keep_short=False)
+    # Ranges get short ends where the proofs allow, and otherwise lose a rounding error.
+    for change_ends in (_widened, lambda v: v, _narrowed):
+        ranged = tuple(change_ends(v) if v.symbol in changes else v for v in inputs)
+        if obeys_trends(candidate := replace(converted, inputs=ranged)):
+            return candidate
+    return converted
+
+
+def _new_units(variables: Sequence[Variable], units: Mapping[str, str] | str) -> dict[str, str]:
+    """By symbol. A key that names a variable wins over one that names a unit."""
+    if isinstance(units, str) and units.lower() not in SYSTEMS:
+        raise GaotError(f"There is no system of units {units!r}; there are: us, si.")
+    by_unit: dict[str, str] = {}
+    by_name: dict[str, str] = {}
+    for key, unit in (SYSTEMS[units.lower()] if isinstance(units, str) else units).items():
+        is_name = not isinstance(units, str) and any(key in (v.name, v.symbol) for v in variables)
+        having = [v for v in variables if key and v.unit and same_unit(v.unit, key)]
+        if isinstance(units, str) or (having and not is_name):
+            by_unit |= {v.symbol: unit for v in having}
+            continue
+        try:
+            variable = variables[find_input(variables, key)]
+        except GaotError:
+            listed = ", ".join(f"{v.symbol} ({v.unit or 'no unit'})" for v in variables)
+            raise GaotError(f"The formula has no quantity or unit {key!r}: {listed}.") from None
+        if not variable.unit:
+            raise GaotError(
+                f"The formula does not know the unit of {variable.name} to convert from."
+            )
+        by_name[variable.symbol] = unit
+    if not by_unit | by_name:
+        raise GaotError("None of the formula's units would change; name each one and its new unit.")
+    return by_unit | by_name
+
+
+def _moved(value: float | None, change: Change) -> float | None:
+    return None if value is None else float(f"{value * change[0] + change[1]:.15g}")
+
+
+def _converted(variable: Variable, unit: str, change: Change) -> Variable:
+    stem, in_name = split_unit(variable.name)
+    # A name that kept the old unit would match, and misread, the old column.
+    name = f"{stem} ({unit})" if in_name else variable.name
+    low, high = _moved(variable.low, change), _moved(variable.high, change)
+    return replace(variable, name=name, unit=unit, low=low, high=high)
+
+
+def _widened(variable: Variable) -> Variable:
+    if variable.low is None or variable.high is None:
+        return variable
+    low, high = (
+        float(Context(5, direction).create_decimal(repr(end)))
+        for end, direction in ((variable.low, ROUND_FLOOR), (variable.high, ROUND_CEILING))
+    )
+    return replace(variable, low=low, high=high)
+
+
+def _narrowed(variable: Variable) -> Variable:
+    if variable.low is None or variable.high is None or variable.low == variable.high:
+        return variable
+    low, high = variable.low, variable.high
+    return replace(variable, low=low + 1e-13 * abs(low), high=high - 1e-13 * abs(high))
+
+
+def _equations(
+    formula: Formula, changes: Mapping[str, Change], fold: bool
+) -> tuple[tuple[Step, ...], Expr]:
+    taken = [v.symbol for v in (*formula.inputs, formula.output)] + [
+        s.symbol for s in formula.steps
+    ]
+    steps: list[Step] = []
+    old_values: dict[str, Expr] = {}
+    for variable in formula.used_inputs:
+        if variable.symbol not in changes:
+            continue
+        factor, offset = changes[variable.symbol]
+        value = mul(1 / factor, add(Symbol(variable.symbol), -offset))
+        # An offset inside a network's weighted sum would spoil its shape.
+        if not fold or (offset and any(step.layer for step in formula.steps)):
+            taken.append(unused_symbol(f"{variable.symbol}_0", taken))
+            steps.append(Step(taken[-1], value))
+            value = Symbol(taken[-1])
+        old_values[variable.symbol] = value
+    steps += [replace(s, expression=substitute(s.expression, old_values)) for s in formula.steps]
+    result = substitute(formula.result, old_values)
+    factor, offset = changes.get(formula.output.symbol, (1.0, 0.0))
+    is_spread = fold and isinstance(result, Call) and result.operator == "add"
+    terms = result.args if is_spread and isinstance(result, Call) else (result,)
+    return tuple(steps), add(*(mul(factor, term) for term in terms), offset)
+
+
+def _band(formula: Formula, factor: float, offset: float) -> Band | None:
+    band, output = formula.band, formula.output
+    if band is None or not (offset and band.slope):
+        return band and replace(band, constant=float(f"{band.constant * factor:.15g}"))
+    # The band grows with the distance from the old zero, which has moved.
+    low, high = (-math.inf if output.low is None else output.low), output.high or 0.0
+    constant = band.constant * factor - band.slope * offset
+    if low >= 0 and low * factor + offset >= 0 and constant >= 0:
+        return replace(band, constant=constant)
+    if low == -math.inf:
+        return replace(band, constant=band.constant * factor + band.slope * abs(offset))
+    return Band(band.level, factor * (band.constant + band.slope * max(-low, high)))
+
+
+def _about(formula: Formula, changes: Mapping[str, Change]) -> dict[str, object]:
+    """Errors and other facts are in the old units, so they are set apart."""
+    variables = (*formula.inputs, formula.output)
+    earlier = {key: value for key, value in formula.about.items() if key != ABOUT_KEY}
+    units = ", ".join(f"{v.symbol} in {v.unit}" for v in variables if v.symbol in changes)
+    about: dict[str, object] = {"converted_from": units, "before_conversion": earlier}
+    if ABOUT_KEY in formula.about:
+        region = Region.from_json(formula.about[ABOUT_KEY], formula.inputs)
+        factors, offsets = np.array([changes.get(s, (1.0, 0.0)) for s in region.symbols]).T
+        about[ABOUT_KEY] = region.rescaled(factors, offsets).to_json()
+    return about

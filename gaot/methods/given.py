@@ -1,0 +1,126 @@
+"""Formulas that the user brings, as contenders: as they stand, or with an evolved correction."""
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+
+from gaot_formulas import Formula, GaotError, Variable
+from gaot_formulas.arrays import Floats
+from gaot_formulas.file_format import formula_file
+from gaot_formulas.learning.measures import error_measures
+from gaot_formulas.learning.splits import Split, holdout
+from gaot_formulas.names.input_columns import match_columns, name_columns
+from gaot_formulas.names.naming import matching_names
+from gaot_formulas.names.unit_names import same_unit
+
+Form = str | PathLike[str] | Formula
+
+
+class GivenFormula(RegressorMixin, BaseEstimator):
+    """Fits nothing, so that a finished formula can be scored beside the others."""
+
+    is_quick = True
+
+    def __init__(self, formula: Formula) -> None:
+        self.formula = formula
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.formula_ = self.formula
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return self.formula.predict(X)
+
+
+class CorrectedForm(RegressorMixin, BaseEstimator):
+    """Fits `form`, and then lets `search` evolve a correction to it, on the same rows."""
+
+    def __init__(self, form: Any, search: Any) -> None:
+        self.form = form
+        self.search = search
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.form_ = clone(self.form).fit(X, y)
+        self.search_ = clone(self.search).set_params(base=self.form_.formula_).fit(X, y)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return self.search_.predict(X)
+
+    def __getattr__(self, name: str) -> Any:
+        """What the search found, such as `formula_` and `front_`."""
+        if name.endswith("_") and not name.startswith("_") and "search_" in vars(self):
+            return getattr(self.search_, name)
+        raise AttributeError(name)
+
+
+def is_saved(form: Any) -> bool:
+    """Whether this names a formula file or a result folder, and is not an equation."""
+    if not isinstance(form, str):
+        return isinstance(form, PathLike)
+    try:
+        return form.lower().endswith(".json") or Path(form, "formula.json").is_file()
+    except OSError:  # An equation may be too long for a file's name.
+        return False
+
+
+def saved_name(path: str | PathLike[str]) -> str:
+    """A formula.json goes by the name of its folder."""
+    file = formula_file(path).absolute()
+    return file.parent.name if file.stem == "formula" and file.parent.name else file.stem
+
+
+def over_table(formula: Formula, X: pd.DataFrame, y: "pd.Series[float]") -> Formula:
+    """The formula with its inputs named as the table names them. Units must agree."""
+    columns, target = name_columns(X, y, X.shape[1])
+    by_name = {column.name: column for column in columns}
+    found = match_columns(formula.inputs, list(by_name), {v.symbol for v in formula.used_inputs})
+    _check_unit(formula.output, target)
+    for variable, name in found.items():
+        _check_unit(variable, by_name[name])
+    inputs = tuple(replace(v, name=found[v]) for v in formula.used_inputs)
+    symbols = {v.symbol for v in inputs}
+    trends = {symbol: sign for symbol, sign in formula.trends.items() if symbol in symbols}
+    return replace(formula, inputs=inputs, trends=trends)
+
+
+def _check_unit(variable: Variable, column: Variable) -> None:
+    if variable.unit and column.unit and not same_unit(variable.unit, column.unit):
+        raise GaotError(
+            f"The formula has {variable.name} in {variable.unit}, but the table has {column.name} "
+            f"in {column.unit}. `gaot convert` changes a formula's units."
+        )
+
+
+def has_seen(formula: Formula, table_name: str, y: "pd.Series[float]") -> bool:
+    """Whether a saved formula says that it was fitted to this table."""
+    is_same_target = bool(matching_names(formula.output.name, [str(y.name)]))
+    is_same_table = bool(table_name) and formula.about.get("data") == table_name
+    return (is_same_table and is_same_target) or formula.about.get("checksum") == checksum(y)
+
+
+def checksum(y: "pd.Series[float]") -> str:
+    """Of the measured values in any order, so that a renamed or sorted table is recognised."""
+    return f"{int(pd.util.hash_array(y.to_numpy()).sum()):016x}"
+
+
+def recorded_split(
+    formula: Formula, X: pd.DataFrame, y: "pd.Series[float]", groups: Any
+) -> Split | None:
+    """The fitted and held-out rows of a formula that `fit` made from this very table.
+
+    The split is drawn again, and is believed only if it gives the error on record.
+    """
+    try:
+        record = formula.about["held_out"]
+        split = holdout(X, record["rows"] / len(y), groups, formula.about["seed"])
+        error = error_measures(y.iloc[split[1]], formula.predict(X.iloc[split[1]]))["rmse"]
+        is_same = len(split[1]) == record["rows"] and np.isclose(error, record["rmse"], 1e-9, 0)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None
+    return split if is_same and formula.about.get("checksum") == checksum(y) else None

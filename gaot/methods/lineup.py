@@ -1,0 +1,200 @@
+"""From the methods, forms and settings that a user asks for to the estimators that will run."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from gaot.methods.forms import FormRegressor
+from gaot.methods.given import CorrectedForm, Form, GivenFormula, is_saved, over_table, saved_name
+from gaot.methods.registry import (
+    METHODS,
+    CannotHonour,
+    Contender,
+    configure,
+    contender,
+    find_method,
+)
+from gaot.methods.settings import HINTS, REQUIREMENTS, checked_settings
+from gaot_formulas import Formula, GaotError
+from gaot_formulas.arrays import Floats
+from gaot_formulas.names.input_columns import name_columns
+from gaot_formulas.names.naming import listing
+from gaot_formulas.parsing import Scope
+from gaot_formulas.tape import needed_steps
+
+
+@dataclass
+class Lineup:
+    """Contenders by name, and `notes` on every setting that does not reach all of them."""
+
+    X: pd.DataFrame
+    y: "pd.Series[float]"
+    settings: Mapping[str, Any]
+    seed: int
+    contenders: dict[str, Contender] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**31:
+            raise GaotError(f"The seed must be a whole number from 0 to {2**31 - 1}.")
+        self.settings = checked_settings(self.settings, self.X, self.y)
+
+    @property
+    def loss(self) -> str:
+        return str(self.settings.get("loss", "squared"))
+
+    @property
+    def measured(self) -> Floats:
+        return np.asarray(self.y, dtype=np.float64)
+
+    def offer(self, names: Iterable[str]) -> None:
+        """Adds those of the default methods that can meet the requirements."""
+        left_out = defaultdict(list)
+        for name in names:
+            try:
+                self._enter(contender(name, self.settings, self.seed, self.X.shape))
+            except CannotHonour as reason:
+                left_out[reason.option].append(name)
+        for option, unable in left_out.items():
+            self.notes.append(f"Left out: {listing(unable)}, which cannot honour {option}.")
+
+    def add(self, method: Any, name: str | None = None) -> None:
+        """Adds a method's name, a Formula or its file, or a scikit-learn regressor or its name."""
+        # A folder that is named after a method does not take its place.
+        is_method = isinstance(method, str) and method.strip().lower() in METHODS
+        if isinstance(method, Formula) or (is_saved(method) and not is_method):
+            entry = self._form(method, {})
+        elif isinstance(method, str):
+            entry = self._named(method)
+            if name is None and entry.name in self.contenders:
+                return
+        else:
+            entry = self._foreign(method, type(method).__name__)
+        self._enter(replace(entry, name=name or entry.name))
+
+    def add_form(self, form: Form, plain: bool = True, correction: str | None = None) -> None:
+        """Adds an equation or a saved formula, or its evolved correction, or both."""
+        if correction is None:
+            self._enter(self._form(form, self.settings))
+            return
+        if correction not in ("factor", "term"):
+            raise GaotError(f"A correction is a factor or a term, not {correction!r}.")
+        # The requirements are for the corrected whole.
+        shared = {k: v for k, v in self.settings.items() if k in ("loss", "derived", "start")}
+        base = self._form(form, shared)
+        is_loose = base.as_it_is or bool(self.required)
+        name = self._enter(replace(base, as_it_is=is_loose)) if plain else "form"
+        trees = contender("gaot", self.settings, self.seed, self.X.shape)
+        estimator = CorrectedForm(base.estimator, trees.estimator.set_params(correction=correction))
+        hints = {*trees.hints, *base.hints}
+        title = f"the given form with an evolved {correction}"
+        self._enter(Contender(f"corrected {name}", title, "form", estimator, hints))
+
+    def check(self) -> None:
+        """Refuses a hint that nothing uses, and notes who uses the others."""
+        entries = self.contenders.values()
+        if not entries:
+            raise GaotError(f"No method is left. {' '.join(self.notes)}".strip())
+        for setting in (setting for setting in HINTS if setting in self.settings):
+            users = [entry.name for entry in entries if setting in entry.hints]
+            if not users:
+                names = listing(self.contenders)
+                raise GaotError(f"{HINTS[setting]} has no effect on {names}; leave it out.")
+            if len(users) < sum(entry.name != "mean" for entry in entries):
+                self.notes.append(f"{HINTS[setting]} applies only to {listing(users)}.")
+        if self.required and (loose := self.ineligible):
+            self.notes.append(
+                f"Scored without {listing(self.required)}, so not recommended: {listing(loose)}."
+            )
+
+    @property
+    def required(self) -> list[str]:
+        """The options that limit what may be recommended. The loss only says how to rank."""
+        return [REQUIREMENTS[s] for s in REQUIREMENTS if s in self.settings and s != "loss"]
+
+    @property
+    def ineligible(self) -> list[str]:
+        entries = self.contenders.values()
+        return [entry.name for entry in entries if entry.as_it_is and self.required]
+
+    def _enter(self, entry: Contender) -> str:
+        name, number = entry.name, 1
+        while name in self.contenders:
+            number += 1
+            name = f"{entry.name} {number}"
+        self.contenders[name] = replace(entry, name=name)
+        return name
+
+    def _named(self, name: str) -> Contender:
+        try:
+            key = find_method(name)
+        except GaotError:
+            if (estimator := _from_scikit_learn(name)) is None:
+                raise
+            return self._foreign(estimator, name)
+        return contender(key, self.settings, self.seed, self.X.shape)
+
+    def _foreign(self, estimator: Any, name: str) -> Contender:
+        if isinstance(estimator, type) or not all(
+            hasattr(estimator, needed) for needed in ("fit", "predict", "get_params")
+        ):
+            raise GaotError(f"{estimator!r} is not a method's name, a Formula or a regressor.")
+        estimator = clone(estimator)
+        parameters = estimator.get_params().items()
+        unseeded = [key for key, v in parameters if key.endswith("random_state") and v is None]
+        estimator.set_params(**dict.fromkeys(unseeded, self.seed))
+        return Contender(name, name, "other", estimator, as_it_is=True)
+
+    def _form(self, form: Form, settings: Mapping[str, Any]) -> Contender:
+        if isinstance(form, Formula):
+            return self._given("formula", form)
+        if is_saved(form) or not isinstance(form, str):
+            return self._given(saved_name(form), Formula.load(form))
+        if not self._has_constants(form):
+            return self._given("equation", Formula.parse(form, self.X, output=self.y))
+        estimator = FormRegressor(form)
+        hints = configure("--form", estimator, settings, self.seed)
+        return Contender("form", "the given form, with fitted constants", "form", estimator, hints)
+
+    def _has_constants(self, form: str) -> bool:
+        """Whether it needs fitting. A mistake in it is found here, before any work."""
+        inputs, output = name_columns(self.X, self.y, self.X.shape[1])
+        scope = Scope(inputs, unknown="constant", reserved=[output.symbol])
+        for name in (*self.settings.get("derived", ()), *self.settings.get("start", ())):
+            scope.define_constant(name)
+        _, result = scope.read_equations(form)
+        used = {step.symbol for step in needed_steps(scope.steps, [result])}
+        return not used.isdisjoint(scope.free_constants.values())
+
+    def _given(self, name: str, formula: Formula) -> Contender:
+        estimator = GivenFormula(over_table(formula, self.X, self.y))
+        return Contender(name, "the given formula, as it stands", "given", estimator, as_it_is=True)
+
+
+def _from_scikit_learn(name: str) -> Any:
+    """A regressor by its class name, with its default settings, on standardised data."""
+    if not name[:1].isupper():
+        return None
+    from sklearn.compose import TransformedTargetRegressor
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    from sklearn.utils import all_estimators
+
+    try:
+        regressor = dict(all_estimators("regressor"))[name]()
+    except (KeyError, TypeError):
+        return None
+    pipeline = make_pipeline(StandardScaler(), regressor)
+    return TransformedTargetRegressor(pipeline, transformer=StandardScaler())
+
+
+def one_or_many(items: Any) -> Sequence[tuple[str | None, Any]]:
+    """(name, item) pairs from a dict, a list or a single item."""
+    if isinstance(items, Mapping):
+        return [(str(name), item) for name, item in items.items()]
+    return [(None, item) for item in (items if isinstance(items, list | tuple) else [items])]

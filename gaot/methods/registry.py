@@ -1,0 +1,148 @@
+"""Every method by name, and which settings each can honour. A new method is a line in METHODS."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from gaot.evolution.genes import operator_set
+from gaot.methods.settings import HINTS, REQUIREMENTS
+from gaot_formulas import GaotError
+from gaot_formulas.names.naming import suggestion
+
+
+@dataclass(frozen=True)
+class Method:
+    """`make` gives the estimator. A method takes the settings that are its estimator's parameters,
+    except those that it `lacks`, and its formulas need the `operators`. `prepare` is given the
+    estimator and the table's shape, to refuse bad settings before any work starts.
+    """
+
+    title: str
+    kind: str
+    make: Callable[[], Any]
+    operators: Collection[str] = ()
+    lacks: Collection[str] = ()
+    prepare: Callable[[Any, tuple[int, int]], None] = lambda estimator, shape: None
+
+
+def _estimator(module: str, name: str, **parameters: Any) -> Any:
+    return getattr(import_module(module), name)(**parameters)
+
+
+def _regression(title: str, degree: int) -> Method:
+    make = partial(_estimator, "gaot.methods.regression", "PolynomialRegressor", degree=degree)
+    operators = ("add", "sub", "mul", "pow")[: (0, 3, 4)[degree]]
+    return Method(title, "regression", make, operators, () if degree else ("derived",))
+
+
+def _trees(title: str, mode: str) -> Method:
+    make = partial(_estimator, "gaot.evolution.regressor", "GAOTRegressor", mode=mode)
+    return Method(title, "tree", make, prepare=_prepare_trees)
+
+
+def _prepare_trees(estimator: Any, shape: tuple[int, int]) -> None:
+    from gaot.evolution.kernels.workspace import MAX_SIZE
+
+    # The largest sum of trees meets any higher limit too.
+    if estimator.max_size:
+        estimator.max_size = min(estimator.max_size, MAX_SIZE)
+
+
+def _prepare_network(estimator: Any, shape: tuple[int, int]) -> None:
+    from netexport.settings import check_settings, shapes
+
+    check_settings(estimator.get_params())
+    shapes(estimator.hidden, estimator.trainer, shape[1], shape[0])
+
+
+def _network(how: str, trainer: str, lacks: Collection[str] = ()) -> Method:
+    make = partial(_estimator, "netexport", "NetRegressor", trainer=trainer)
+    return Method(how, "network", make, ("add", "sub", "mul", "tanh"), lacks, _prepare_network)
+
+
+_NO_SWARM = ("population", "polish")
+METHODS = {
+    "mean": _regression("the plain average", 0),
+    "linear": _regression("linear regression", 1),
+    "quadratic": _regression("quadratic regression", 2),
+    "gaot": _trees("a sum of evolved operation trees", "sum"),
+    "gaot-paper": _trees("one evolved operation tree", "paper"),
+    "net": _network("a small pruned network", "auto", (*_NO_SWARM, "iterations")),
+    "bpnn": _network("a network trained by back-propagation", "bpnn", _NO_SWARM),
+    "lm": _network("a network trained by Levenberg-Marquardt", "lm", _NO_SWARM),
+    "bayes": _network("a network with Bayesian regularisation", "bayes", _NO_SWARM),
+    "alo": _network("a network trained by the ant lion optimiser", "alo"),
+    "bbo": _network("a network trained by biogeography-based optimisation", "bbo"),
+    "goa": _network("a network trained by the grasshopper optimiser", "goa"),
+    "fa": _network("a network trained by the firefly algorithm", "fa"),
+    "ga": _network("a network trained by a genetic algorithm", "ga"),
+    "ica": _network("a network trained by the imperialist competitive algorithm", "ica"),
+    "pso": _network("a network trained by a particle swarm", "pso"),
+}
+AUTO_METHODS = ("mean", "linear", "quadratic", "gaot", "net")
+COMPARED_METHODS = ("mean", "linear", "quadratic", "bpnn", "gaot-paper", "gaot", "net")
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    """An unfitted estimator with its settings. `hints` are those of them that it uses.
+
+    One that is taken `as_it_is` was given none of the settings.
+    """
+
+    name: str
+    title: str
+    kind: str
+    estimator: Any
+    hints: Collection[str] = ()
+    as_it_is: bool = False
+
+
+class CannotHonour(GaotError):
+    """A method cannot meet one of the REQUIREMENTS."""
+
+    def __init__(self, method: str, option: str) -> None:
+        super().__init__(f"{method} cannot honour {option}; leave out one of the two.")
+        self.option = option
+
+
+def find_method(name: str, *others: str) -> str:
+    """The key in METHODS for what a user typed. A message offers the `others` too."""
+    key = name.strip().lower().replace("_", "-")
+    if key not in METHODS:
+        raise GaotError(f"There is no method {name!r}. {suggestion(name, [*others, *METHODS])}")
+    return key
+
+
+def contender(
+    name: str, settings: Mapping[str, Any], seed: int, shape: tuple[int, int]
+) -> Contender:
+    """The method with every one of the checked `settings` that it takes."""
+    method = METHODS[name]
+    estimator = method.make()
+    allowed = operator_set(method.operators, settings.get("forbid", ()))
+    if forbidden := [operator for operator in method.operators if operator not in allowed]:
+        raise CannotHonour(name, f"--forbid {forbidden[0]}")
+    hints = configure(name, estimator, settings, seed, method.lacks, met=["forbid"])
+    method.prepare(estimator, shape)
+    return Contender(name, method.title, method.kind, estimator, hints)
+
+
+def configure(
+    name: str,
+    estimator: Any,
+    settings: Mapping[str, Any],
+    seed: int,
+    lacks: Collection[str] = (),
+    met: Collection[str] = (),
+) -> set[str]:
+    """Gives the estimator its settings and seed, and returns the hints that it took."""
+    taken = estimator.get_params(deep=False).keys() - set(lacks)
+    for setting, option in REQUIREMENTS.items():
+        if setting in settings and setting not in taken and setting not in met:
+            raise CannotHonour(name, option)
+    values = {**settings, "random_state": seed}
+    estimator.set_params(**{key: value for key, value in values.items() if key in taken})
+    return set(taken & settings.keys() & HINTS.keys())

@@ -1,0 +1,155 @@
+"""The baselines: the mean, and linear and quadratic regression, each as a Formula."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gaot.methods.ridge import Ridge, Term, combine
+from gaot_formulas import Formula, GaotError
+from gaot_formulas.arrays import Floats
+from gaot_formulas.expression import Number, Symbol, add, mul
+from gaot_formulas.learning.estimator import FormulaRegressor
+from gaot_formulas.learning.losses import REWEIGHTED, loss_weights
+from gaot_formulas.learning.training import Bounds, TrainingData
+from gaot_formulas.rounding import round_formula
+
+# All the squares and products of ten inputs.
+MOST_PRODUCTS = 55
+_SCREENING_ROWS = 20_000
+_REWEIGHTINGS = 12
+# An input this many deviations from 0, such as a year, is printed as a difference; multiplied out,
+# its terms would be huge and cancel.
+_FAR_FROM_ZERO = 100
+
+
+class PolynomialRegressor(FormulaRegressor):
+    """The mean (degree 0), or linear (1) or quadratic (2) ridge regression.
+
+    The penalty is chosen from the training rows. With more than ten inputs, only the squares and
+    products that best explain what linear regression leaves are used. An input with a declared
+    trend appears only in its linear term, whose sign then proves the trend. To meet `max_size`,
+    the least useful terms go. The other settings are as for GAOTRegressor.
+    """
+
+    is_quick = True
+
+    def __init__(
+        self,
+        degree: int = 1,
+        *,
+        max_size: int | None = None,
+        bounds: Bounds = "auto",
+        monotonic: Mapping[Any, int] | None = None,
+        valid_range: Mapping[Any, tuple[float, float]] | None = None,
+        derived: Mapping[str, str] | None = None,
+        loss: str = "squared",
+        rounding: bool = True,
+    ) -> None:
+        self.degree = degree
+        self.max_size = max_size
+        self.bounds = bounds
+        self.monotonic = monotonic
+        self.valid_range = valid_range
+        self.derived = derived
+        self.loss = loss
+        self.rounding = rounding
+
+    def _learn(self, data: TrainingData) -> Formula:
+        if self.degree not in (0, 1, 2):
+            raise GaotError(f"The degree must be 0, 1 or 2, not {self.degree!r}.")
+        if self.max_size is not None and self.max_size < 1:
+            raise GaotError("The size limit must be at least 1.")
+        inputs = _Standardised(data)
+        varying = np.flatnonzero(np.ptp(data.X, axis=0) > 0).tolist()
+        terms: list[Term] = [(k,) for k in varying] if self.degree else []
+        if self.degree == 2 and terms:
+            terms += _products(inputs, terms)
+        formula = self._fitted(inputs, terms)
+        if self.rounding:
+            formula = round_formula(formula, data, self.loss, regularised=True, keep_exponents=True)
+        if isinstance(formula.result, Number):
+            # A constant inside its bounds has no need to print them.
+            constant = Number(float(formula.predict(data.X[:1, : len(formula.inputs)])[0]))
+            formula = replace(formula, result=constant, floor=None, ceiling=None)
+        return replace(formula, about={"method": ("mean", "linear", "quadratic")[self.degree]})
+
+    def _fitted(self, inputs: "_Standardised", terms: list[Term]) -> Formula:
+        data, predicted = inputs.data, None
+        kept = np.ones(len(terms), dtype=bool)
+        signs = np.array([data.trends.get(data.inputs[term[0]].symbol, 0.0) for term in terms])
+        for _ in range(_REWEIGHTINGS if self.loss in REWEIGHTED else 1):
+            weights = loss_weights(self.loss, data.y, predicted, data.weights)
+            ridge = Ridge.tuned(inputs.Z, data.y, weights, terms)
+            intercept, coefficients = ridge.solve(kept, signs)
+            predicted = intercept + combine(inputs.Z, terms, coefficients)
+        formula = inputs.formula(intercept, terms, coefficients)
+        while self.max_size and formula.size > self.max_size and kept.any():
+            costs = ridge.costs_of_dropping(kept, coefficients)
+            # Multiplied out, a product brings the linear terms of its inputs back.
+            needed = {
+                k for term, keep in zip(terms, kept, strict=True) if keep and term[1:] for k in term
+            }
+            costs[[len(term) == 1 and term[0] in needed for term in terms]] = np.inf
+            kept[np.argmin(costs)] = False
+            intercept, coefficients = ridge.solve(kept, signs)
+            formula = inputs.formula(intercept, terms, coefficients)
+        return formula
+
+
+class _Standardised:
+    """The inputs with mean 0 and deviation 1, and the way back to the user's units."""
+
+    def __init__(self, data: TrainingData) -> None:
+        self.data = data
+        self._means = data.X.mean(axis=0)
+        self._scales = np.where(np.ptp(data.X, axis=0) > 0, data.X.std(axis=0), 1.0)
+        self.Z = data.X - self._means
+        self.Z /= self._scales
+
+    def formula(self, intercept: float, terms: Sequence[Term], coefficients: Floats) -> Formula:
+        used = [(t, float(c)) for t, c in zip(terms, coefficients, strict=True) if c]
+        origins = {k: self._origin(k) for term, _ in used if term[1:] for k in term}
+        totals: dict[Term, float] = defaultdict(float, {(): intercept})
+        for term, coefficient in used:
+            slope = coefficient / float(np.prod(self._scales[list(term)]))
+            first, *second = (origins.get(k, 0.0) - self._means[k] for k in term)
+            totals[term] += slope
+            totals[()] += slope * first * (second[0] if second else 1.0)
+            if second:
+                totals[term[:1]] += slope * second[0]
+                totals[term[1:]] += slope * first
+        factors = [Symbol(v.symbol) - origins.get(k, 0.0) for k, v in enumerate(self.data.inputs)]
+        parts = (
+            value * factors[term[0]] ** 2
+            if term[1:] and term[0] == term[1]
+            else mul(value, *(factors[k] for k in term))
+            for term, value in totals.items()
+        )
+        return self.data.formula(add(*parts))
+
+    def _origin(self, k: int) -> float:
+        mean, scale = float(self._means[k]), float(self._scales[k])
+        return round(mean, -int(np.floor(np.log10(scale)))) * (abs(mean) > _FAR_FROM_ZERO * scale)
+
+
+def _products(inputs: _Standardised, linear: list[Term]) -> list[Term]:
+    data = inputs.data
+    Z, y, weights = (array[:_SCREENING_ROWS] for array in (inputs.Z, data.y, data.weights))
+    free = [k for (k,) in linear if data.inputs[k].symbol not in data.trends]
+    # The square of an input with two values is a straight line.
+    curved = {k for k in free if len(np.unique(Z[:, k])) > 2}
+    pairs: list[Term] = [(j, k) for j in free for k in free if j < k or (j == k and k in curved)]
+    if len(pairs) <= MOST_PRODUCTS:
+        return pairs
+    ridge = Ridge.tuned(Z, y, weights, linear)
+    intercept, slopes = ridge.solve(np.ones(len(linear), dtype=bool), np.zeros(len(linear)))
+    shares, left = weights / weights.sum(), y - intercept - combine(Z, linear, slopes)
+    variances = (Z.T**2 * shares) @ Z**2 - ((Z.T * shares) @ Z) ** 2
+    gains = ((Z.T * (shares * left)) @ Z) ** 2 / np.maximum(variances, 1e-9)
+    # The largest gain that chance gives among so many; screening must beat it to mean anything.
+    chance = 2 * np.log(len(pairs)) * float(shares @ left**2) / len(y)
+    ranked = sorted(pairs, key=lambda pair: -gains[pair])
+    return sorted(pair for pair in ranked[:MOST_PRODUCTS] if gains[pair] > chance / 2)

@@ -1,0 +1,1 @@
+"""A saved formula's values for the rows of a table."""

@@ -1,0 +1,147 @@
+"""The user's file again, every row and column of it, with the predictions on its right."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain
+from os import PathLike
+from typing import Any
+
+from gaot.predicting.prediction import Predictions
+from gaot.tables.reading.cells import spelled, text_of
+from gaot.tables.reading.table import Table
+from gaot.tables.writing import (
+    check_sheet_rows,
+    shown_decimals,
+    text_blocks,
+    writable_suffix,
+    write_sheet,
+    write_text_rows,
+)
+from gaot_formulas import progress
+from gaot_formulas.arrays import Floats
+from gaot_formulas.names.unit_names import split_unit
+
+# Turns numbers into cells, with so many digits if they are text.
+_Cells = Callable[[Floats, int], list[Any]]
+
+_BLOCK_ROWS = 5000
+# As numbers these would lose their leading zeros or last digits.
+_CODE = re.compile(r"0\d+|\d{16,}")
+
+
+def new_headers(predictions: Predictions) -> list[str]:
+    """The value, the band's edges and the note, named unlike any column that is there."""
+    output, band = predictions.formula.output, predictions.formula.band
+    unit = f" ({output.unit})" if output.unit else ""
+    names = [f"Predicted {split_unit(output.name)[0]}"]
+    if band:
+        names += [f"{edge} {100 * band.level:g}%" for edge in ("Lower", "Upper")]
+    number, suffix = 1, ""
+    while True:
+        headers = [*(f"{name}{suffix}{unit}" for name in names), f"Prediction note{suffix}"]
+        if not predictions.table.columns.keys() & headers:
+            return headers
+        number += 1
+        suffix = f" {number}"
+
+
+def write_predictions(predictions: Predictions, path: str | PathLike[str]) -> None:
+    """A workbook, or text in the delimiter and decimal mark of the file that was read."""
+    table, suffix = predictions.table, writable_suffix(path)
+    if suffix != ".xlsx":
+        write_text_rows(_text_rows(predictions), path, _delimiter(table, suffix))
+        return
+    check_sheet_rows(table.rows[-1])
+    rows = _joined(predictions, _typed_rows(table), lambda values, _: values.tolist())
+    shown = shown_decimals(predictions.values)
+    results = range(_width(table), _width(table) + len(new_headers(predictions)) - 1)
+    write_sheet(rows, path, table.header_row or 1, dict.fromkeys(results, shown))
+
+
+def _width(table: Table) -> int:
+    return table.grid.width if table.grid else len(table.columns)
+
+
+def predictions_as_csv(predictions: Predictions) -> Iterator[str]:
+    return text_blocks(_text_rows(predictions), _delimiter(predictions.table, ".csv"))
+
+
+def _delimiter(table: Table, suffix: str) -> str:
+    if suffix != ".csv":
+        return "\t"
+    own = table.grid.delimiter if table.grid else ""
+    return own if own in (",", ";") else ";" if own and table.decimal == "," else ","
+
+
+def _text_rows(predictions: Predictions) -> Iterator[list[Any]]:
+    table = predictions.table
+    rows, is_text = _saved_rows(table), bool(table.grid and table.grid.delimiter)
+    if not is_text:
+        rows = ([cell if isinstance(cell, str) else text_of(cell) for cell in row] for row in rows)
+
+    def texts(values: Floats, digits: int) -> list[str]:
+        # One format for the whole block is several times faster than one for each number.
+        text = (f"%.{digits}g " * len(values) % tuple(values.tolist())).replace("nan", "")
+        return (text.replace(".", table.decimal) if is_text else text).split(" ")[:-1]
+
+    return _joined(predictions, rows, texts)
+
+
+def _typed_rows(table: Table) -> Iterator[list[Any]]:
+    """The saved rows, with the numbers of a text file as numbers."""
+    if not (table.grid and table.grid.delimiter):
+        yield from _saved_rows(table)
+        return
+    numeric = [table.positions[name] for name, c in table.columns.items() if not c.is_text]
+    for number, row in enumerate(table.grid.rows(), 1):
+        for k in numeric if number >= table.rows[0] else ():
+            if k < len(row) and not _CODE.fullmatch(row[k]):
+                value = spelled(row[k].strip())[table.decimal == ","]
+                row[k] = row[k] if math.isnan(value) else value
+        yield row
+
+
+def _saved_rows(table: Table) -> Iterator[list[Any]]:
+    if table.grid:
+        return table.grid.rows()
+    body = zip(*(column.numbers.tolist() for column in table.columns.values()), strict=True)
+    return chain([list(table.columns)], map(list, body))
+
+
+def _joined(
+    predictions: Predictions, saved: Iterator[list[Any]], cells: _Cells
+) -> Iterator[list[Any]]:
+    table, headers = predictions.table, new_headers(predictions)
+    width = _width(table)
+    if table.header_row is None:
+        by_position = {position: name for name, position in table.positions.items()}
+        yield [*(by_position.get(position, "") for position in range(width)), *headers]
+    results = _results(predictions, cells)
+    wanted, result = next(results)
+    for number, row in enumerate(saved, 1):
+        if len(row) < width:
+            row = row + [""] * (width - len(row))
+        if number == wanted:
+            yield row + result
+            wanted, result = next(results, (0, result))
+        elif number == table.header_row:
+            yield row + headers
+        else:
+            is_skipped = number >= table.first_row and any(cell != "" for cell in row)
+            note = "No result: not read as a row of data" if is_skipped else ""
+            yield [*row, *[""] * (len(headers) - 1), note]
+
+
+def _results(predictions: Predictions, cells: _Cells) -> Iterator[tuple[int, list[Any]]]:
+    """The number of each row in its file, and its new cells."""
+    rows = predictions.table.rows
+    with progress.task("Writing predictions") as report:
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            report(start / len(rows), "")
+            block = slice(start, start + _BLOCK_ROWS)
+            # The subtraction leaves noise in the last digits of an edge.
+            edges = (cells(edge[block], 12) for edge in predictions.band or ())
+            numbers = [cells(predictions.values[block], 15), *edges]
+            new = map(list, zip(*numbers, predictions.notes[block], strict=True))
+            yield from zip(rows[block].tolist(), new, strict=True)

@@ -1,0 +1,1 @@
+"""Carries out many fits side by side, and keeps the finished ones."""

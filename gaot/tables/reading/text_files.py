@@ -1,0 +1,223 @@
+"""CSV, TSV and whitespace-separated text as a Grid."""
+
+import csv
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from gaot.tables.reading.cells import Mark, number_and_unit, spelled
+from gaot.tables.reading.limits import MAX_TEXT_BYTES, check_size
+from gaot.tables.reading.trimming import is_total_label
+from gaot_formulas.errors import GaotError
+
+# Where two read a file equally well the earlier wins, since commas and spaces are also in numbers.
+_DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_SAMPLE_BYTES = 100_000
+_SAMPLE_ROWS = 200
+_QUOTED_OR_BARE = re.compile(r'"[^"]*"|\S+')
+_WITH_ITS_UNIT = re.compile(r'(?:"[^"]*"|\S+)(?:\s+(?:\([^()]*\)|\[[^\[\]]*\]))*')
+
+
+class TextGrid:
+    """Holds the file as UTF-8 with plain line ends, and whitespace turned into single tabs."""
+
+    def __init__(self, path: Path, encoding: str | None, decimal: Mark | None) -> None:
+        self._name = path.name
+        saved = _read(path)
+        self._data, lines = _utf8_lines(saved, path, encoding)
+        self.notes: list[str] = []
+        self.delimiter = _delimiter(self._data, decimal)
+        self.description = f"{path.name} (separated by {_DELIMITERS[self.delimiter]})"
+        if self.delimiter == " ":
+            self._data, self.delimiter = _tabbed(self._data, path.name), "\t"
+        # pandas reads a path, but not a buffer, on several threads.
+        self._plain_path = path.resolve() if self._data is saved else None
+        self.width = max(map(len, islice(self.rows(), _SAMPLE_ROWS)))
+        check_size(path.name, lines, self.width)
+
+    def _reader(self) -> Any:
+        text = io.TextIOWrapper(io.BytesIO(self._data), "utf-8", newline="\n")
+        return csv.reader(text, delimiter=self.delimiter, skipinitialspace=True)
+
+    def rows(self) -> Iterator[list[Any]]:
+        row_count = 0
+        try:
+            for row in self._reader():
+                row_count += 1
+                yield row
+        except csv.Error:
+            raise self._unclosed_quote(row_count + 1) from None
+
+    def frame(self, first_row: int, last_row: int | None, decimal: Mark | None) -> pd.DataFrame:
+        reader, body = self._reader(), io.BytesIO(self._data)
+        # A quoted header may take several lines.
+        list(islice(reader, first_row - 1))
+        list(islice(body, reader.line_num))
+        start = body.tell()
+        # pandas would make an index of the extra cells of a first row that is too wide.
+        self.width = max([self.width, *map(len, islice(self.rows(), first_row - 1, first_row))])
+        # With no mark known, 1.250 must stay text until the whole table has been seen.
+        keep_text = decimal is None and self._data.find(b".", start) >= 0
+        path = self._plain_path if b'"' not in self._data[:start] else None
+        try:
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+                frame = pd.read_csv(
+                    path or body,
+                    skiprows=first_row - 1 if path else 0,
+                    compression=None,
+                    sep=self.delimiter,
+                    names=list(range(self.width)),
+                    nrows=None if last_row is None else max(0, last_row - first_row + 1),
+                    dtype=object if keep_text else None,
+                    decimal=decimal or ".",
+                    skipinitialspace=True,
+                    skip_blank_lines=False,
+                    keep_default_na=False,
+                    na_values=["", "-", "n/a", "N/A", "#N/A", "NaN", "nan"],
+                )
+            return frame.set_axis(pd.RangeIndex(first_row, first_row + len(frame)))
+        except OverflowError:
+            raise GaotError(f"{self._name} has a number with hundreds of digits.") from None
+        except pd.errors.ParserError:
+            pass
+        widths = [len(row) for row in self.rows()]
+        if max(widths) <= self.width:
+            raise self._unclosed_quote(len(widths))
+        self.width = max(widths)
+        check_size(self._name, len(widths), self.width)
+        return self.frame(first_row, last_row, decimal)
+
+    def _unclosed_quote(self, row: int) -> GaotError:
+        return GaotError(
+            f'Row {row} of {self._name} opens a quotation mark (") that is never closed; remove it.'
+        )
+
+
+def _read(path: Path) -> bytes:
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise GaotError(f"{path.name} is larger than the limit of {MAX_TEXT_BYTES // 10**9} GB.")
+    return path.read_bytes()
+
+
+def _utf8_lines(data: bytes, path: Path, encoding: str | None) -> tuple[bytes, int]:
+    """The text and its number of lines."""
+    lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10)) or data.count(b"\r")
+    check_size(path.name, lines, 1)
+    if encoding:
+        try:
+            text = data.decode(encoding).removeprefix("\ufeff")
+        except LookupError:
+            raise GaotError(f"There is no encoding {encoding!r}; try gbk or cp1250.") from None
+        except UnicodeError:
+            raise GaotError(f"{path.name} is not in the encoding {encoding}.") from None
+    else:
+        # Units and marks look like noise to the detector, so no amount of noise rules a file out.
+        matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
+        # Nearly any bytes are valid Windows-1252, so it comes last.
+        match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
+        text = "\0" if match is None else str(match)
+    if "\0" in text:
+        raise GaotError(
+            f"{path.name} is not a workbook, or text in UTF-8, UTF-16 or Windows-1252. "
+            "If it is text, name its encoding with --encoding."
+        )
+    if not text or text.isspace():
+        raise GaotError(f"{path.name} is empty.")
+    if not (text.isascii() and len(text) == len(data)):
+        data = text.encode(errors="replace")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data, lines
+
+
+def _sample(data: bytes) -> list[str]:
+    """The first lines, and some from below any heading that an instrument may have written."""
+    start = data[:_SAMPLE_BYTES].decode(errors="ignore").split("\n", _SAMPLE_ROWS)
+    lines = [line for line in start[:_SAMPLE_ROWS] if line.strip()]
+    return lines[:15] + lines[15:][-25:] or [""]
+
+
+def _delimiter(data: bytes, decimal: Mark | None) -> str:
+    """The delimiter that leaves the most digits in cells that are numbers."""
+    lines = _sample(data)
+
+    def score(delimiter: str) -> tuple[int, bool]:
+        cells = (cell.strip(' \t"') for row in _split(lines, delimiter) for cell in row)
+        numbers = (c for c in cells if spelled(c).is_number or number_and_unit(c))
+        if delimiter == ",":
+            # "1,5 250,5" is two numbers with decimal commas, not three.
+            numbers = (c for c in numbers if not re.search(r"\d \d", c))
+        digits = sum(map(str.isdigit, "".join(numbers)))
+        return digits, 2 * sum(delimiter in line for line in lines) >= len(lines)
+
+    present = [delimiter for delimiter in _DELIMITERS if any(delimiter in line for line in lines)]
+    if set(present) <= {",", " "} and decimal == "," and "," not in lines[0]:
+        present = [";", *present[-1:]] if " " in present else [";"]
+    best = max(present, key=score) if len(present) > 1 else [*present, ","][0]
+    if best == "\t" and _is_lined_up_with_tabs(lines):
+        return " "
+    # One column under a name with a space in it.
+    return (
+        ","
+        if best == " " and 2 * sum(" " in line.strip() for line in lines) <= len(lines)
+        else best
+    )
+
+
+def _split(lines: list[str], delimiter: str) -> Iterator[list[str]]:
+    if delimiter == " ":
+        return map(str.split, lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _is_lined_up_with_tabs(lines: list[str]) -> bool:
+    """Typed by hand: every row has as many values, but not as many tabs."""
+    rows = [line.split("\t") for line in lines if "\t" in line.strip()]
+    is_uneven = len(set(map(len, rows))) > 1 and any("\t\t" in line.strip() for line in lines)
+    return is_uneven and len({sum(map(bool, row)) for row in rows}) == 1
+
+
+def _tabbed(data: bytes, name: str) -> bytes:
+    """Whitespace hides an empty cell, so every row of numbers must have the same count."""
+    counts = Counter(len(cells) for cells in map(_words, _sample(data)) if _has_numbers(cells))
+    width = max(counts, key=lambda count: count * counts[count], default=0)
+    lines = data.decode().split("\n")
+    for index, line in enumerate(lines):
+        cells = _words(line)
+        if cells and len(cells) != width:
+            cells = _regrouped(line.strip(), width) or _note(cells, index + 1, width, name)
+        lines[index] = "\t".join(cells)
+    return "\n".join(lines).encode()
+
+
+def _words(line: str) -> list[str]:
+    return _QUOTED_OR_BARE.findall(line) if '"' in line else line.split()
+
+
+def _has_numbers(cells: list[str]) -> bool:
+    return 2 * sum(spelled(cell).is_number for cell in cells) >= len(cells)
+
+
+def _regrouped(line: str, width: int) -> list[str] | None:
+    """A line whose names have spaces in them, if there is a plain way to split it."""
+    line = line.removeprefix("#").strip()
+    ways = (_words(line), re.split(r"\s{2,}|\t", line), _WITH_ITS_UNIT.findall(line))
+    return next((cells for cells in ways if len(cells) == width), None)
+
+
+def _note(cells: list[str], row: int, width: int, name: str) -> list[str]:
+    if _has_numbers(cells) and 2 * len(cells) > width and not is_total_label(cells[0]):
+        raise GaotError(
+            f"Row {row} of {name} has {len(cells)} cells where the others have {width}, and spaces "
+            "do not show which is which. Write - in each empty cell, and put texts in quotes."
+        )
+    return [" ".join(cells).replace('"', "")]

@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from algebra_cases import noise, uniform
+from gaot import FormRegressor, GaotError
+from gaot_formulas.bands import conformal_band
+from gaot_formulas.learning.splits import folds, holdout, row_groups
+
+
+@pytest.mark.parametrize(("constant", "slope"), [(2, 0), (0, 0.1), (1, 0.05)])
+def test_the_band_covers_small_and_large_values_alike(constant, slope):
+    predicted = np.random.default_rng(0).uniform(1, 100, 22_000)
+    measured = predicted + (constant + slope * predicted) * noise(22_000)
+    band = conformal_band(measured[:2000], predicted[:2000])
+    assert (band.slope > 0) == (slope > 0)
+    is_inside = np.abs(measured - predicted) <= band.constant + band.slope * predicted
+    for rows in (predicted < 30, predicted > 70):
+        assert is_inside[rows].mean() == pytest.approx(0.9, abs=0.03)
+
+
+def test_the_width_is_the_conformal_rank():
+    assert conformal_band(np.arange(1.0, 20), np.zeros(19)).constant == 18
+
+
+def test_few_rows_state_the_level_that_they_support():
+    band = conformal_band([1, -2, 3, 1], np.zeros(4))
+    assert (band.level, band.constant) == (0.8, 3)
+
+
+def test_a_row_with_no_prediction_is_a_miss():
+    assert conformal_band(np.ones(19), [np.nan] * 5 + [0] * 14).level == 0.7
+
+
+def test_repeated_rows_and_groups_stay_on_one_side():
+    X = np.repeat(np.arange(30.0), 2)[:, None]
+    groups = [f"mix {(row + 1) // 2}" if row < 10 else None for row in range(60)]
+    labels = row_groups(X, groups)
+    assert len(set(labels[:10])) == 1
+    assert len(set(labels)) == 26
+    splits = folds(X, 5, groups)
+    assert sorted(np.concatenate([held for _, held in splits])) == list(range(60))
+    for fitted, held in [*splits, holdout(X, 0.2, groups)]:
+        assert not set(labels[fitted]) & set(labels[held])
+        assert 8 <= len(held) <= 20
+    with pytest.raises(GaotError, match="same group"):
+        folds(X, 5, np.zeros(60))
+
+
+def test_calibrate_predicts_each_row_unseen():
+    X = uniform(12, x=(0, 1))
+    y = X.x + noise(12)
+    model = FormRegressor("a*x + b", rounding=False).fit(X, y)
+    before = str(model.formula_)
+    model.calibrate(X, y, 0.8, folds=12)
+    lines = [np.polyfit(X.x.drop(k), y.drop(k), 1) for k in range(12)]
+    expected = [np.polyval(line, x) for line, x in zip(lines, X.x, strict=True)]
+    np.testing.assert_allclose(model.held_out_predictions_, expected, atol=1e-7)
+    assert (str(model.formula_), model.formula_.band.level) == (before, 0.8)
+    with pytest.raises(GaotError, match="between 0 and 1"):
+        model.calibrate(X, y, 90)
+
+
+def test_calibrate_on_new_rows_refits_nothing():
+    X = uniform(40, x=(0, 1))
+    model = FormRegressor("a*x").fit(X, 2 * X.x).calibrate(X, 2 * X.x + 0.5, held_out=True)
+    assert model.formula_.band.constant == pytest.approx(0.5)

@@ -1,0 +1,151 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gaot
+from browser import chromium
+from gaot.evolution.operation_tree import OperationTree
+from gaot.report import sensitivity
+from gaot.report.results import write_results
+from gaot.report.trees import draw_sum
+from gaot_formulas.exports import TARGETS
+from study_cases import made_table
+
+HOSTILE = [
+    "</script><script>window.hacked=1</script>",
+    '"><img src=x onerror="window.hacked=1">',
+    "$\\frac{a$ {{7*7}} */ <!--<script> 水 </textarea>",
+]
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with chromium(tmp_path_factory.mktemp("profile")) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def slump(tmp_path_factory, few_folds):
+    folder = tmp_path_factory.mktemp("slump")
+    result = gaot.fit(*gaot.load_dataset("slump"), n_jobs=1, effort=0.02)
+    result.save(folder)
+    return folder, result.formula
+
+
+def calculated(browser, values):
+    for field, value in zip(browser.elements("#calculator input"), values, strict=True):
+        browser.type(field, str(value))
+    return float(browser.evaluate("document.getElementById('result').title"))
+
+
+def test_the_page_has_every_figure_and_needs_no_other_file(browser, slump, tmp_path):
+    folder, _ = slump
+    alone = tmp_path / "report.html"
+    alone.write_bytes((folder / "report.html").read_bytes())
+    browser.open(alone)
+    stems = browser.evaluate("[...document.querySelectorAll('figure')].map(f => f.id.slice(0, -7))")
+    wanted = {"measured-predicted", "residuals", "responses", "importance", "error-size"}
+    assert wanted | {"methods", "convergence"} < set(stems)
+    assert {"network", "tree", "trees"} & set(stems)
+    assert {p.name for p in (folder / "figures").iterdir()} == {
+        f"{stem}.{suffix}" for stem in stems for suffix in ("png", "svg")
+    }
+    assert browser.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
+    assert browser.evaluate("document.querySelector('.equations math').clientWidth") > 100
+    assert browser.errors() == []
+    assert not re.search(r'(src|href)="(?!data:|#|formula\.xlsx)', alone.read_text("utf-8"))
+
+
+def test_the_calculator_gives_the_formulas_numbers(browser, slump):
+    folder, formula = slump
+    browser.open(folder / "report.html")
+    X, _ = gaot.load_dataset("slump")
+    for row in (X.iloc[[0]], X.iloc[[3]]):
+        value = calculated(browser, [row[v.name].item() for v in formula.used_inputs])
+        assert value == pytest.approx(formula.predict(row)[0], abs=1e-9)
+        assert float(browser.texts("#result")[0]) == pytest.approx(value, rel=1e-3)
+        edges = [float(edge) for edge in browser.texts("#band")[0].split(" to ")]
+        assert edges == pytest.approx(np.ravel(formula.predict_interval(row)), rel=1e-3)
+        assert browser.texts("#flags") == [""]
+
+
+@pytest.mark.parametrize(
+    ("typed", "has_result", "flag"),
+    [
+        ("9999", True, "outside its valid range"),
+        (" ", False, "needs a number"),
+        ("0x10", False, "needs a number"),
+        ("1,040", False, "could be 1040 or 1.040"),
+    ],
+)
+def test_the_calculator_flags_bad_input(browser, slump, typed, has_result, flag):
+    browser.open(slump[0] / "report.html")
+    browser.type(browser.elements("#calculator input")[0], typed)
+    assert flag in browser.texts("#flags")[0]
+    assert (browser.texts("#result") != ["–"]) == has_result
+
+
+def test_each_button_copies_its_export(browser, slump):
+    folder, formula = slump
+    browser.open(folder / "report.html")
+    browser.call("/permissions", descriptor={"name": "clipboard-read"}, state="granted")
+    for name in (name for name, target in TARGETS.items() if target.is_text):
+        browser.click(browser.elements(f"[data-export={name}]")[0])
+        copied = browser.evaluate("navigator.clipboard.readText()")
+        assert copied.replace("\r\n", "\n") == TARGETS[name].render(formula)
+
+
+def test_hostile_names_stay_text_and_labels_become_a_list(browser, tmp_path):
+    X, y = made_table(30)
+    kinds = np.resize(["plain", "<b>fibre</b>", "light"], 30)
+    table = X.set_axis([*HOSTILE[:2], "kind"], axis=1).assign(kind=kinds)
+    table[HOSTILE[2]] = y + 5 * (kinds == "light") + 9 * (kinds == "plain")
+    table.to_csv(tmp_path / "a&b.csv", index=False)
+    options = gaot.TableOptions(target=HOSTILE[2], include=["kind"])
+    data = gaot.load_measurements(tmp_path / "a&b.csv", options)
+    result = gaot.fit(data.X, data.y, "linear", n_jobs=1, table_name=HOSTILE[0])
+    result.save(tmp_path / "out", reading=data.summary)
+
+    browser.open(tmp_path / "out" / "report.html")
+    assert browser.texts("#calculator .name") == [*HOSTILE[:2], "kind"]
+    assert HOSTILE[2] in browser.texts("h1")[0]
+    assert browser.evaluate("[window.hacked, document.scripts.length]") == [None, 1]
+    assert browser.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
+    assert browser.errors() == []
+    for option, kind in zip(browser.elements("option"), browser.texts("option"), strict=True):
+        browser.click(option)
+        case = {HOSTILE[0]: 2.5, HOSTILE[1]: 3.0, "kind": kind}
+        assert calculated(browser, ["2,5", 3]) == pytest.approx(result.formula.predict(case)[0])
+
+
+def test_a_formula_with_no_data_or_ranges_still_has_a_calculator(browser, tmp_path):
+    write_results(tmp_path, gaot.Formula.parse("y = 1/(x - 2)"))
+    browser.open(tmp_path / "report.html")
+    assert calculated(browser, [4]) == 0.5
+    calculated(browser, [2])
+    assert "no value" in browser.texts("#flags")[0]
+
+
+def test_importance_and_responses_of_a_known_formula():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(5000, 2)), columns=["a", "b"])
+    formula = gaot.Formula.parse("y = a + 3*b + 10", X)
+    points = sensitivity.sample_points(formula, X)
+    changes = sensitivity.importance(formula, points)
+    assert [v.name for v in changes] == ["b", "a"]
+    assert list(changes.values()) == pytest.approx([3 * 2**0.5, 2**0.5], rel=0.06)
+    curve = sensitivity.response(formula, points, formula.inputs[1])
+    np.testing.assert_allclose(curve.outputs, 3 * curve.values + 10, atol=0.1)
+
+
+def test_drawn_trees_have_short_numbers_and_leaves_that_do_not_touch():
+    full = OperationTree([1] * 7 + [8] * 8 + [7] * 16, [1.0] * 31)
+    numbers = OperationTree([1] + [7] * 30, [1.0, 2 / 3, np.pi] + [1.0] * 28)
+    figure = draw_sum([numbers, full, full], [1, 2, 3], ["Cement"])
+    figure.draw_without_rendering()
+    assert {"2/3", "≈3.14159"} <= {text.get_text() for text in figure.axes[0].texts}
+    patches = (text.get_bbox_patch() for axes in figure.axes for text in axes.texts)
+    boxes = [patch.get_window_extent() for patch in patches if patch]
+    assert len(boxes) == 33
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)

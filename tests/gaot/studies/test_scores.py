@@ -1,0 +1,81 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn import metrics
+
+from gaot.studies import noise, scoring
+from gaot_formulas.learning.measures import error_measures
+
+
+def test_measures_agree_with_scikit_learn_and_scipy():
+    measured, predicted = np.array([10.0, 20, 30, 40]), np.array([10.0, 10, 33, 60])
+    assert error_measures(measured, predicted) == pytest.approx(
+        {
+            "rmse": metrics.root_mean_squared_error(measured, predicted),
+            "mae": metrics.mean_absolute_error(measured, predicted),
+            "r2": metrics.r2_score(measured, predicted),
+            "r": stats.pearsonr(measured, predicted).statistic,
+            "ratio_mean": np.mean(measured / predicted),
+            "ratio_cov": stats.variation(measured / predicted, ddof=1),
+            "a20": 0.5,
+        }
+    )
+
+
+def test_measures_that_are_not_defined_are_not_made_up():
+    with_zero = error_measures([0, 2, 4], [3, 3, 3])
+    assert np.isnan([with_zero[name] for name in ("r", "ratio_mean", "ratio_cov", "a20")]).all()
+    assert error_measures([1, 2], [1, np.nan])["rmse"] == np.inf
+
+
+def test_without_overlap_the_test_is_students():
+    differences = np.random.default_rng(0).normal(0.5, 1, 12)
+    assert noise.p_value(differences, 0) == pytest.approx(stats.ttest_1samp(differences, 0).pvalue)
+
+
+def test_equally_good_methods_are_seldom_told_apart_but_a_plain_t_test_is_fooled():
+    random, corrected, plain = np.random.default_rng(0), [], []
+    for _ in range(200):
+        a, b, scatter = random.normal(size=(3, 100))
+        y, differences = a + b + scatter, []
+        for _ in range(20):
+            train, test = np.split(random.permutation(100), [80])
+            slopes = [x[train] @ y[train] / (x[train] @ x[train]) for x in (a, b)]
+            errors = [np.mean((y - k * x)[test] ** 2) for k, x in zip(slopes, (a, b), strict=True)]
+            differences.append(np.log(errors[0] / errors[1]))
+        corrected.append(noise.p_value(np.array(differences), 0.25) < 0.05)
+        plain.append(noise.p_value(np.array(differences), 0.0) < 0.05)
+    assert np.mean(corrected) <= 0.1
+    assert np.mean(plain) > 0.3
+
+
+def test_holm():
+    np.testing.assert_allclose(noise.holm([0.04, np.nan, 0.01, 0.03]), [0.06, np.nan, 0.03, 0.06])
+
+
+def test_the_shortest_formula_within_noise_is_recommended():
+    random = np.random.default_rng(0)
+    luck = random.normal(5, 0.5, 10)
+    wobble = np.resize([0.3, -0.3], 10)
+    methods = {
+        "long": (luck, 90),
+        "short": (luck + 0.02 + wobble, 20),
+        "wild": (luck + 100 * (np.arange(10) == 3), 10),
+        "poor": (luck + 3, 5),
+        "holed": (np.where(np.arange(10) == 3, np.inf, 1.0), 3),
+    }
+    scores = pd.DataFrame(
+        {"method": name, "split": k, "test_rmse": error, "size": size}
+        for name, (errors, size) in methods.items()
+        for k, error in enumerate(errors)
+    ).assign(train_rmse=1.0, seconds=1.0, failure="")
+    summary = scoring.summarise(scores, 0.25)
+    assert scoring.recommended(summary) == "short"
+    assert dict(zip(summary["method"], summary["verdict"], strict=True)) == {
+        "long": "best",
+        "short": "within noise",
+        "poor": "clearly worse",
+        "wild": "maybe worse",
+        "holed": "no value for some rows",
+    }

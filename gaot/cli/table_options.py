@@ -45,6 +45,12 @@ _OPTIONS = {
     "group": _option(
         str, "--group", "COLUMN", "Rows with the same value here are held out together."
     ),
+    "weights": _option(str, "--weights", "COLUMN", "How much each row counts."),
+    "uncertainty": _option(str, "--uncertainty", "COLUMN", "Each result's standard error."),
+    "keep_suspects": _option(bool, "--keep-suspects", "", "Fit the rows that look mistyped too."),
+    "zero": _option(_MANY, "--zero", "A,B,...", "In these columns a blank or dash means none."),
+    "unknown": _option(_MANY, "--unknown", "A,B,...", "In these it means not known."),
+    "transpose": _option(bool, "--transpose", "", "The tests are in columns, not rows."),
     "symbols": _option(_MANY, "--symbol", "COLUMN=SYMBOL", "A column's symbol. Repeatable."),
     "units": _option(_MANY, "--unit", "COLUMN=UNIT", "A column's unit. Repeatable."),
     "sheet": _option(str, "--sheet", "NAME", "The sheet of a workbook, by name or number."),

@@ -14,6 +14,9 @@ class ReadOptions:
     encoding: str | None = None
     decimal: str | None = None
     missing: Sequence[str | float] = ()
+    transpose: bool = field(default=False, kw_only=True)
+    zero: Sequence[str] = field(default=(), kw_only=True)
+    unknown: Sequence[str] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,9 @@ class TableOptions(ReadOptions):
     include: Sequence[str] = ()
     categorical: Sequence[str] = ()
     ignore: Sequence[str] = ()
-    group: str | None = None
+    group: str | Sequence[str] | None = None
     symbols: Mapping[str, str] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
+    keep_suspects: bool = False
+    weights: str | None = None
+    uncertainty: str | None = None

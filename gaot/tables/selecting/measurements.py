@@ -1,7 +1,7 @@
 """From a table and the user's options to the inputs and target that a method fits."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from gaot.tables.selecting.doubts import doubts
 from gaot.tables.selecting.placeholders import without_placeholders
 from gaot.tables.selecting.roles import (
     MOST_LABELS,
+    ColumnRole,
     doubtful_inputs,
     evident_target,
     is_another_output,
@@ -33,10 +34,17 @@ _OUTPUT_REASON = "measured along with the target; --include uses it"
 
 @dataclass(frozen=True)
 class Measurements:
-    """Complete rows of float columns, with "symbols", "units" and "categories" in `attrs`.
+    """Complete rows of float columns. Every Series and DataFrame here is indexed like `X`.
 
-    `groups` numbers the values of the column named by `group`. `summary` says what was read, used
-    and left out, and `name` is the file's name or the bundled name.
+    `X.attrs` has "symbols", "units", "categories" and "zero" (see `gaps.with_zeros`). `summary`
+    says what was read, used and left out, and `name` is the file's name or the bundled name.
+
+    groups: a number shared by the rows that are held out together; `grouping` says why they are.
+    rows: each row's number in the file.
+    labels: the table's own name for each row, such as TM-021, or "" where it has none.
+    weights: how much each row's squared error counts, with a mean of 1.
+    roles: what became of each of the table's columns, in their order.
+    left_out: the values of the columns that are not used, as numbers or as text.
     """
 
     X: pd.DataFrame
@@ -44,6 +52,27 @@ class Measurements:
     groups: "pd.Series[int] | None"
     summary: tuple[str, ...]
     name: str
+    rows: "pd.Series[int] | None" = None
+    labels: "pd.Series[str] | None" = None
+    grouping: str = ""
+    weights: "pd.Series[float] | None" = None
+    roles: tuple[ColumnRole, ...] = ()
+    left_out: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+def load_each_target(
+    source: str | PathLike[str], options: TableOptions, min_rows: int = 5
+) -> list[Measurements]:
+    """Measurements for each target that is named. None of them is an input of another."""
+    named = [options.target] if isinstance(options.target, str) else list(options.target or ())
+    return [
+        load_measurements(
+            source,
+            replace(options, target=one, ignore=[*options.ignore, *(n for n in named if n != one)]),
+            min_rows,
+        )
+        for one in named
+    ] or [load_measurements(source, replace(options, target=None), min_rows)]
 
 
 def load_measurements(
@@ -88,7 +117,8 @@ def load_measurements(
     too_empty = [name for name, reason in left_out.items() if reason.startswith("empty in")]
     summary += doubts(table, [*inputs, *too_empty], target)
     groups = _group_numbers(table, group, kept) if group else None
-    return Measurements(X, y, groups, tuple(summary), Path(source).name)
+    rows = pd.Series(table.rows[kept])
+    return Measurements(X, y, groups, tuple(summary), Path(source).name, rows)
 
 
 def _find_all(table: Table, texts: Iterable[str]) -> list[str]:

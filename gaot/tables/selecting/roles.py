@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,27 @@ from gaot_formulas.names.naming import listing, name_key
 from gaot_formulas.names.unit_names import split_unit
 
 MOST_LABELS = 12
+
+Role = Literal[
+    "target",
+    "input",
+    "group",
+    "weights",
+    "uncertainty",
+    "result",
+    "labels",
+    "bookkeeping",
+    "unused",
+]
+
+
+class ColumnRole(NamedTuple):
+    """What a column is taken for, and why. An ordinary input needs no reason."""
+
+    name: str
+    role: Role
+    reason: str = ""
+
 
 _THINGS = (
     "mix|mixture|sample|specimen|test|trial|batch|run|lot|serial|row|record|case|exp|lab|probe"

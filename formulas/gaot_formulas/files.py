@@ -1,6 +1,7 @@
 """Writes files whole or not at all."""
 
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -11,14 +12,21 @@ from gaot_formulas.errors import GaotError
 
 @contextmanager
 def whole_file(path: str | PathLike[str]) -> Iterator[Path]:
-    """A scratch path to write, which replaces `path` only if the block succeeds."""
-    target = Path(path)
+    """A scratch path to write, which replaces `path` only if the block succeeds.
+
+    A file that is replaced keeps its permissions, and a link to it still leads to it.
+    """
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise GaotError(f"Cannot write {path}: it is not a file.")
     scratch = target.with_name(f".{target.stem}.{secrets.token_hex(4)}{target.suffix}")
     try:
         yield scratch
+        if target.exists():
+            shutil.copymode(target, scratch)
         scratch.replace(target)
     except OSError as error:
-        raise GaotError(f"Cannot write {target}: {error.strerror or error}.") from None
+        raise GaotError(f"Cannot write {path}: {error.strerror or error}.") from None
     finally:
         scratch.unlink(missing_ok=True)
 

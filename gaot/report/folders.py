@@ -1,88 +1,183 @@
-"""Result folders that appear whole and never cost the user earlier work."""
+"""Where results go. They appear whole, and replace only what gaot wrote there itself."""
 
+import hashlib
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryFile
+from typing import NamedTuple
 
-from gaot_formulas.errors import GaotError
+from gaot_formulas.errors import GaotError, spell
 
-# Lists what a run wrote, so that overwriting removes those files and no others.
-_MANIFEST = ".gaot-files"
-_RESULT_PATTERNS = (_MANIFEST, "formula.*", "report.html", "scores.csv", "summary.csv")
+Place = str | PathLike[str]
+
+# A line for each file that was written: its name, a tab and its hash. One names the command.
+_RECORD = ".gaot-files"
+_COMMAND = "/command"
+_USUAL_NAMES = ("report.html", "formula.json", "formula.xlsx", "formula.py", "formula.tex")
 _FILE_SUFFIXES = (".xlsx", ".csv", ".json", ".html", ".docx", ".pdf", ".tex")
 
 
-def choose_folder(out: str | PathLike[str] | None, name: str, overwrite: bool = False) -> Path:
-    """`out` or else `name`, numbered if it is taken. Call it first: it refuses a bad folder."""
+class _Earlier(NamedTuple):
+    """The command that wrote to a folder, and the hash of each of its files that is still there."""
+
+    command: str
+    files: dict[str, str]
+
+
+def choose_folder(
+    out: Place | None,
+    name: str,
+    overwrite: bool = False,
+    command: str = "",
+    sources: Iterable[Place | None] = (),
+) -> Path:
+    """`out` or else `name`, numbered if it is taken. Call it first: it refuses a bad folder.
+
+    `sources` are the files or result folders that the command reads.
+    """
     if out is None:
         stem = re.sub(r"[^\w.-]+", "-", name).strip("-.")[-80:] or "results"
         names = (Path(stem if number == 1 else f"{stem}-{number}") for number in count(1))
         out = next(path for path in names if overwrite or not path.exists())
     folder = Path(out)
     if folder.suffix.lower() in _FILE_SUFFIXES and not folder.exists():
-        raise GaotError(f"--out names a folder for several files, such as {folder.stem}.")
-    if not overwrite and any(any(folder.glob(pattern)) for pattern in _RESULT_PATTERNS):
-        raise GaotError(f"{folder} holds earlier results; use another --out, or --overwrite.")
+        raise GaotError(f"{spell('out')} names a folder for several files: {folder.stem}?", "out")
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
-        raise GaotError(f"{nearest} is a file; --out names a folder.")
+        raise GaotError(f"{nearest} is a file; {spell('out')} names a folder.", "out")
+    earlier = _earlier(folder)
+    if obstacle := _obstacle(folder, earlier, _USUAL_NAMES, overwrite, command):
+        raise GaotError(f"{obstacle} Choose another folder with {spell('out')}.", "out")
+    _check_not_read([folder / name for name in earlier.files], sources)
+    # Not by tempfile, which on Windows retries for ever (CPython issue 66305).
+    trial = _scratch_in(nearest)
     try:
-        TemporaryFile(dir=nearest).close()
+        trial.mkdir()
+        trial.rmdir()
     except OSError as error:
-        raise GaotError(f"Cannot write in {nearest}: {error.strerror}. Use --out.") from None
+        problem = f"Cannot write in {nearest}: {error.strerror}."
+        raise GaotError(f"{problem} Choose another folder with {spell('out')}.", "out") from None
     return folder
 
 
+def check_file(
+    path: Path, overwrite: bool, sources: Iterable[Place | None], is_named: bool = True
+) -> None:
+    """The same for one file. Unless the user `is_named` it, it may be theirs by coincidence."""
+    if not path.exists():
+        return
+    _check_not_read([path], sources)
+    if not (is_named or (path.parent / _RECORD).exists()):
+        raise GaotError(f"{path} exists already. Name the file with {spell('out')}.", "out")
+    if not overwrite:
+        advice = f"Give {spell('out')} another name, or add {spell('overwrite', True)}."
+        raise GaotError(f"{path} exists already. {advice}", "out")
+
+
 @contextmanager
-def whole_folder(path: str | PathLike[str], overwrite: bool = False) -> Iterator[Path]:
+def whole_folder(path: Place, overwrite: bool = False, command: str = "") -> Iterator[Path]:
     """A scratch folder to fill, whose files move to `path` only if the block succeeds.
 
     If earlier files are in their way and may not or cannot be replaced, it raises a GaotError
     that says where the new ones are.
     """
     folder = Path(path)
-    home = folder if folder.exists() else folder.absolute().parent
-    scratch = home / f".gaot-{secrets.token_hex(4)}"
+    scratch = _scratch_in(folder if folder.exists() else folder.absolute().parent)
     new = scratch / "new"
     try:
         new.mkdir(parents=True)
         yield new
-        names = sorted(_files_in(new))
-        (new / _MANIFEST).write_text("\n".join(names), encoding="utf-8")
+        lines = [f"{name}\t{_hash(new / name)}\n" for name in sorted(_files_in(new))]
+        (new / _RECORD).write_text("".join([f"{_COMMAND}\t{command}\n", *lines]), "utf-8")
         if not folder.exists():
             new.rename(folder)
-        elif reason := _merge(new, folder, scratch / "old", overwrite):
+        elif reason := _merge(new, folder, scratch / "old", overwrite, command):
             # The work may have taken hours, so it goes next to whatever is in its way.
-            spare = next(p for n in count(2) if not (p := folder / f"results-{n}").exists())
+            spare = _unused(folder / "results")
             new.rename(spare)
-            raise GaotError(f"{reason} The new results are in {spare}.")
+            raise GaotError(f"{reason} The new results are in {spare}.", "out")
     except OSError as error:
-        raise GaotError(f"Cannot write {folder}: {error.strerror or error}.") from None
+        raise GaotError(f"Cannot write {folder}: {error.strerror or error}.", "out") from None
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _scratch_in(folder: Path) -> Path:
+    return folder / f".gaot-{secrets.token_hex(4)}"
+
+
+def _unused(path: Path) -> Path:
+    return next(p for n in count(2) if not (p := path.with_stem(f"{path.stem}-{n}")).exists())
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _files_in(folder: Path) -> set[str]:
     return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
 
 
-def _merge(new: Path, folder: Path, old: Path, overwrite: bool) -> str:
+def _earlier(folder: Path) -> _Earlier:
+    record = folder / _RECORD
+    lines = record.read_text("utf-8", "replace").splitlines() if record.is_file() else []
+    listed = dict(line.partition("\t")[::2] for line in lines)
+    # A name that leads out of the folder, by a link or otherwise, is not ours.
+    inside = (name for name in listed if (folder / name).resolve() == folder.resolve() / name)
+    files = {n: listed[n] for n in inside if (folder / n).is_file() and not Path(n).is_absolute()}
+    return _Earlier(listed.get(_COMMAND, ""), files)
+
+
+def _check_not_read(paths: Collection[Path], sources: Iterable[Place | None]) -> None:
+    for source in filter(None, sources):
+        with suppress(OSError):  # A bundled table or an equation is no file.
+            read = Path(source, "formula.json") if Path(source).is_dir() else Path(source)
+            if any(read.samefile(path) for path in paths):
+                advice = f"give {spell('out')} another name"
+                raise GaotError(f"{read} is a file that is being read; {advice}.", "out")
+
+
+def _has_formula(names: Iterable[str]) -> bool:
+    return any(name.endswith("formula.json") for name in names)
+
+
+def _obstacle(
+    folder: Path, earlier: _Earlier, names: Collection[str], overwrite: bool, command: str
+) -> str:
+    """Why files of these names may not be written there, if there is a reason."""
+    if others := [name for name in names if name not in earlier.files and (folder / name).exists()]:
+        return f"{folder / min(others)} was not written by gaot, so it is never replaced."
+    is_anothers = command and earlier.command not in (command, "")
+    if _has_formula(earlier.files) and (is_anothers or not _has_formula(names)):
+        return f"{folder} holds a formula from `gaot {earlier.command or 'fit'}`, which is kept."
+    if earlier.files and not overwrite:
+        return f"{folder} holds earlier results, which only {spell('overwrite', True)} replaces."
+    return ""
+
+
+def _merge(new: Path, folder: Path, old: Path, overwrite: bool, command: str) -> str:
     """Moves all of the new files in or, saying why, none."""
-    names = _files_in(new)
-    earlier = {name for name in names if (folder / name).exists()}
-    if blocking := [name for name in earlier if not overwrite or (folder / name).is_dir()]:
-        return f"{folder / max(blocking)} exists already, and is kept."
-    if _MANIFEST in earlier:
-        listed = (folder / _MANIFEST).read_text(encoding="utf-8").splitlines()
-        earlier |= _files_in(folder).intersection(listed)
-    moves = [(folder / name, old / name) for name in sorted(earlier)]
-    moves += [(new / name, folder / name) for name in sorted(names)]
+    names, earlier = _files_in(new) - {_RECORD}, _earlier(folder)
+    if obstacle := _obstacle(folder, earlier, names, overwrite, command):
+        return obstacle
+    moves = [(folder / _RECORD, old / _RECORD)] * (folder / _RECORD).exists()
+    for name, written in earlier.files.items():
+        path = folder / name
+        if name in names:
+            shutil.copymode(path, new / name)
+        if not written or written == _hash(path):
+            moves.append((path, old / name))
+        elif name in names:
+            # What was typed into a workbook is the user's work.
+            kept = path.with_stem(f"{path.stem}-edited")
+            moves.append((path, _unused(kept) if kept.exists() else kept))
+    moves += [(new / name, folder / name) for name in (*sorted(names), _RECORD)]
     with ExitStack() as undo:
         for source, target in moves:
             try:
@@ -92,7 +187,8 @@ def _merge(new: Path, folder: Path, old: Path, overwrite: bool) -> str:
                 return f"Cannot replace {error.filename}: {error.strerror}. Is it open?"
             undo.callback(target.rename, source)
         undo.pop_all()
-    for emptied in {(folder / name).parent for name in earlier - names}:
+    left = {parent for name in earlier.files for parent in Path(name).parents[:-1]}
+    for emptied in sorted(left, reverse=True):
         with suppress(OSError):
-            emptied.rmdir()
+            (folder / emptied).rmdir()
     return ""

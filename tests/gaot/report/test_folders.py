@@ -3,13 +3,13 @@ from pathlib import Path
 import pytest
 
 from gaot import GaotError
-from gaot.report.folders import choose_folder, whole_folder
+from gaot.report.folders import check_file, choose_folder, whole_folder
 
 
-def write(folder, files, overwrite=False):
-    with whole_folder(folder, overwrite) as scratch:
+def write(folder, files, overwrite=False, command="fit"):
+    with whole_folder(folder, overwrite, command) as scratch:
         for name, text in files.items():
-            (scratch / name).parent.mkdir(exist_ok=True)
+            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / name).write_text(text)
 
 
@@ -25,7 +25,7 @@ def test_default_names_are_numbered(tmp_path, monkeypatch):
 
 
 def test_earlier_results_and_files_are_refused_at_the_start(tmp_path):
-    (tmp_path / "formula.json").write_text("mine")
+    write(tmp_path, {"formula.json": "old"})
     with pytest.raises(GaotError, match="earlier results"):
         choose_folder(tmp_path, "")
     with pytest.raises(GaotError, match="is a file"):
@@ -38,7 +38,7 @@ def test_overwriting_removes_stale_results_and_nothing_else(tmp_path):
     (folder / "sizes" / "notes.txt").write_text("mine")
     (tmp_path / "outside.txt").write_text("mine")
     with (folder / ".gaot-files").open("a") as listed:
-        listed.write("\n../outside.txt")
+        listed.write(f"\n../outside.txt\n{tmp_path / 'outside.txt'}")
     write(folder, {"formula.json": "new"}, overwrite=True)
     assert contents(tmp_path) == {
         "out/formula.json": "new",
@@ -91,3 +91,89 @@ def test_a_workbook_held_open_leaves_the_earlier_results_whole(tmp_path, monkeyp
     with pytest.raises(GaotError, match="Is it open"):
         write(tmp_path, dict.fromkeys(earlier, "new"), overwrite=True)
     assert contents(tmp_path) == earlier | {f"results-2/{name}": "new" for name in earlier}
+
+
+@pytest.mark.parametrize("name", ["report.html", "statistics.csv", "figures/scatter.png"])
+def test_overwrite_never_replaces_a_file_that_is_not_on_record(tmp_path, name):
+    write(tmp_path, {"summary.csv": "old"})
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(GaotError, match="not written by gaot"):
+        write(tmp_path, {name: "new"}, overwrite=True)
+    assert contents(tmp_path) == {"summary.csv": "old", name: "mine", f"results-2/{name}": "new"}
+
+
+def test_describe_spares_the_measurements_and_the_users_report(gaot):
+    mine = {"statistics.csv": "x,Strength\n1,2\n5,3\n3,5\n2,4\n9,8\n7,7\n", "report.html": "mine"}
+    for name, text in mine.items():
+        Path(name).write_text(text)
+    _, error = gaot("describe statistics.csv --target Strength --out . --overwrite")
+    assert "report.html was not written by gaot" in error
+    assert contents(Path()) == mine
+
+
+@pytest.mark.parametrize("name", ["formula.json", "Slump/formula.json"])
+def test_one_commands_overwrite_spares_anothers_formula(tmp_path, name):
+    write(tmp_path, {name: "fitted", "report.html": "old"})
+    with pytest.raises(GaotError, match="formula from `gaot fit`"):
+        choose_folder(tmp_path, "", True, "compare")
+    with pytest.raises(GaotError, match="formula from `gaot fit`"):
+        write(tmp_path, {name: "parsed"}, True, "parse")
+    assert (tmp_path / name).read_text() == "fitted"
+
+
+def test_a_record_of_names_alone_allows_a_new_fit_but_no_loss_of_the_formula(tmp_path):
+    (tmp_path / "formula.json").write_text("old")
+    (tmp_path / ".gaot-files").write_text("formula.json")
+    with pytest.raises(GaotError, match="is kept"):
+        write(tmp_path, {"statistics.csv": "new"}, True, "describe")
+    write(tmp_path, {"formula.json": "new"}, True)
+    assert contents(tmp_path) == {"formula.json": "new", "results-2/statistics.csv": "new"}
+
+
+@pytest.mark.parametrize("source", ["scores.csv", "formula.json", "."])
+def test_what_is_being_read_is_never_replaced(tmp_path, source):
+    write(tmp_path, {"formula.json": "old", "scores.csv": "old"})
+    assert choose_folder(tmp_path, "", True, "fit", ["slump", "a*x" * 200, None]) == tmp_path
+    with pytest.raises(GaotError, match="being read"):
+        choose_folder(tmp_path, "", True, "fit", [tmp_path / source])
+
+
+def test_a_result_that_the_user_has_worked_in_is_kept(tmp_path):
+    write(tmp_path, dict.fromkeys(["formula.xlsx", "formula.py", "a/b/stale.csv", "c.csv"], "old"))
+    for name in ("formula.xlsx", "c.csv"):
+        (tmp_path / name).write_text("my mixes")
+    write(tmp_path, {"formula.xlsx": "new", "formula.py": "new"}, overwrite=True)
+    assert contents(tmp_path) == {
+        "formula.xlsx": "new",
+        "formula.py": "new",
+        "formula-edited.xlsx": "my mixes",
+        "c.csv": "my mixes",
+    }
+    assert not (tmp_path / "a").exists()
+
+
+def test_a_replaced_file_keeps_its_permissions(tmp_path):
+    from gaot import Formula
+
+    private = tmp_path / "formula.json"
+    write(tmp_path, {"formula.json": "old"})
+    private.chmod(0o600)
+    mode = private.stat().st_mode
+    write(tmp_path, {"formula.json": "new"}, overwrite=True)
+    assert (private.read_text(), private.stat().st_mode) == ("new", mode)
+    Formula.parse("y = 2*x").save(private)
+    assert private.stat().st_mode == mode
+
+
+def test_a_file_is_replaced_only_if_the_user_named_it_or_it_is_among_results(tmp_path):
+    mixes = tmp_path / "mixes.xlsx"
+    mixes.write_text("mine")
+    check_file(mixes, True, [])
+    for arguments, reason in [
+        ((False, []), "exists already"),
+        ((True, [mixes]), "being read"),
+        ((True, [], False), "Name the file"),
+    ]:
+        with pytest.raises(GaotError, match=reason):
+            check_file(mixes, *arguments)

@@ -79,9 +79,9 @@ class _Announcer(event.Listener):
 
     def on_start(self, started: Any) -> None:
         ours = started.data["dispatcher"].py_func.__module__ in _kernel_modules
-        if ours and not self._announced and progress.is_watched():
+        if ours and not self._announced:
             self._announced = True
-            print("Compiling for this computer; later runs skip this.", file=sys.stderr)
+            progress.announce("Compiling for this computer; later runs skip this.")
 
     def on_end(self, ended: Any) -> None:
         pass

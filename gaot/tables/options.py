@@ -17,6 +17,8 @@ class ReadOptions:
     transpose: bool = field(default=False, kw_only=True)
     zero: Sequence[str] = field(default=(), kw_only=True)
     unknown: Sequence[str] = field(default=(), kw_only=True)
+    percents: Sequence[str] = field(default=(), kw_only=True)
+    fractions: Sequence[str] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class TableOptions(ReadOptions):
     codes as 0/1 inputs. `symbols` and `units` are by column name.
     """
 
-    target: str | None = None
+    target: str | Sequence[str] | None = None
     inputs: Sequence[str] = ()
     include: Sequence[str] = ()
     categorical: Sequence[str] = ()

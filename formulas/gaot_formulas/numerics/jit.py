@@ -14,6 +14,7 @@ from numba.extending import is_jitted
 from platformdirs import user_cache_path
 
 from gaot_formulas import progress
+from gaot_formulas.numerics.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,11 +29,11 @@ def kernel(function: Function) -> Function:
     compiled = numba.njit(**_OPTIONS)(function)
     _kernel_modules.add(function.__module__)
     root = Path(os.environ.get("GAOT_CACHE_DIR") or user_cache_path("gaot"))
-    # numba reads this setting once, in enable_caching.
+    # numba reads this setting once, as the cache is made.
     previous = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(root / "kernels" / _fingerprint(function.__module__))
     try:
-        compiled.enable_caching()
+        compiled._cache = KernelCache(function, _fingerprint(function.__module__))
     except RuntimeError:
         pass  # Nowhere to write: compile in each process.
     finally:

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from gaot_formulas.names.unit_names import is_unit
@@ -13,7 +13,8 @@ Mark = Literal[".", ","]
 _ERROR = r"#[^\W\d][\w/]*[!?]|#N/?[AVD]|Err:\d+"
 _BLANK = re.compile(rf"[-–—−]*|\?|(?i:n/a|n\.\s?a\.?|nan|null)|{_ERROR}")
 # Among labels these can be labels, as NA is for natural aggregate.
-BLANK_AMONG_NUMBERS = frozenset({"na", "nd", "n.d.", "n/d", "k.a.", "missing", "."})
+_NONE = frozenset({"nil", "none"})
+BLANK_AMONG_NUMBERS = _NONE | {"na", "nd", "n.d.", "n/d", "k.a.", "missing", "."}
 
 _GROUPED = r"[1-9]\d{{0,2}}(?:(?:[{0}]\d{{3}})+|(?:[{0}]\d\d)+[{0}]\d{{3}})"
 _NUMBER = r"[+-]?(?:(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
@@ -28,6 +29,17 @@ _DATE = re.compile(
     r"\d{1,4}([./-])\d{1,2}\1\d{2,4}(?:[ T].*)?|\d{1,2}:\d\d(?::\d\d.*)?(?: ?[AP]M)?"
     r"|\d{1,2}[ -][A-Z][a-z]{2,8}[ -]\d{2,4}"
 )
+
+
+class Percent(float):
+    """The number that a cell shows before its % sign."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of_fraction(cls, stored: float) -> "Percent":
+        """A spreadsheet keeps 15 digits, so 0.019 is 1.9 and not 1.9000000000000001."""
+        return cls(f"{100 * stored:.15g}")
 
 
 class Spelled(NamedTuple):
@@ -71,9 +83,20 @@ def text_of(cell: object) -> str:
     """A cell as the user sees it, without spaces around it."""
     if isinstance(cell, bool):
         return str(cell).upper()
+    if isinstance(cell, Percent):
+        return f"{cell:.15g}%"
     if isinstance(cell, float):
         return "" if math.isnan(cell) else str(cell).removesuffix(".0")
     return str(cell).strip()
+
+
+def missing_texts(marks: Iterable[str | float]) -> set[str]:
+    return {text_of(mark).casefold() for mark in marks}
+
+
+def is_dash(text: str) -> bool:
+    """Whether the text may mean that there was none."""
+    return bool(text) and (not text.strip("-–—−") or text.casefold() in _NONE)
 
 
 def is_blank(text: str) -> bool:

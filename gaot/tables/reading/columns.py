@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import repeat
+from operator import ne
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,14 @@ import pandas as pd
 from gaot.tables.reading.cells import (
     BLANK_AMONG_NUMBERS,
     Mark,
+    Percent,
+    is_dash,
     number_and_unit,
     spelled,
     text_of,
     where_blank,
 )
+from gaot.tables.reading.grid import BLANK, DASH, Body
 from gaot_formulas.arrays import Flags, Floats, Integers
 from gaot_formulas.names.unit_names import same_unit
 
@@ -29,7 +33,8 @@ _SAMPLE = 500
 class Column:
     """`numbers` is NaN where a cell is missing or words; `codes` is -1 but where it is words.
 
-    A code is an index into `words`, so that each distinct text is looked at once.
+    A code is an index into `words`, so that each distinct text is looked at once. `gaps` says which
+    cells were BLANK or a DASH, and `percent` which were shown as percentages, if any were.
     """
 
     numbers: Floats
@@ -37,6 +42,8 @@ class Column:
     words: tuple[str, ...] = ()
     is_text: bool = False
     unit: str = ""
+    gaps: Integers | None = None
+    percent: Flags | None = None
 
     @cached_property
     def has_words(self) -> Flags:
@@ -46,12 +53,41 @@ class Column:
     def filled(self) -> Flags:
         return ~np.isnan(self.numbers) | self.has_words
 
+    @property
+    def blanks(self) -> Flags:
+        return self._gaps_of(BLANK)
+
+    @property
+    def dashes(self) -> Flags:
+        """Also nil and none among numbers."""
+        return self._gaps_of(DASH)
+
+    @property
+    def unknowns(self) -> Flags:
+        """Words such as n/a, and numbers that were taken as missing."""
+        return self._gaps_of(0)
+
+    def _gaps_of(self, kind: int) -> Flags:
+        gaps: Flags = ~self.filled & ((0 if self.gaps is None else self.gaps) == kind)
+        return gaps
+
+    @property
+    def is_percent(self) -> bool:
+        return self.percent is not None and not self.is_text
+
+    @property
+    def bare_among_percents(self) -> Flags:
+        """Numbers with no % sign in a column where others have one. Zero needs none."""
+        if self.percent is None or self.is_text:
+            return np.zeros(len(self.numbers), bool)
+        return ~self.percent & (np.abs(self.numbers) > 0)
+
     def word(self, row: int) -> str:
         return self.words[self.codes[row]] if self.codes is not None and self.has_words[row] else ""
 
     def rows(self, kept: Any) -> Column:
-        codes = None if self.codes is None else self.codes[kept]
-        return replace(self, numbers=self.numbers[kept], codes=codes)
+        by_row = {name: getattr(self, name) for name in ("numbers", "codes", "gaps", "percent")}
+        return replace(self, **{name: v[kept] for name, v in by_row.items() if v is not None})
 
     def texts(self) -> Any:
         """An object array of every cell as text, with None where it is missing."""
@@ -74,6 +110,8 @@ class _Cells:
     values: Floats
     is_text: bool
     unit: str
+    gaps: Integers
+    percent: Flags | None = None
 
     @cached_property
     def marks(self) -> frozenset[Mark]:
@@ -83,7 +121,7 @@ class _Cells:
 
 
 def read_columns(
-    frame: pd.DataFrame,
+    body: Body,
     units: Mapping[int, str],
     missing: Collection[str],
     decimal: Mark | None,
@@ -94,11 +132,16 @@ def read_columns(
     columns: dict[int, Column] = {}
     mixed: dict[int, _Cells] = {}
     for position, unit in units.items():
-        cells = frame[position]
+        cells = body.cells[position]
+        gaps = body.gaps.get(position)
+        if gaps is None:
+            gaps = cells.isna().to_numpy().astype(np.int8) * BLANK
         if cells.dtype.kind in "iuf" and not np.isinf(cells.to_numpy()).any():
-            columns[position] = Column(np.asarray(cells.array, np.float64), unit=unit)
+            columns[position] = Column(
+                np.asarray(cells.array, np.float64), unit=unit, gaps=gaps if gaps.any() else None
+            )
         else:
-            mixed[position] = _sort_cells(cells.to_numpy(object), unit, missing)
+            mixed[position] = _sort_cells(cells.to_numpy(object), gaps, unit, missing)
     in_table = frozenset(likely).union(*(c.marks for c in mixed.values() if not c.is_text))
     for position, sorted_cells in mixed.items():
         marks = sorted_cells.marks or in_table
@@ -119,7 +162,7 @@ def without(column: Column, values: Collection[float]) -> Column:
     )
 
 
-def _sort_cells(cells: Any, unit: str, missing: Collection[str]) -> _Cells:
+def _sort_cells(cells: Any, gaps: Integers, unit: str, missing: Collection[str]) -> _Cells:
     is_plain = np.fromiter(map(isinstance, cells, repeat(float)), bool, len(cells))
     numbers = np.full(len(cells), np.nan)
     numbers[is_plain] = cells[is_plain]
@@ -128,8 +171,14 @@ def _sort_cells(cells: Any, unit: str, missing: Collection[str]) -> _Cells:
     codes = np.full(len(cells), -1)
     codes[~is_plain], distinct = pd.factorize(cells[~is_plain])
     texts = [cell.strip() if type(cell) is str else text_of(cell) for cell in distinct]
+    kinds = np.zeros(len(texts) + 1, np.int8)
     for code in where_blank(texts):
+        if texts[code] not in missing:
+            kinds[code] = DASH if is_dash(texts[code]) else 0 if texts[code] else BLANK
         texts[code] = ""
+    gaps = np.where(codes < 0, gaps, kinds[codes])
+    if "-" in missing:
+        gaps[gaps == DASH] = 0
     if missing:
         texts = ["" if text.casefold() in missing else text for text in texts]
 
@@ -137,16 +186,22 @@ def _sort_cells(cells: Any, unit: str, missing: Collection[str]) -> _Cells:
     sample = codes[is_filled][:: max(1, int(is_filled.sum()) // _SAMPLE)]
     seen = [texts[code] for code in sample if code >= 0]
     wordy = [t for t in seen if t.casefold() not in BLANK_AMONG_NUMBERS and not _is_numeric(t)]
-    if 2 * len(wordy) > len(sample):
-        return _Cells(numbers, codes, texts, np.empty((0, 2)), True, unit)
+    has_numbers = len(seen) < len(sample) or any(map(_is_numeric, seen))
+    if 2 * len(wordy) > len(sample) or (wordy and not has_numbers):
+        return _Cells(numbers, codes, texts, np.empty((0, 2)), True, unit, gaps)
 
-    texts = ["" if text.casefold() in BLANK_AMONG_NUMBERS else text for text in texts]
-    spellings = texts
+    if wordless := [k for k, text in enumerate(texts) if text.casefold() in BLANK_AMONG_NUMBERS]:
+        gaps[np.isin(codes, [k for k in wordless if is_dash(texts[k])])] = DASH
+        for code in wordless:
+            texts[code] = ""
+    spellings = [text[:-1].rstrip() if text.endswith(("%", "％")) else text for text in texts]
+    has_sign = np.array([*map(ne, texts, spellings), False])
     # A unit typed beside every number is the column's unit; beside a few, it may be another one.
     parts = [number_and_unit(text) for text in seen if not spelled(text).is_number]
     typed = {part[1] for part in parts if part}
     if (
         len(typed) == 1
+        and not has_sign.any()
         and len(parts) == len(sample)
         and same_unit(unit, own := typed.pop())
         and own
@@ -154,7 +209,12 @@ def _sort_cells(cells: Any, unit: str, missing: Collection[str]) -> _Cells:
         unit = unit or own
         spellings = [p[0] if (p := number_and_unit(t)) and p[1] == own else "?" for t in texts]
     values = np.array([spelled(text) for text in spellings]).reshape(-1, 2)
-    return _Cells(numbers, codes, texts, values, False, unit)
+    percent = (has_sign & np.r_[~np.isnan(values).all(axis=1), False])[codes]
+    if Percent in set(map(type, cells)):
+        percent |= np.fromiter(map(isinstance, cells, repeat(Percent)), bool, len(cells))
+    return _Cells(
+        numbers, codes, texts, values, False, unit, gaps, percent if percent.any() else None
+    )
 
 
 def _is_text(texts: list[str]) -> Flags:
@@ -186,4 +246,6 @@ def _column(cells: _Cells, decimal: Mark | None, marks: frozenset[Mark]) -> Colu
     is_word = np.isnan(values) & _is_text(cells.texts)[:-1]
     numbers = np.where(cells.codes < 0, cells.numbers, np.r_[values, np.nan][cells.codes])
     codes = np.where(np.r_[is_word, False][cells.codes], cells.codes, -1)
-    return Column(numbers, codes, tuple(cells.texts), cells.is_text, cells.unit)
+    return Column(
+        numbers, codes, tuple(cells.texts), cells.is_text, cells.unit, cells.gaps, cells.percent
+    )

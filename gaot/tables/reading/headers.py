@@ -44,7 +44,7 @@ def name_columns(layout: Layout, positions: Sequence[int]) -> dict[int, tuple[st
             known = unit_in(stated)
             unit = stated.strip("[]()") if known is None else known
         names[position], units[position] = name, unit
-    distinct = _numbered(list(names.values()))
+    distinct = numbered(list(names.values()))
     return {
         position: (name, units[position]) for position, name in zip(names, distinct, strict=True)
     }
@@ -55,14 +55,14 @@ def _texts(row: Row | None) -> dict[int, str]:
     return {position: text for position, text in texts.items() if text}
 
 
-def _numbered(names: list[str]) -> list[str]:
+def numbered(names: list[str]) -> list[str]:
     """Each of a repeated name gets a number, so that the bare name never picks one silently."""
     counts, taken, distinct = Counter(names), set(names), []
     for name in names:
-        numbered, number = name, 0
-        while counts[name] > 1 and numbered in taken:
+        unique, number = name, 0
+        while counts[name] > 1 and unique in taken:
             number += 1
-            numbered = f"{name} #{number}"
-        taken.add(numbered)
-        distinct.append(numbered)
+            unique = f"{name} #{number}"
+        taken.add(unique)
+        distinct.append(unique)
     return distinct

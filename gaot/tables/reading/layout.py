@@ -8,7 +8,7 @@ from itertools import islice
 
 from gaot.tables.reading.cells import Mark, is_blank, number_and_unit, spelled, text_of
 from gaot.tables.reading.grid import Area, Grid
-from gaot_formulas.errors import GaotError
+from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.names.unit_names import unit_in
 
 _HEAD_ROWS = 120
@@ -45,7 +45,9 @@ def find_layout(grid: Grid, area: Area, header_row: int | None, missing: Collect
     start = area.first_row if not header_row else max(area.first_row, header_row - 1)
     rows = _first_rows(grid, area, start, missing)
     if header_row and all(row.number != header_row for row in rows):
-        raise GaotError(f"Row {header_row} of {grid.description} is empty or out of range.")
+        raise GaotError(
+            f"Row {header_row} of {grid.description} is empty or out of range.", "header_row"
+        )
     if not rows:
         raise GaotError(f"{grid.description} has nothing in the cells that were read.")
     columns = _number_columns(rows)
@@ -145,13 +147,15 @@ def _find_header(rows: Sequence[Row], columns: frozenset[int], where: str) -> in
         if row.words & columns and not is_title:
             raise GaotError(
                 f"Row {row.number} of {where} may or may not be the names of the columns. Say "
-                f"--header-row {row.number} if it is and --header-row 0 if there are none, or give "
-                "the table's cells with --range."
+                f"{spell('header_row', row.number)} if it is and {spell('header_row', 0)} if there "
+                f"are none, or give the table's cells with {spell('cell_range')}.",
+                "header_row",
             )
     if first and len(rows[first - 1].texts) == 1 and _is_run_together(rows[first - 1], top):
         raise GaotError(
             f"Row {rows[first - 1].number} of {where} does not split into {len(top.texts)} names. "
-            "Put names with spaces in quotes, or say --header-row 0 if it is a title."
+            f"Put names with spaces in quotes, or say {spell('header_row', 0)} if it is a title.",
+            "header_row",
         )
     return None
 

@@ -8,10 +8,12 @@ import pandas as pd
 
 from gaot.tables.reading.cells import Mark, spelled
 from gaot.tables.reading.columns import Column
-from gaot.tables.reading.grid import Grid, column_letters, column_position
+from gaot.tables.reading.grid import Grid, TurnedGrid, column_letters, column_position
+from gaot.tables.reading.limits import MAX_COLUMNS
 from gaot_formulas.arrays import Integers
-from gaot_formulas.errors import GaotError
+from gaot_formulas.errors import Answer, GaotError, Question, spell
 from gaot_formulas.names.naming import find_name, listing, matching_names
+from gaot_formulas.names.unit_names import split_unit
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Table:
     """`rows` has the number of each row in the file, and `positions` the place of each column.
 
     `unnamed` are the columns that the header leaves without a name. `notes` are sentences about
-    what was skipped. A bundled table has no `grid`.
+    what was skipped. A bundled table has no `grid`. `name` is the file's or the bundled one.
     """
 
     description: str
@@ -33,6 +35,32 @@ class Table:
     grid: Grid | None = None
     first_row: int = 2
     decimal: Mark = "."
+    name: str = ""
+
+    @property
+    def is_bundled(self) -> bool:
+        return self.grid is None
+
+    @property
+    def is_turned(self) -> bool:
+        return isinstance(self.grid, TurnedGrid)
+
+    @property
+    def percentages(self) -> list[str]:
+        """The columns whose cells were shown as percentages."""
+        return [name for name, column in self.columns.items() if column.is_percent]
+
+    def place(self, index: int) -> str:
+        """Where the file has that row of the table, as "row 22" or "column V"."""
+        row = int(self.rows[index])
+        return f"column {column_letters(row - 1)}" if self.is_turned else f"row {row}"
+
+    def cell(self, name: str, index: int) -> str:
+        """The words that lead a user to a cell."""
+        row, position = int(self.rows[index]), self.positions[name]
+        if self.is_turned:
+            return f"{name!r} (cell {column_letters(row - 1)}{position + 1})"
+        return f"Row {row}, column {name!r} (cell {column_letters(position)}{row})"
 
     def summary(self) -> list[str]:
         size = f"{counted(len(self.rows), 'row')}, {counted(len(self.columns), 'column')}"
@@ -49,7 +77,41 @@ class Table:
                 is_nameless = self.header_row is None or name in self.unnamed
                 if is_nameless and wanted.isupper() and column_position(wanted) == position:
                     return name
-        return find_name(wanted, names)
+        try:
+            return find_name(wanted, names)
+        except GaotError as error:
+            raise self.why_absent([wanted], error) from None
+
+    def find_all(self, texts: Iterable[str]) -> list[str]:
+        """The columns in lists like "a,b", where a name may have commas of its own."""
+        found, names = [], list(self.columns)
+        for text in [texts] if isinstance(texts, str) else texts:
+            parts = text.split(",")
+            while parts:
+                heads = ((end, ",".join(parts[:end]).strip()) for end in range(len(parts), 1, -1))
+                known = ((end, head) for end, head in heads if matching_names(head, names))
+                end, name = next(known, (1, parts[0].strip()))
+                found += [self.find(name)] if name else []
+                parts = parts[end:]
+        return list(dict.fromkeys(found))
+
+    def why_absent(self, wanted: Iterable[str], error: GaotError) -> GaotError:
+        """The error, or a better one if the way the file was read may have hidden those columns."""
+        absent = [name for name in wanted if not matching_names(name, list(self.columns))]
+        for column in list(self.columns.values())[:2]:
+            labels = [column.word(k) for k in range(min(len(self.rows), MAX_COLUMNS))]
+            for name in absent:
+                if matching_names(name, list(filter(None, labels))):
+                    tests = "rows" if self.is_turned else "columns"
+                    return Question(
+                        f"There is no column {name!r}, but it is the name of a row as "
+                        f"{self.description} was read: its tests seem to be in {tests}.",
+                        name,
+                        [Answer(f"the tests are in {tests}", "transpose", not self.is_turned)],
+                    )
+        if absent and self.grid and self.grid.encoding_note:
+            return GaotError(f"{error} {self.grid.encoding_note}", "encoding")
+        return error
 
     def with_text(self, names: Iterable[str]) -> "Table":
         """The table with those columns read as labels, whatever they hold."""
@@ -63,33 +125,54 @@ class Table:
         if column.is_text or not len(rows):
             return ""
         word, row = column.word(rows[0]), self.rows[rows[0]]
-        cell = f"Row {row}, column {name!r} (cell {column_letters(self.positions[name])}{row})"
+        cell = self.cell(name, rows[0])
         if (spelling := spelled(word)).is_number:
             readings = " or ".join(f"{value:g}" for value in spelling if not np.isnan(value))
-            return f"{cell}: {word!r} could be {readings}. Say --decimal point or --decimal comma."
+            advice = f"Say {spell('decimal', 'point')} or {spell('decimal', 'comma')}."
+            return f"{cell}: {word!r} could be {readings}. {advice}"
         others = f" There is text in {row_list(self.rows[rows[1:]])} too." if len(rows) > 1 else ""
         numeric = [c for c in self.columns.values() if not c.is_text]
-        if sum(c.has_words[rows[0]] for c in numeric) > max(1, len(numeric) / 2):
+        if (
+            sum(c.has_words[rows[0]] for c in numeric) > max(1, len(numeric) / 2)
+            and not self.is_turned
+        ):
             first, last = min(self.positions.values()), max(self.positions.values())
             cells = f"{column_letters(first)}{self.header_row or 1}:{column_letters(last)}{row - 1}"
-            others += f" If another table starts there, say --range {cells}."
+            others += f" If another table starts there, say {spell('cell_range', cells)}."
+        mark = spell("missing", word[:40] if word.isprintable() else "TEXT")
         return (
             f"{cell} holds {word[:40]!r}, which is not a number.{others} Correct it, or "
-            f'count it as missing with --missing "{word[:40] if word.isprintable() else "TEXT"}".'
+            f"count it as missing with {mark}."
         )
 
     def check_numbers(self, names: Iterable[str]) -> None:
         for name in names:
             if message := self.stray_text(name):
-                raise GaotError(message)
+                raise GaotError(message, "missing")
+            self.check_percentages(name)
+
+    def check_percentages(self, name: str) -> None:
+        if (bare := self.columns[name].bare_among_percents).any():
+            value = self.columns[name].numbers[index := int(bare.argmax())]
+            raise Question(
+                f"{self.cell(name, index)} holds {value:g}, where other cells show percentages.",
+                name,
+                [
+                    Answer(f"it means {value:g}%", "percents", [name]),
+                    Answer(f"it means {100 * value:g}%", "fractions", [name]),
+                ],
+            )
 
     def to_frame(self) -> pd.DataFrame:
         frame = pd.DataFrame(
             {n: c.texts() if c.is_text else c.numbers for n, c in self.columns.items()},
             copy=False,
         )
-        units = {name: column.unit for name, column in self.columns.items() if column.unit}
+        units = {name: column.unit for name, column in self.columns.items()}
+        units = {name: unit for name, unit in units.items() if unit or split_unit(name)[1]}
         frame.attrs = {"units": units, "symbols": dict(self.symbols)}
+        if self.percentages:
+            frame.attrs["percentages"] = self.percentages
         return frame
 
 

@@ -15,14 +15,18 @@ import pandas as pd
 from charset_normalizer import from_bytes
 
 from gaot.tables.reading.cells import Mark, number_and_unit, spelled
-from gaot.tables.reading.limits import MAX_TEXT_BYTES, check_size
+from gaot.tables.reading.grid import BLANK, DASH, Body
+from gaot.tables.reading.limits import check_size
 from gaot.tables.reading.trimming import is_total_label
-from gaot_formulas.errors import GaotError
+from gaot_formulas.arrays import Integers
+from gaot_formulas.errors import GaotError, spell
 
 # Where two read a file equally well the earlier wins, since commas and spaces are also in numbers.
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _SAMPLE_BYTES = 100_000
 _SAMPLE_ROWS = 200
+# Left to pandas, so that a long column with a few of them is still read as numbers.
+_GAP_WORDS = ("n/a", "N/A", "#N/A", "NaN", "nan")
 _QUOTED_OR_BARE = re.compile(r'"[^"]*"|\S+')
 _WITH_ITS_UNIT = re.compile(r'(?:"[^"]*"|\S+)(?:\s+(?:\([^()]*\)|\[[^\[\]]*\]))*')
 
@@ -30,19 +34,27 @@ _WITH_ITS_UNIT = re.compile(r'(?:"[^"]*"|\S+)(?:\s+(?:\([^()]*\)|\[[^\[\]]*\]))*
 class TextGrid:
     """Holds the file as UTF-8 with plain line ends, and whitespace turned into single tabs."""
 
-    def __init__(self, path: Path, encoding: str | None, decimal: Mark | None) -> None:
-        self._name = path.name
-        saved = _read(path)
-        self._data, lines = _utf8_lines(saved, path, encoding)
+    def __init__(
+        self,
+        saved: str | bytes,
+        name: str,
+        encoding: str | None,
+        decimal: Mark | None,
+        path: Path | None = None,
+    ) -> None:
+        self._name = name
+        if isinstance(saved, str):
+            saved, encoding = saved.encode(errors="replace"), "utf-8"
+        self._data, lines, self.encoding_note = _utf8_lines(saved, name, encoding)
         self.notes: list[str] = []
         self.delimiter = _delimiter(self._data, decimal)
-        self.description = f"{path.name} (separated by {_DELIMITERS[self.delimiter]})"
+        self.description = f"{name} (separated by {_DELIMITERS[self.delimiter]})"
         if self.delimiter == " ":
-            self._data, self.delimiter = _tabbed(self._data, path.name), "\t"
+            self._data, self.delimiter = _tabbed(self._data, name), "\t"
         # pandas reads a path, but not a buffer, on several threads.
-        self._plain_path = path.resolve() if self._data is saved else None
+        self._plain_path = path.resolve() if path and self._data is saved else None
         self.width = max(map(len, islice(self.rows(), _SAMPLE_ROWS)))
-        check_size(path.name, lines, self.width)
+        check_size(name, lines, self.width)
 
     def _reader(self) -> Any:
         text = io.TextIOWrapper(io.BytesIO(self._data), "utf-8", newline="\n")
@@ -57,7 +69,7 @@ class TextGrid:
         except csv.Error:
             raise self._unclosed_quote(row_count + 1) from None
 
-    def frame(self, first_row: int, last_row: int | None, decimal: Mark | None) -> pd.DataFrame:
+    def body(self, first_row: int, last_row: int | None, decimal: Mark | None) -> Body:
         reader, body = self._reader(), io.BytesIO(self._data)
         # A quoted header may take several lines.
         list(islice(reader, first_row - 1))
@@ -68,23 +80,33 @@ class TextGrid:
         # With no mark known, 1.250 must stay text until the whole table has been seen.
         keep_text = decimal is None and self._data.find(b".", start) >= 0
         path = self._plain_path if b'"' not in self._data[:start] else None
-        try:
+
+        def read(**options: Any) -> pd.DataFrame:
+            body.seek(start)
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                frame = pd.read_csv(
+                frame: pd.DataFrame = pd.read_csv(
                     path or body,
                     skiprows=first_row - 1 if path else 0,
                     compression=None,
                     sep=self.delimiter,
                     names=list(range(self.width)),
                     nrows=None if last_row is None else max(0, last_row - first_row + 1),
-                    dtype=object if keep_text else None,
-                    decimal=decimal or ".",
                     skipinitialspace=True,
                     skip_blank_lines=False,
                     keep_default_na=False,
-                    na_values=["", "-", "n/a", "N/A", "#N/A", "NaN", "nan"],
+                    **options,
                 )
             return frame.set_axis(pd.RangeIndex(first_row, first_row + len(frame)))
+
+        try:
+            marks = ["", "-", *_GAP_WORDS]
+            cells = read(
+                dtype=object if keep_text else None, decimal=decimal or ".", na_values=marks
+            )
+            has_marks = any(column.hasnans for _, column in cells.items()) and self._has_marks(
+                start
+            )
+            return Body(cells, _gaps(cells, read(dtype="S1", na_filter=False)) if has_marks else {})
         except OverflowError:
             raise GaotError(f"{self._name} has a number with hundreds of digits.") from None
         except pd.errors.ParserError:
@@ -94,7 +116,12 @@ class TextGrid:
             raise self._unclosed_quote(len(widths))
         self.width = max(widths)
         check_size(self._name, len(widths), self.width)
-        return self.frame(first_row, last_row, decimal)
+        return self.body(first_row, last_row, decimal)
+
+    def _has_marks(self, start: int) -> bool:
+        """Whether a missing value may be other than a blank."""
+        has_word = any(self._data.find(word.encode(), start) >= 0 for word in _GAP_WORDS)
+        return has_word or bool(re.compile(rb"-(?!\d)").search(self._data, start))
 
     def _unclosed_quote(self, row: int) -> GaotError:
         return GaotError(
@@ -102,41 +129,53 @@ class TextGrid:
         )
 
 
-def _read(path: Path) -> bytes:
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise GaotError(f"{path.name} is larger than the limit of {MAX_TEXT_BYTES // 10**9} GB.")
-    return path.read_bytes()
+def _gaps(cells: pd.DataFrame, first_bytes: pd.DataFrame) -> dict[int, Integers]:
+    gaps = {}
+    for position in range(cells.shape[1]):
+        first = np.asarray(first_bytes[position], "S1")
+        kinds = BLANK * (first == b"") + DASH * (first == b"-")
+        gaps[position] = (kinds * cells[position].isna().to_numpy()).astype(np.int8)
+    return gaps
 
 
-def _utf8_lines(data: bytes, path: Path, encoding: str | None) -> tuple[bytes, int]:
-    """The text and its number of lines."""
+def _utf8_lines(data: bytes, name: str, encoding: str | None) -> tuple[bytes, int, str]:
+    """The text, its number of lines, and a sentence if its encoding is only assumed."""
     lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10)) or data.count(b"\r")
-    check_size(path.name, lines, 1)
+    check_size(name, lines, 1)
+    note = ""
     if encoding:
         try:
             text = data.decode(encoding).removeprefix("\ufeff")
         except LookupError:
-            raise GaotError(f"There is no encoding {encoding!r}; try gbk or cp1250.") from None
+            raise GaotError(
+                f"There is no encoding {encoding!r}; try gbk or cp1250.", "encoding"
+            ) from None
         except UnicodeError:
-            raise GaotError(f"{path.name} is not in the encoding {encoding}.") from None
+            raise GaotError(f"{name} is not in the encoding {encoding}.", "encoding") from None
     else:
         # Units and marks look like noise to the detector, so no amount of noise rules a file out.
         matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
         # Nearly any bytes are valid Windows-1252, so it comes last.
         match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
         text = "\0" if match is None else str(match)
+        if match and match.encoding == "cp1252" and not text.isascii():
+            note = (
+                "Assumed the encoding Windows-1252. If names look garbled, give the right one, as "
+                f"in {spell('encoding', 'gbk')} or {spell('encoding', 'cp1251')}."
+            )
     if "\0" in text:
         raise GaotError(
-            f"{path.name} is not a workbook, or text in UTF-8, UTF-16 or Windows-1252. "
-            "If it is text, name its encoding with --encoding."
+            f"{name} is not a workbook, or text in UTF-8, UTF-16 or Windows-1252. "
+            f"If it is text, name its encoding with {spell('encoding')}.",
+            "encoding",
         )
     if not text or text.isspace():
-        raise GaotError(f"{path.name} is empty.")
+        raise GaotError(f"{name} is empty.")
     if not (text.isascii() and len(text) == len(data)):
         data = text.encode(errors="replace")
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data, lines
+    return data, lines, note
 
 
 def _sample(data: bytes) -> list[str]:

@@ -111,9 +111,26 @@ def total_rows(columns: Mapping[int, Column], kept: Flags) -> Flags:
             _sums_up(numeric, row, above, _STATISTICS[: None if k else 2])
             for k, row in enumerate(foot)
         ):
-            totals[foot] = True
+            totals[foot] = len(foot) > 1 or not _passes_for_a_test(columns, foot[0], data[:start])
             break
     return totals
+
+
+def _passes_for_a_test(columns: Mapping[int, Column], row: int, above: Integers) -> bool:
+    """A row that equals the means is a test unless it is set apart, has gaps or has more digits."""
+    if row > above[-1] + 1:
+        return False
+    for column in columns.values():
+        if not column.filled[row]:
+            if column.filled[above].all():
+                return False
+        elif not column.is_text and not np.isnan(value := column.numbers[row]):
+            values = column.numbers[above]
+            digits = (len(text_of(v).partition(".")[2]) for v in values[-1000:].tolist())
+            is_finer = len(text_of(float(value)).partition(".")[2]) > max(digits)
+            if is_finer or not np.nanmin(values) <= value <= np.nanmax(values):
+                return False
+    return True
 
 
 def _labelled_rows(column: Column, kept: Flags) -> Iterator[tuple[str, Integers]]:

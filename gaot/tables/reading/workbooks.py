@@ -4,16 +4,17 @@ import io
 import zipfile
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
-import pandas as pd
 import python_calamine as calamine
 
-from gaot.tables.reading.cells import Mark, spelled, text_of
+from gaot.tables.reading.cells import Mark, Percent, spelled, text_of
 from gaot.tables.reading.expansion import check_expansion
-from gaot.tables.reading.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_size
-from gaot_formulas.errors import GaotError
+from gaot.tables.reading.grid import Body, body_of
+from gaot.tables.reading.limits import MAX_WORKBOOK_CELLS, check_size
+from gaot.tables.reading.percent_cells import MARK, percent_cells_in_xls, unmark, with_marked_cells
+from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.names.naming import find_name, listing
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -21,41 +22,56 @@ _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _NUMBERS_OF_A_TABLE = 10
 
 
-def is_workbook(path: Path) -> bool:
+def is_workbook(data: bytes) -> bool:
     """By its content, since instruments often write text into a file called .xls."""
-    with path.open("rb") as file:
-        return file.read(4) in (_ZIP, _OLD_EXCEL)
+    return data.startswith((_ZIP, _OLD_EXCEL))
 
 
 class SheetGrid:
-    delimiter = ""
+    delimiter = encoding_note = ""
 
-    def __init__(self, path: Path, sheet: str | int | None) -> None:
-        self._name = path.name
+    def __init__(self, data: bytes, name: str, sheet: str | int | None) -> None:
+        self._name = name
         self.notes: list[str] = []
-        if path.stat().st_size > MAX_WORKBOOK_BYTES:
-            raise GaotError(f"{path.name} is larger than the limit of 1 GB; save it as CSV.")
+        self._is_ods, marked = False, None
         try:
-            self._is_ods = False
-            if zipfile.is_zipfile(path):
-                with zipfile.ZipFile(path) as archive:
-                    check_expansion(archive, path.name)
+            if data.startswith(_ZIP):
+                with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                    check_expansion(archive, name)
                     self._is_ods = "content.xml" in archive.namelist()
-            with calamine.load_workbook(io.BytesIO(path.read_bytes())) as workbook:
+                    marked = with_marked_cells(archive)
+            with calamine.load_workbook(io.BytesIO(marked or data)) as workbook:
                 chosen = self._open(workbook, sheet)
         except calamine.PasswordError:
-            raise GaotError(f"{path.name} has a password; save a copy without one.") from None
-        except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-            raise GaotError(
-                f"Cannot read {path.name} as a workbook ({error}). Save it again as xlsx or CSV."
-            ) from None
-        self.description = f"{path.name} (sheet {chosen.name!r})"
+            raise GaotError(f"{name} has a password; save a copy without one.") from None
+        except (
+            calamine.CalamineError,
+            zipfile.BadZipFile,
+            zlib.error,
+            ParseError,
+            RuntimeError,
+        ) as error:
+            raise self._damaged(error) from None
+        self.description = f"{name} (sheet {chosen.name!r})"
         self._rows: list[list[Any]] = chosen.to_python(skip_empty_area=False, preserve_errors=True)
         for row in self._rows:
             if calamine.CellError in map(type, row):
                 row[:] = (str(c) if isinstance(c, calamine.CellError) else c for c in row)
+        try:
+            if marked:
+                unmark(self._rows)
+            elif data.startswith(_OLD_EXCEL):
+                for number, k in percent_cells_in_xls(data, chosen.name):
+                    self._rows[number][k] = Percent.of_fraction(self._rows[number][k])
+        except Exception as error:  # xlrd raises many kinds of error on a damaged file.
+            raise self._damaged(error) from None
         self.width = len(self._rows[0]) if self._rows else 0
         self._merged = [] if self._is_ods else chosen.merged_cell_ranges
+
+    def _damaged(self, error: Exception) -> GaotError:
+        return GaotError(
+            f"Cannot read {self._name} as a workbook ({error}). Save it again as xlsx or CSV."
+        )
 
     def _open(
         self, workbook: calamine.CalamineWorkbook, wanted: str | int | None
@@ -76,7 +92,7 @@ class SheetGrid:
         for name in visible:
             sheet = self._sheet(workbook, name)
             cells = (cell for row in sheet.to_python(nrows=100) for cell in row if cell != "")
-            numbers = sum(spelled(text_of(cell)).is_number for cell in cells)
+            numbers = sum(spelled(text_of(cell).removesuffix(MARK)).is_number for cell in cells)
             if sheet.end is not None and numbers > most:
                 best, most = sheet, numbers
             if most >= _NUMBERS_OF_A_TABLE:
@@ -84,7 +100,9 @@ class SheetGrid:
         if best is None:
             raise GaotError(f"{self._name} is empty.")
         if others := [name for name in visible if name != best.name]:
-            self.notes.append(f"Other sheets, for --sheet: {listing(map(repr, others), 8)}.")
+            self.notes.append(
+                f"Other sheets, for {spell('sheet')}: {listing(map(repr, others), 8)}."
+            )
         return best
 
     def _sheet(self, workbook: calamine.CalamineWorkbook, name: str) -> calamine.CalamineSheet:
@@ -97,11 +115,10 @@ class SheetGrid:
     def rows(self) -> Iterator[list[Any]]:
         return iter(self._rows)
 
-    def frame(self, first_row: int, last_row: int | None, decimal: Mark | None) -> pd.DataFrame:
-        rows = self._rows[first_row - 1 : last_row]
-        frame = pd.DataFrame(rows, pd.RangeIndex(first_row, first_row + len(rows)), dtype=object)
+    def body(self, first_row: int, last_row: int | None, decimal: Mark | None) -> Body:
+        frame = body_of(self._rows, first_row, last_row).cells
         # A value merged down over several rows belongs to each of them.
         for (top, left), (bottom, _) in self._merged:
             if top < bottom and top + 1 in frame.index and left in frame.columns:
                 frame.loc[top + 1 : bottom + 1, left] = self._rows[top][left]
-        return frame
+        return Body(frame, {})

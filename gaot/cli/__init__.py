@@ -4,11 +4,15 @@ Command modules import nothing heavy at the top, so that `gaot --help` is quick.
 """
 
 import io
+import os
 import sys
 from importlib import import_module
 from typing import Annotated
 
 import typer
+
+from gaot.cli.binding import GroupedCommand, with_options
+from gaot_formulas.errors import GaotError
 
 # Command name → module, whose function `command` runs it.
 COMMANDS: dict[str, str] = {
@@ -52,9 +56,10 @@ def _gaot(
 
 
 for _name, _module in COMMANDS.items():
-    _command = import_module(f"gaot.cli.{_module}").command
+    _command = with_options(_name, import_module(f"gaot.cli.{_module}").command)
     # Without a short help, the list of commands cuts each sentence off.
-    app.command(_name, short_help=(_command.__doc__ or "").partition("\n")[0])(_command)
+    _short_help = (_command.__doc__ or "").partition("\n")[0]
+    app.command(_name, cls=GroupedCommand, short_help=_short_help)(_command)
 
 
 def main() -> None:
@@ -63,9 +68,26 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="gaot")
-    except (ValueError, OSError) as error:
-        from gaot_formulas.errors import GaotError
-
-        if not isinstance(error, GaotError | OSError):
+    except Exception as error:
+        if not (message := _message(error)):
             raise
-        sys.exit(f"Error: {error}")
+        try:
+            sys.stdout.flush()
+        except OSError:
+            # Python would try again on its way out, and print a second complaint.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(f"Error: {message}")
+
+
+def _message(error: BaseException | None) -> str:
+    """Empty for a fault of the program's own. Libraries wrap an OSError in errors of theirs."""
+    if error is None or isinstance(error, GaotError):
+        return str(error or "")
+    if isinstance(error, MemoryError):
+        return "There is not enough memory."
+    if isinstance(error, OSError):
+        where = f": {error.filename}" if error.filename else ""
+        return f"{error.strerror}{where}." if error.strerror else str(error) or repr(error)
+    return _message(
+        next((e for e in (error.__cause__, *error.args) if isinstance(e, OSError)), None)
+    )

@@ -4,22 +4,15 @@ from pathlib import Path
 
 import typer
 
-from gaot.cli.method_options import OutOption, OverwriteOption, screen_width
-from gaot.cli.table_options import TableArgument, read_measurements, with_table_options
+from gaot.cli.common import TableArgument, read_measurements, screen_width
 from gaot.tables.options import TableOptions
 
 
-@with_table_options(without=("group",))
-def command(
-    table: TableArgument,
-    options: TableOptions,
-    out: OutOption = None,
-    overwrite: OverwriteOption = False,
-) -> None:
+def command(table: TableArgument, options: TableOptions, out: Path | None, overwrite: bool) -> None:
     """Give each column's statistics, and test and plot each input against the target."""
     from gaot.report.folders import choose_folder
 
-    folder = choose_folder(out, f"{Path(table).stem}-describe", overwrite)
+    folder = choose_folder(out, f"{Path(table).stem}-describe", overwrite, "describe", [table])
     data = read_measurements(table, options, min_rows=3)
 
     from gaot.studies.description import description

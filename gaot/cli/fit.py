@@ -1,68 +1,18 @@
 """gaot fit"""
 
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
 import typer
 
-from gaot.cli.method_options import (
-    METHOD_NAMES,
-    CorrectionOption,
-    JobsOption,
-    OutOption,
-    OverwriteOption,
-    SeedOption,
-    Settings,
-    echo_files,
-    screen_width,
-    with_method_options,
-)
-from gaot.cli.table_options import TableArgument, read_measurements, with_table_options
+from gaot.cli.common import TableArgument, echo_files, read_measurements, screen_width
 from gaot.tables.options import TableOptions
 
 _STOPPED = 130
 
 
-@with_method_options
-@with_table_options()
 def command(
-    table: TableArgument,
-    options: TableOptions,
-    settings: Settings,
-    method: Annotated[
-        str,
-        typer.Option("--method", metavar="NAME", help=f"auto tries several. Or {METHOD_NAMES}."),
-    ] = "auto",
-    out: OutOption = None,
-    overwrite: OverwriteOption = False,
-    seed: SeedOption = 0,
-    holdout: Annotated[
-        float | None,
-        typer.Option(
-            metavar="SHARE",
-            help="The share of rows kept for testing; 0 fits them all. By default 0.2, or 0 for "
-            "under 40 rows.",
-        ),
-    ] = None,
-    level: Annotated[
-        float, typer.Option(metavar="SHARE", help="The share of new rows that the band holds.")
-    ] = 0.9,
-    time_limit: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", help="The time for all of the tree searches together."),
-    ] = None,
-    jobs: JobsOption = -1,
-    form: Annotated[
-        str | None,
-        typer.Option(
-            metavar="EQUATION",
-            help='Fit the constants of an equation, such as "a/b^(W/C)". Or a saved formula.',
-        ),
-    ] = None,
-    correction: CorrectionOption = None,
+    table: TableArgument, options: TableOptions, out: Path | None, overwrite: bool, **settings: Any
 ) -> None:
     """Find a formula for one column of a table, test it, and save it with a report.
 
@@ -70,51 +20,25 @@ def command(
     """
     from gaot.report.folders import choose_folder
 
-    folder = choose_folder(out, f"{Path(table).stem}-fit", overwrite)
+    sources = [table, settings.get("form")]
+    folder = choose_folder(out, f"{Path(table).stem}-fit", overwrite, "fit", sources)
     data = read_measurements(table, options)
 
     from gaot.report.summaries import fit_lines
     from gaot.studies.fitting import fit
     from gaot_formulas import progress
+    from gaot_formulas.watchers import Terminal
 
-    with progress.showing(True):
+    terminal = Terminal(typer.echo)
+    with progress.watching(terminal), terminal.stopping_on_ctrl_c():
         result = fit(
-            data.X,
-            data.y,
-            method,
-            form=form,
-            correction=correction,
-            groups=data.groups,
-            holdout=holdout,
-            level=level,
-            seed=seed,
-            n_jobs=jobs,
-            table_name=data.name,
-            notify=typer.echo,
-            time_limit=time_limit,
-            **settings,
+            data.X, data.y, groups=data.groups, table_name=data.name, notify=typer.echo, **settings
         )
-        with _past_one_ctrl_c():
-            # Saved even if the lines cannot be printed, as when a pipe has closed.
-            try:
-                typer.echo("\n".join(["", *fit_lines(result, screen_width())]))
-            finally:
-                result.save(folder, overwrite, data.summary)
+        # Saved even if the lines cannot be printed, as when a pipe has closed.
+        try:
+            typer.echo("\n".join(["", *fit_lines(result, screen_width())]))
+        finally:
+            result.save(folder, overwrite, data.summary)
     echo_files(folder)
     if result.interrupted:
         raise typer.Exit(_STOPPED)
-
-
-@contextmanager
-def _past_one_ctrl_c() -> Iterator[None]:
-    """So that a Ctrl-C meant for the search does not throw away its result."""
-
-    def warn(*_: object) -> None:
-        signal.signal(signal.SIGINT, previous)
-        typer.echo("Saving the formula. Press Ctrl-C again to abandon it.", err=True)
-
-    previous = signal.signal(signal.SIGINT, warn)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gaot.cli.table_options import TABLE_HELP, FormulaArgument, assignments, with_table_options
+from gaot.cli.common import TABLE_HELP, FormulaArgument, assignments
 from gaot.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 _SHOWN_ROWS = 40
 
 
-@with_table_options()
 def command(
     formula: FormulaArgument,
     table: Annotated[
@@ -24,11 +23,8 @@ def command(
         typer.Argument(metavar="TABLE", help=f"{TABLE_HELP} Or one case, as C=300 W=200 ..."),
     ],
     options: ReadOptions,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Write the table and its results as .csv or .xlsx."),
-    ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
+    out: Path | None,
+    overwrite: bool,
 ) -> None:
     """Calculate a formula for each row of a table, or for values that you type.
 
@@ -36,13 +32,14 @@ def command(
     """
     from gaot.predicting.files import predictions_as_csv, write_predictions
     from gaot.predicting.prediction import predict_one, predict_table
+    from gaot.report.folders import check_file
     from gaot.tables.writing import writable_suffix
     from gaot_formulas import Formula, GaotError, progress
 
     if all("=" in text for text in table) and not Path(table[0]).is_file():
         if out:
             raise GaotError("--out is for a table; the result for typed values is printed.")
-        _print_one(predict_one(Formula.load(formula), assignments(table)))
+        _print_one(predict_one(Formula.load(formula), assignments(table, "the case", "W=200")))
         return
     if len(table) > 1:
         raise GaotError(
@@ -50,10 +47,7 @@ def command(
         )
     if out:
         writable_suffix(out)
-        if out.exists() and Path(table[0]).exists() and out.samefile(table[0]):
-            raise GaotError(f"{out} is the table that is being read; give --out another name.")
-        if out.exists() and not overwrite:
-            raise GaotError(f"{out} exists already. Give another name, or add --overwrite.")
+        check_file(out, overwrite, [table[0], formula])
     predictions = predict_table(Formula.load(formula), table[0], options)
     typer.echo("\n".join(predictions.summary()), err=out is None)
     with progress.showing(True):

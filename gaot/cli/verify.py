@@ -1,20 +1,13 @@
 """gaot verify"""
 
-from typing import Annotated
+from collections.abc import Sequence
 
 import typer
 
-from gaot.cli.table_options import FormulaArgument
+from gaot.cli.common import FormulaArgument
 
 
-def command(
-    formula: FormulaArgument,
-    to: Annotated[
-        list[str] | None, typer.Option("--to", metavar="A,B,...", help="Only these exports.")
-    ] = None,
-    points: Annotated[int, typer.Option(metavar="N", help="How many points to try.")] = 200,
-    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Chooses the points.")] = 0,
-) -> None:
+def command(formula: FormulaArgument, targets: Sequence[str], points: int, seed: int) -> None:
     """Run each export of a formula, and show how far it is from the formula.
 
     The exit code is 1 if an export differs or fails, or if none could be run.
@@ -23,7 +16,6 @@ def command(
     from gaot_formulas import Formula, progress
 
     model = Formula.load(formula)
-    targets = [name.strip() for text in to or () for name in text.split(",")]
     with progress.showing(True):
         checks = verify(model, targets, points, seed)
     typer.echo("\n".join(summary(model, checks, points)))

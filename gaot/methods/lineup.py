@@ -12,14 +12,18 @@ from sklearn.base import clone
 from gaot.methods.forms import FormRegressor
 from gaot.methods.given import CorrectedForm, Form, GivenFormula, is_saved, over_table, saved_name
 from gaot.methods.registry import (
+    HINTS,
     METHODS,
+    REQUIREMENTS,
     CannotHonour,
     Contender,
     configure,
     contender,
     find_method,
+    spelled,
 )
-from gaot.methods.settings import HINTS, REQUIREMENTS, checked_settings
+from gaot.methods.settings import checked_settings
+from gaot.options import METHOD_SETTINGS, check
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Floats
 from gaot_formulas.names.input_columns import name_columns
@@ -40,13 +44,12 @@ class Lineup:
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if not 0 <= self.seed < 2**31:
-            raise GaotError(f"The seed must be a whole number from 0 to {2**31 - 1}.")
+        check({"seed": self.seed})
         self.settings = checked_settings(self.settings, self.X, self.y)
 
     @property
     def loss(self) -> str:
-        return str(self.settings.get("loss", "squared"))
+        return str(self.settings.get("loss", METHOD_SETTINGS["loss"].default))
 
     @property
     def measured(self) -> Floats:
@@ -57,7 +60,8 @@ class Lineup:
         left_out = defaultdict(list)
         for name in names:
             try:
-                self._enter(contender(name, self.settings, self.seed, self.X.shape))
+                entry = contender(name, self.settings, self.seed, self.X.shape)
+                self.contenders.setdefault(entry.name, entry)
             except CannotHonour as reason:
                 left_out[reason.option].append(name)
         for option, unable in left_out.items():
@@ -82,8 +86,7 @@ class Lineup:
         if correction is None:
             self._enter(self._form(form, self.settings))
             return
-        if correction not in ("factor", "term"):
-            raise GaotError(f"A correction is a factor or a term, not {correction!r}.")
+        check({"correction": correction})
         # The requirements are for the corrected whole.
         shared = {k: v for k, v in self.settings.items() if k in ("loss", "derived", "start")}
         base = self._form(form, shared)
@@ -102,11 +105,12 @@ class Lineup:
             raise GaotError(f"No method is left. {' '.join(self.notes)}".strip())
         for setting in (setting for setting in HINTS if setting in self.settings):
             users = [entry.name for entry in entries if setting in entry.hints]
+            option = spelled(setting, self.settings[setting])
             if not users:
                 names = listing(self.contenders)
-                raise GaotError(f"{HINTS[setting]} has no effect on {names}; leave it out.")
+                raise GaotError(f"{option} has no effect on {names}; leave it out.", setting)
             if len(users) < sum(entry.name != "mean" for entry in entries):
-                self.notes.append(f"{HINTS[setting]} applies only to {listing(users)}.")
+                self.notes.append(f"{option} applies only to {listing(users)}.")
         if self.required and (loose := self.ineligible):
             self.notes.append(
                 f"Scored without {listing(self.required)}, so not recommended: {listing(loose)}."
@@ -115,7 +119,9 @@ class Lineup:
     @property
     def required(self) -> list[str]:
         """The options that limit what may be recommended. The loss only says how to rank."""
-        return [REQUIREMENTS[s] for s in REQUIREMENTS if s in self.settings and s != "loss"]
+        return [
+            spelled(s, v) for s, v in self.settings.items() if s in REQUIREMENTS and s != "loss"
+        ]
 
     @property
     def ineligible(self) -> list[str]:
@@ -158,7 +164,7 @@ class Lineup:
         if not self._has_constants(form):
             return self._given("equation", Formula.parse(form, self.X, output=self.y))
         estimator = FormRegressor(form)
-        hints = configure("--form", estimator, settings, self.seed)
+        hints = configure("A known equation", estimator, settings, self.seed)
         return Contender("form", "the given form, with fitted constants", "form", estimator, hints)
 
     def _has_constants(self, form: str) -> bool:

@@ -7,9 +7,15 @@ from importlib import import_module
 from typing import Any
 
 from gaot.evolution.genes import operator_set
-from gaot.methods.settings import HINTS, REQUIREMENTS
-from gaot_formulas import GaotError
+from gaot.options import METHOD_SETTINGS
+from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.names.naming import suggestion
+from netexport.optimisers import OPTIMISERS
+
+REQUIREMENTS = [name for name, row in METHOD_SETTINGS.items() if row.role == "requirement"]
+HINTS = [name for name, row in METHOD_SETTINGS.items() if row.role == "hint"]
+# The parameters that tell the methods of one estimator apart.
+VARIANTS = ("degree", "mode", "trainer")
 
 
 @dataclass(frozen=True)
@@ -21,7 +27,7 @@ class Method:
 
     title: str
     kind: str
-    make: Callable[[], Any]
+    make: "partial[Any]"
     operators: Collection[str] = ()
     lacks: Collection[str] = ()
     prepare: Callable[[Any, tuple[int, int]], None] = lambda estimator, shape: None
@@ -59,10 +65,10 @@ def _prepare_network(estimator: Any, shape: tuple[int, int]) -> None:
 
 def _network(how: str, trainer: str, lacks: Collection[str] = ()) -> Method:
     make = partial(_estimator, "netexport", "NetRegressor", trainer=trainer)
-    return Method(how, "network", make, ("add", "sub", "mul", "tanh"), lacks, _prepare_network)
+    return Method(how, "network", make, ("add", "sub", "mul"), lacks, _prepare_network)
 
 
-_NO_SWARM = ("population", "polish")
+_NO_SWARM = ("population", "polish", "weight_limit", "trainer_settings")
 METHODS = {
     "mean": _regression("the plain average", 0),
     "linear": _regression("linear regression", 1),
@@ -73,13 +79,10 @@ METHODS = {
     "bpnn": _network("a network trained by back-propagation", "bpnn", _NO_SWARM),
     "lm": _network("a network trained by Levenberg-Marquardt", "lm", _NO_SWARM),
     "bayes": _network("a network with Bayesian regularisation", "bayes", _NO_SWARM),
-    "alo": _network("a network trained by the ant lion optimiser", "alo"),
-    "bbo": _network("a network trained by biogeography-based optimisation", "bbo"),
-    "goa": _network("a network trained by the grasshopper optimiser", "goa"),
-    "fa": _network("a network trained by the firefly algorithm", "fa"),
-    "ga": _network("a network trained by a genetic algorithm", "ga"),
-    "ica": _network("a network trained by the imperialist competitive algorithm", "ica"),
-    "pso": _network("a network trained by a particle swarm", "pso"),
+    **{
+        name: _network(f"a network trained by {name.upper()} ({o.title.lower()})", name)
+        for name, o in OPTIMISERS.items()
+    },
 }
 AUTO_METHODS = ("mean", "linear", "quadratic", "gaot", "net")
 COMPARED_METHODS = ("mean", "linear", "quadratic", "bpnn", "gaot-paper", "gaot", "net")
@@ -103,16 +106,24 @@ class Contender:
 class CannotHonour(GaotError):
     """A method cannot meet one of the REQUIREMENTS."""
 
-    def __init__(self, method: str, option: str) -> None:
-        super().__init__(f"{method} cannot honour {option}; leave out one of the two.")
-        self.option = option
+    def __init__(self, method: str, setting: str, value: Any) -> None:
+        self.option = spelled(setting, value)
+        problem = f"{method} cannot honour {self.option}; leave out one of the two."
+        super().__init__(problem, setting)
+
+
+def spelled(setting: str, value: Any) -> str:
+    """A setting for a message, with its value only where the name alone would not say it."""
+    is_needed = METHOD_SETTINGS[setting].is_switch or setting in ("forbid", *VARIANTS)
+    return spell(setting, value) if is_needed else spell(setting)
 
 
 def find_method(name: str, *others: str) -> str:
     """The key in METHODS for what a user typed. A message offers the `others` too."""
     key = name.strip().lower().replace("_", "-")
     if key not in METHODS:
-        raise GaotError(f"There is no method {name!r}. {suggestion(name, [*others, *METHODS])}")
+        problem = f"There is no method {name!r}. {suggestion(name, [*others, *METHODS])}"
+        raise GaotError(problem, "method")
     return key
 
 
@@ -120,14 +131,31 @@ def contender(
     name: str, settings: Mapping[str, Any], seed: int, shape: tuple[int, int]
 ) -> Contender:
     """The method with every one of the checked `settings` that it takes."""
+    name = _variant(name, settings)
     method = METHODS[name]
-    estimator = method.make()
-    allowed = operator_set(method.operators, settings.get("forbid", ()))
-    if forbidden := [operator for operator in method.operators if operator not in allowed]:
-        raise CannotHonour(name, f"--forbid {forbidden[0]}")
-    hints = configure(name, estimator, settings, seed, method.lacks, met=["forbid"])
+    estimator, needed = method.make(), list(method.operators)
+    if method.kind == "network":
+        needed.append("max" if settings.get("activation") == "relu" else "tanh")
+    allowed = operator_set(needed, settings.get("forbid", ()))
+    if forbidden := [operator for operator in needed if operator not in allowed]:
+        raise CannotHonour(name, "forbid", forbidden[0])
+    others = [key for key, own in method.make.keywords.items() if settings.get(key, own) != own]
+    hints = configure(name, estimator, settings, seed, [*method.lacks, *others], met=["forbid"])
     method.prepare(estimator, shape)
     return Contender(name, method.title, method.kind, estimator, hints)
+
+
+def _variant(name: str, settings: Mapping[str, Any]) -> str:
+    """The method that `name` becomes: net with trainer="lm" is lm, while bpnn stays as it is."""
+    own = METHODS[name].make.keywords
+    key = next((key for key in VARIANTS if key in own and key in settings), None)
+    if key is None or own[key] != METHOD_SETTINGS[key].default:
+        return name
+    variants = {m.make.keywords[key]: n for n, m in METHODS.items() if key in m.make.keywords}
+    if settings[key] not in variants:
+        listed = ", ".join(map(str, variants))
+        raise GaotError(f"There is no {key} {settings[key]!r}; there are: {listed}.", key)
+    return variants[settings[key]]
 
 
 def configure(
@@ -140,9 +168,9 @@ def configure(
 ) -> set[str]:
     """Gives the estimator its settings and seed, and returns the hints that it took."""
     taken = estimator.get_params(deep=False).keys() - set(lacks)
-    for setting, option in REQUIREMENTS.items():
+    for setting in REQUIREMENTS:
         if setting in settings and setting not in taken and setting not in met:
-            raise CannotHonour(name, option)
-    values = {**settings, "random_state": seed}
+            raise CannotHonour(name, setting, settings[setting])
+    values = {"random_state": seed, **settings}
     estimator.set_params(**{key: value for key, value in values.items() if key in taken})
-    return set(taken & settings.keys() & HINTS.keys())
+    return set(taken & settings.keys() & set(HINTS))

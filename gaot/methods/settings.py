@@ -8,73 +8,48 @@ import numpy as np
 import pandas as pd
 
 from gaot.evolution.genes import operator_set
-from gaot_formulas import GaotError
+from gaot.methods.registry import VARIANTS
+from gaot.options import METHOD_SETTINGS, split_names
+from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.learning.derived import with_derived
 from gaot_formulas.learning.losses import check_loss
 from gaot_formulas.learning.training import training_data
 from gaot_formulas.names.input_columns import find_input, name_columns
-from gaot_formulas.names.naming import suggestion
+from gaot_formulas.names.naming import matching_names, suggestion
 
-# Setting → its option. A method that cannot meet one of these must not give the formula.
-REQUIREMENTS = {
-    "max_size": "--max-size",
-    "bounds": "--bounds",
-    "rounding": "--no-rounding",
-    "forbid": "--forbid",
-    "monotonic": "--increasing or --decreasing",
-    "valid_range": "--valid-range",
-    "units": "--consistent-units",
-    "loss": "--loss",
-}
-# These steer one kind of search. Some method must use each, and the others may still compete.
-HINTS = {
-    "derived": "--derived",
-    "start": "--start",
-    "operators": "--operators",
-    "time_limit": "--time-limit",
-    "effort": "--effort",
-    "hidden": "--hidden",
-    "population": "--population",
-    "iterations": "--iterations",
-    "polish": "--no-polish",
-}
-_DEFAULTS = {
-    "bounds": "auto",
-    "rounding": True,
-    "units": False,
-    "loss": "squared",
-    "effort": 1.0,
-    "polish": True,
-}
-_POSITIVE = ("max_size", "time_limit", "effort", "population", "iterations")
 _CHECKED_ROWS = 20_000
+_TRENDS = {"increasing": 1, "decreasing": -1}
 
 
 def checked_settings(
     settings: Mapping[str, Any], X: pd.DataFrame, y: "pd.Series[float]"
 ) -> dict[str, Any]:
     """The settings that differ from their defaults. Mistakes are found here, before any search."""
-    options = REQUIREMENTS | HINTS
-    for name in settings:
-        if name not in options:
-            raise GaotError(f"There is no setting {name!r}. {suggestion(name, list(options))}")
+    for name, value in settings.items():
+        if name not in METHOD_SETTINGS:
+            known = list(METHOD_SETTINGS)
+            raise GaotError(f"There is no setting {name!r}. {suggestion(name, known)}", name)
+        METHOD_SETTINGS[name].check(value)
     given = {
         name: value
         for name, value in settings.items()
-        if (value != _DEFAULTS[name] if name in _DEFAULTS else value not in (None, (), [], {}))
+        if name in VARIANTS or not METHOD_SETTINGS[name].is_default(value)
     }
-    for name in _POSITIVE:
-        if name in given and not 0 < given[name] < math.inf:
-            raise GaotError(f"{options[name]} must be above 0, not {given[name]}.")
     operator_set(given.get("operators", ()), given.get("forbid", ()))
     measured = np.asarray(y, dtype=np.float64)
-    check_loss(given.get("loss", "squared"), measured)
+    check_loss(given.get("loss", METHOD_SETTINGS["loss"].default), measured)
     inputs, output = name_columns(X, y, X.shape[1])
-    for name in given.keys() & {"monotonic", "valid_range"}:
-        by_column = {inputs[find_input(inputs, key)].name: v for key, v in given[name].items()}
-        if len(by_column) < len(given[name]):
-            raise GaotError(f"{options[name]} names the same input twice.")
-        given[name] = by_column
+    names = [variable.name for variable in inputs]
+    trends = list(given.get("monotonic", {}).items())
+    for name, sign in _TRENDS.items():
+        columns = split_names(given.pop(name, ()), lambda text: matching_names(text, names))
+        trends += [(column, sign) for column in columns]
+    by_input = {"monotonic": trends, "valid_range": list(given.get("valid_range", {}).items())}
+    for name, pairs in by_input.items():
+        if pairs:
+            given[name] = {names[find_input(inputs, key)]: value for key, value in pairs}
+            if len(given[name]) < len(pairs):
+                raise GaotError(f"{spell(name)} names the same input twice.", name)
     rows = X.to_numpy()[:_CHECKED_ROWS], measured[:_CHECKED_ROWS]
     shared = {name: given[name] for name in ("bounds", "monotonic") if name in given}
     ranges = widened_ranges(X, given.get("valid_range", {}))
@@ -91,6 +66,7 @@ def widened_ranges(
     ranges = {name: (float(X[name].min()), float(X[name].max())) for name in X.columns}
     for name, (low, high) in wanted.items():
         if not -math.inf < low <= high < math.inf:
-            raise GaotError(f"The valid range of {name!r} must be two numbers, the lower first.")
+            problem = f"The valid range of {name!r} must be two numbers, the lower first."
+            raise GaotError(problem, "valid_range")
         ranges[name] = min(low, ranges[name][0]), max(high, ranges[name][1])
     return ranges

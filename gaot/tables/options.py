@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from gaot.options import check
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -20,14 +22,13 @@ class ReadOptions:
     percents: Sequence[str] = field(default=(), kw_only=True)
     fractions: Sequence[str] = field(default=(), kw_only=True)
 
+    def __post_init__(self) -> None:
+        check(vars(self))
+
 
 @dataclass(frozen=True)
 class TableOptions(ReadOptions):
-    """Also which columns to use.
-
-    `include` adds columns that the default leaves out, and `categorical` adds columns of labels or
-    codes as 0/1 inputs. `symbols` and `units` are by column name.
-    """
+    """Also which columns and rows to use. The manual's page of settings describes each."""
 
     target: str | Sequence[str] | None = None
     inputs: Sequence[str] = ()

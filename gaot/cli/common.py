@@ -1,0 +1,77 @@
+"""What several commands take and print."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gaot.options.kinds import TEXT, pairs
+from gaot.options.setting import Setting
+from gaot.tables.options import TableOptions
+from gaot_formulas.errors import GaotError
+
+if TYPE_CHECKING:
+    from gaot.tables.selecting.measurements import Measurements
+
+TABLE_HELP = "A CSV, text, xlsx, xls or ods file, or one of: slump, flow, strength, creep."
+TableArgument = Annotated[str, typer.Argument(metavar="TABLE", help=TABLE_HELP)]
+FormulaArgument = Annotated[
+    Path, typer.Argument(metavar="FORMULA", help="A result folder, or a saved formula.json.")
+]
+
+
+def assignments(texts: Sequence[str], setting: str, example: str) -> dict[str, str]:
+    """{"Water": "200"} from ["Water=200"], where the texts are not always such pairs."""
+    return dict(Setting(setting, pairs(TEXT), {}, "", example, "").parse(texts))
+
+
+def read_measurements(table: str, options: TableOptions, min_rows: int = 5) -> "Measurements":
+    """Loads the table and prints what was read, used and left out."""
+    from gaot.tables.selecting.measurements import load_each_target
+
+    options = replace(options, group=",".join(options.group or ()) or None)
+    data, *others = load_each_target(table, options, min_rows)
+    if others:
+        raise GaotError("This command takes one --target; gaot fit takes several.", "target")
+    typer.echo("\n".join(data.summary))
+    return data
+
+
+@contextmanager
+def resumable(cache: bool) -> Iterator[None]:
+    """Turns Ctrl-C during a study into a line that says how to go on."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        advice = " The same command goes on from the finished runs." if cache else ""
+        typer.echo(f"Stopped.{advice}", err=True)
+        raise typer.Exit(130) from None
+
+
+def screen_width() -> int:
+    return max(40, min(shutil.get_terminal_size((101, 24)).columns - 1, 120))
+
+
+def echo_files(folder: Path) -> None:
+    """Says what the files in a result folder are for."""
+    uses = {
+        "report.html": "open this first: charts, a calculator, and the formula to copy",
+        "formula.xlsx": "a calculation workbook",
+        "formula.json": "for gaot predict, export, verify and design",
+        "formula.py": "a Python module",
+        "formula.tex": "LaTeX",
+        "scores.csv": "the errors of each method on each split",
+        "summary.csv": "their means and deviations",
+        "differences.csv": "a test for each pair of methods",
+        "methods": "the formula of each method",
+        "sizes": "the best tree formula of each size",
+        "figures": "the charts, as PNG and SVG",
+    }
+    typer.echo(f"\nSaved in {folder}:")
+    for name, use in uses.items():
+        if (folder / name).exists():
+            typer.echo(f"  {name + '/' * (folder / name).is_dir():<16} {use}")

@@ -1,0 +1,36 @@
+"""The names that settings take from registries, for help texts and forms."""
+
+from collections.abc import Sequence
+
+from gaot.options import Setting
+
+
+def choices(setting: Setting) -> Sequence[str]:
+    """Each registry is loaded only for the settings that use it."""
+    match setting.name:
+        case "method" | "add" | "methods":
+            from gaot.methods.registry import COMPARED_METHODS, METHODS
+
+            return COMPARED_METHODS if setting.name == "methods" else tuple(METHODS)
+        case "operators" | "forbid":
+            from gaot.evolution.genes import CODES, PAPER_OPERATORS
+
+            return [n for n in CODES if setting.name == "forbid" or n not in PAPER_OPERATORS]
+        case "to" | "targets" if setting.commands != "convert":
+            from gaot_formulas.exports import TARGETS
+
+            return tuple(TARGETS)
+        case "locale":
+            from gaot_formulas.exports.spreadsheet.printer import LOCALES
+
+            return tuple(LOCALES)
+    return setting.kind.choices
+
+
+def help_text(setting: Setting) -> str:
+    """The setting's help, with its choices, and what else its row says."""
+    text = setting.help.replace("{choices}", ", ".join(choices(setting)))
+    if setting.kind.field == "number" and setting.default is not None:
+        text += f" By default {setting.default:g}."
+    is_repeatable = setting.kind.field in ("texts", "pairs") and bool(setting.flags)
+    return text + " Repeatable." * is_repeatable + " Required." * setting.is_required

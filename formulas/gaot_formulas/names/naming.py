@@ -109,6 +109,11 @@ def _customary_symbol(name: str) -> str:
     return next((symbol for symbol, names in _CUSTOMARY.items() if re.fullmatch(names, key)), "")
 
 
+def is_customary(name: str) -> bool:
+    """Whether it names one of concrete's ingredients or properties."""
+    return bool(_customary_symbol(name))
+
+
 def name_key(name: str) -> str:
     """A name without its case, spacing and joining marks."""
     return re.sub(r"[\s_.\-]", "", unicodedata.normalize("NFKC", name).casefold())

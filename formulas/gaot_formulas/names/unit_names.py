@@ -3,39 +3,47 @@
 import re
 import unicodedata
 
-_UNIT = (
-    r"[nμumcdk]?m|[μumk]?g|[μumn]?s|[mcd]?[lL]|[kMG]?(?:N|Nm|J|W|Wh|Hz|Pa)|[mk]?(?:V|A|Ω)|[hdtK]"
-    r"|%|‰|°\s?[CFK]?|º[CF]|[$€£]|μ[εS]|(?i:[kmgh]pa|kn|kg|cm|mm|in|inch(?:es)?|ft|yd|cy|lbs?|lbf"
-    r"|kips?|kgf|oz|cwt|gal|[pk]s[if]|pc[fy]|m?bar|atm|sec|seconds?|mins?|minutes?|hrs?|hours?|days?"
-    r"|weeks?|months?|yrs?|years?|tage?|deg\s?[cf]?|degrees?|rad|rev|rpm|db|pp[mb]|m?mol|pct|percent"
-    r"|(?:wt|vol)\.?\s?%|tonnes?|tons?|lit(?:re|er)s?|met(?:re|er)s?|microstrain|coulombs?|cycles"
-    r"|usd|eur|mph|cum)"
-)
-_POWER = rf"(?:{_UNIT})(?:\^?[-−]?[1-4])?"
-_COMPOUND = re.compile(rf"(?:1\s?/\s?)?{_POWER}(?:(?:\s?[/·*.]\s?|\s|\sper\s)\(?{_POWER}\)?)*\.?")
+from gaot_formulas.names.unit_grammar import read_unit
+
 _NO_UNIT = re.compile(r"[-–—]+|1|(?i:none|ratio|dimensionless)")
 _BRACKETS = re.compile(r"(.*\S)\s*(?:[(（]((?:[^()]|\([^()]*\))*)[)）]|[\[［]([^\[\]]*)[\]］])")
 _IN_WORDS = re.compile(r"(\S+) (?:in an?|per) (\S+)(?: \w+)*")
-_AFTER_A_MARK = re.compile(r"(.*?\S)(?:, ?| / | in )(\S+)")
-_AFTER_A_SPACE = re.compile(r"(.*\S) (\S+)")
-_SNAKE_WORDS = {"pct": "%", "percent": "%"}
-# After a name these are more often part of it, as in "T min" or "flow_in".
-_ALSO_WORDS = {"in", "min", "sec", "rad", "rev", "cum", "cy", "bar", "cycles", "mol", "vol", "day"}
+_AFTER_A_MARK = re.compile(r"(.*?\S)(?:, ?| / | in )(\S+(?: ?/ ?\S+| per \S+)?)")
+# Without brackets these are more often part of a name, as in "T min", "flow_in" or "Publish Year".
+_ALSO_WORDS = re.compile(
+    r"(?i)in|min|sec|rad|rev|cum|cy|bars?|cycles?|mol|cal|gal|cc|gms?|hp|mt|tf|gf|pci|cp|mils?|tag"
+    r"|day"
+)
+_NOUNS = re.compile(r"(?i)year|month|week|hour|minute|second|degree|met(er|re)|foot|yard|mile|ton")
+# Two words that can only be a quotient, unlike kN_m and Pa_s, and are not a symbol and its unit.
+_QUOTIENT = re.compile(
+    r"(?!m?Pa/s)\w\w+/(s|h|min|rev|[cm]?m[23]|(yd|ft|in)[23])|m?g/[lL]"
+    r"|m/(s2?|min|h)|[gt]/c?m[23]|N/m?m2|W/m2|[lL]/(s|min|h|m3)"
+)
 _LONGEST_HEADER = 200
 
 
 def is_unit(text: str) -> bool:
-    return len(text) <= 30 and bool(_COMPOUND.fullmatch(unicodedata.normalize("NFKC", text)))
+    unit = read_unit(text) if len(text) <= 30 else None
+    if unit is None or unit.unknown or not re.match(r"1 ?/|[^\d\s.*(-]|\(.*\).", text):
+        return False
+    # Two letters around a hyphen are a difference of symbols, and Δt is a symbol too.
+    is_marked_wrongly = unit.kind and not re.search("°|º|℃|℉|K|deg", text)
+    is_of_symbols = re.fullmatch(r"(?!N-m)\w-[^\W\d]|.*[-*·]|[^\w%‰°º˚℃℉$€£]*", text)
+    return not (is_marked_wrongly or is_of_symbols)
 
 
 def unit_in(text: str) -> str | None:
     """The unit that a cell or a pair of brackets holds: "" for a pure number, None for no unit."""
     text = text.strip()
-    if text[:1] + text[-1:] in ("()", "[]"):
+    if re.fullmatch(r"\((?:[^()]|\([^()]*\))*\)|\[.*\]", text):
         text = text[1:-1].strip()
     if _NO_UNIT.fullmatch(text):
         return ""
-    candidates = [text, *(part.strip() for part in text.split(","))]
+    candidates = [text]
+    # In "MPa, x1000" and "kg, per m3" the second part changes the first.
+    if not re.search(r"\bper\b|[x×*]\s?10|10\^", text):
+        candidates += (part.strip() for part in text.split(","))
     if words := _IN_WORDS.fullmatch(text):
         candidates.append("/".join(words.groups()))
     return next(filter(is_unit, candidates), None)
@@ -51,41 +59,57 @@ def split_unit(header: str) -> tuple[str, str]:
         unit = unit_in(in_square if in_round is None else in_round)
         if unit is None and in_square and not in_square[0].isdigit():
             unit = in_square.strip()
-        return (header, "") if unit is None else (stem, unit)
-    for pattern in (_AFTER_A_MARK, _AFTER_A_SPACE):
-        match = pattern.fullmatch(header)
-        if match and _is_plainly_a_unit(match[2]) and not match[1][-1].isdigit():
+        if unit is not None or not stem.endswith("/"):
+            return (header, "") if unit is None else (stem, unit)
+    match = _AFTER_A_MARK.fullmatch(header)
+    if match and _is_plainly_a_unit(match[2]) and not match[1][-1].isdigit():
+        *before, last = match[1].split()
+        if not (before and " / " in header and (last == "N" or _is_plainly_a_unit(last))):
             return match[1], match[2]
-    return _split_snake_case(header)
+    return _split_last_words(header, " ") or _split_last_words(header, "_") or (header, "")
 
 
 def _is_plainly_a_unit(text: str) -> bool:
     is_a_symbol = re.fullmatch(r"[A-Za-z]\d?", text) and text not in ("m2", "m3")
-    return is_unit(text) and not is_a_symbol and text.lower() not in _ALSO_WORDS
+    return is_unit(text) and not is_a_symbol and not _ALSO_WORDS.fullmatch(text)
 
 
-def _split_snake_case(header: str) -> tuple[str, str]:
-    """As in fc_MPa, water_kg_m3 or chord_m; but f_cm and f_m are subscripts."""
-    parts = header.split("_")
-    for count in (2, 1):
-        stem, tail = "_".join(parts[:-count]), parts[-count:]
-        unit = "/".join(_SNAKE_WORDS.get(part, part) for part in tail)
-        if not stem or stem[-1].isdigit() or header.lower() == "f_cm":
-            continue
-        if count == 2 and not re.fullmatch(r"s|h|min|rev|[cm]?m[23]|yd3", tail[-1]):
-            continue
-        if _is_plainly_a_unit(unit) or (unit == "m" and len(stem) > 3):
-            return stem, unit
-    return header, ""
+def _split_last_words(header: str, gap: str) -> tuple[str, str] | None:
+    """As in "Depth mm", water_kg_m3 or creep_ue_per_MPa; but f_cm and f_m are subscripts.
+
+    The end of a longer unit is never taken for the whole, as in cost_per_m3 or moment_kN_m.
+    """
+    words = header.split(gap)
+    *_, above, before, last = ["", "", *words]
+    if before.lower() in ("per", "/"):
+        count, unit = 3, f"{above}/{last}"
+    elif len(words) > 2 and _QUOTIENT.fullmatch(f"{before}/{last}") and is_unit(before):
+        count, unit = 2, f"{before}/{last}"
+    else:
+        count, unit = 1, "%" if gap == "_" and last in ("pct", "percent") else last
+    stem = gap.join(words[:-count])
+    if not stem or stem[-1].isdigit() or header.lower() == "f_cm" or _NOUNS.fullmatch(unit):
+        return None
+    previous = words[-count - 1]
+    is_after_a_force = previous == "N" and re.match("[cm]?m", unit)
+    is_part = previous.lower() in ("per", "/") or (
+        gap in stem and (_is_plainly_a_unit(previous) or is_after_a_force)
+    )
+    is_metres = gap == "_" and unit == "m" and len(stem) > 3
+    return (stem, unit) if (_is_plainly_a_unit(unit) or is_metres) and not is_part else None
 
 
 def same_unit(first: str, second: str) -> bool:
     """Whether two spellings agree, as kg/m³ and kg/m^3 do. No unit agrees with any."""
-    return not first or not second or _spelling(first) == _spelling(second)
+    if not first or not second or first == second:
+        return True
+    one, other = read_unit(first), read_unit(second)
+    if one and other and not (one.unknown or other.unknown):
+        return one == other
+    return _spelling(first) == _spelling(second)
 
 
 def _spelling(unit: str) -> str:
+    """In lower case, but for an M that may be a prefix."""
     unit = re.sub(r"[\s^]", "", unicodedata.normalize("NFKC", unit)).replace("μ", "u")
-    # Only a leading M or m changes its meaning with its case, and "mpa" is never millipascals.
-    mega = "M" if unit.startswith("M") and unit.lower() not in ("mpa", "mm", "min") else ""
-    return mega + re.sub(r"^(day|hour|year|lb|inch)e?s$", r"\1", unit.lower())
+    return re.sub(r"(?!\bM[^\W\d]).", lambda letter: letter[0].lower(), unit)

@@ -1,11 +1,7 @@
 """What units mean, through Pint: conversion factors and dimensional consistency."""
 
-import re
-import tokenize
-import unicodedata
 from collections.abc import Mapping, Sequence
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,23 +10,12 @@ from gaot_formulas.errors import GaotError
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Call, Expr, Number, Symbol, symbols_in
 from gaot_formulas.formula import Formula, Step
+from gaot_formulas.units.factors import conversion, size_of, understood
 from gaot_formulas.variable import Variable
 
 BASE_DIMENSIONS = ("length", "mass", "time", "temperature", "current", "substance", "luminosity")
 
-# Engineers' spellings, in lower case, that Pint lacks or reads as something else.
-_SPELLINGS = {
-    "mpa": "MPa", "kpa": "kPa", "gpa": "GPa", "kn": "kN", "knm": "kN*m",
-    "cy": "(yd**3)", "cum": "(m**3)", "pcy": "(lb/yd**3)", "pcf": "(lb/ft**3)",
-    "psf": "(lbf/ft**2)", "ksf": "(kip/ft**2)", "lbs": "lb", "kips": "kip", "psi": "psi",
-    "ksi": "ksi", "kg": "kg", "cm": "cm", "mm": "mm", "in": "inch", "hrs": "hour", "mins": "minute",
-    "yrs": "year", "tage": "day", "days": "day", "day": "day", "pct": "percent", "rev": "turn",
-    "microstrain": "ppm", "με": "ppm", "degc": "degC", "degf": "degF", "cycles": "count",
-}  # fmt: skip
-_WORD = r"[^\W\d_]+"
-_PART = rf"\(*(?:1|{_WORD}(?:\*\*-?[1-9])?)\)*"
-_UNIT = re.compile(rf"{_PART}(?:[*/]{_PART})*")
-_LONGEST = 60
+__all__ = ["check_dimensions", "conversion", "dimensions_of", "is_consistent"]
 
 
 class Dimensions(NamedTuple):
@@ -38,18 +23,6 @@ class Dimensions(NamedTuple):
 
     exponents: Floats
     scales: Floats
-
-
-def conversion(source: str, target: str) -> tuple[float, float]:
-    """The factor and offset such that a value in `source` is factor·value + offset in `target`."""
-    import pint
-
-    old, new = _unit(source), _unit(target)
-    try:
-        offset, far = (float(_registry().convert(value, old, new)) for value in (0.0, 1e6))
-    except pint.PintError:
-        raise GaotError(f"{source} cannot be converted to {target}.") from None
-    return float(f"{(far - offset) / 1e6:.15g}"), float(f"{offset:.13g}")
 
 
 def dimensions_of(variables: Sequence[Variable], derived: Sequence[Step] = ()) -> Dimensions:
@@ -87,52 +60,14 @@ def is_consistent(formula: Formula) -> bool:
     return True
 
 
-@cache
-def _registry() -> Any:
-    import pint
-
-    return pint.UnitRegistry()
-
-
-@cache
-def _unit(text: str) -> Any:
-    import pint
-
-    plain = unicodedata.normalize("NFKC", text.replace("º", "°")).strip().removesuffix(".")
-    plain = re.sub(r"(?i)(?:°|deg(?:rees?)?)\s?([CF])\b", r"deg\1", plain)
-    plain = re.sub(r"(?i)^(?:wt|vol)\.?\s?%", "%", plain).replace("−", "-")
-    plain = plain.replace("%", "percent").replace("‰", "permille").replace("°", "degree")
-    plain = re.sub(r"\s*(?:/|\bper\b)\s*", "/", plain).replace("**", "^")
-    plain = re.sub(r"\s*[·⋅*.]\s*|\s+", "*", plain)
-    plain = re.sub(r"(?<=[^\W\d_])\^?(-?\d)", r"**\1", plain)
-    if plain in ("", "-", "1"):
-        return _registry().dimensionless
-    if re.search(r"(?i)\btons?\b", plain):
-        raise GaotError(f"The unit {text!r} is ambiguous; write tonne or short_ton.")
-    # Pint evaluates arithmetic, so it is given nothing but names and small powers.
-    if len(plain) <= _LONGEST and _UNIT.fullmatch(plain.replace("_", "")) and plain != "dB":
-        try:
-            return _registry().parse_units(re.sub(r"[^\W\d]+", _respelled, plain))
-        except (pint.PintError, ValueError, SyntaxError, AssertionError, tokenize.TokenError):
-            pass
-    raise GaotError(f"Cannot read the unit {text!r}; write it like kg/m3, MPa, N/mm2 or degC.")
-
-
-def _respelled(word: re.Match[str]) -> str:
-    if word[0] in ("Nm", "Nmm"):
-        return f"(N*{word[0][1:]})"
-    return _SPELLINGS.get(word[0].lower(), word[0])
-
-
 def _dimension(variable: Variable) -> Floats:
     """The exponents and then log10 of the scale, so that a product's is the sum of its factors'."""
     try:
-        unit = _unit(variable.unit)
+        scale, dimensions = size_of(dict(understood(variable.unit).powers))
     except GaotError as error:
         raise GaotError(f"{variable.name}: {error}") from None
-    scale, _ = _registry().get_base_units(unit, check_nonmult=False, system="mks")
-    exponents = [float(unit.dimensionality[f"[{name}]"]) for name in BASE_DIMENSIONS]
-    return np.array([*exponents, np.log10(float(scale))])
+    exponents = [dimensions.get(f"[{name}]", 0.0) for name in BASE_DIMENSIONS]
+    return np.array([*exponents, np.log10(scale)])
 
 
 def _propagated(node: Expr, known: Mapping[str, Floats], place: str) -> Floats:

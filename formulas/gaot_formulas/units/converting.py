@@ -4,10 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from itertools import product
 
 import numpy as np
 
-from gaot_formulas.errors import GaotError
+from gaot_formulas.errors import Answer, GaotError, Question
 from gaot_formulas.expression import Call, Expr, Symbol, add, mul, substitute
 from gaot_formulas.formula import Band, Formula, Step
 from gaot_formulas.intervals import obeys_trends
@@ -16,7 +17,8 @@ from gaot_formulas.names.naming import unused_symbol
 from gaot_formulas.names.unit_names import same_unit, split_unit
 from gaot_formulas.region import ABOUT_KEY, Region
 from gaot_formulas.simplifying import simplify
-from gaot_formulas.units import conversion
+from gaot_formulas.units.factors import conversion
+from gaot_formulas.units.quantities import is_force, markings
 from gaot_formulas.variable import Variable
 
 Change = tuple[float, float]  # The new value is factor·old + offset.
@@ -25,19 +27,29 @@ _SI_AND_US = [
     ("kg/m³", "lb/yd³"), ("mm", "in"), ("cm", "in"), ("m", "ft"), ("mm²", "in²"), ("m²", "ft²"),
     ("m³", "yd³"), ("MPa", "psi"), ("N/mm²", "psi"), ("GPa", "ksi"), ("kPa", "psf"), ("kN", "kip"),
     ("MN", "kip"), ("N", "lbf"), ("kg", "lb"), ("°C", "°F"), ("m/s", "ft/s"),
+    ("kN·m", "kip·ft"), ("N·m", "lbf·ft"), ("kN/m", "kip/ft"), ("kN/m²", "psf"),
+    ("kN/m³", "lbf/ft³"), ("mm³", "in³"), ("mm⁴", "in⁴"), ("Δ°C", "Δ°F"),
+    ("W/(m·K)", "Btu/(h·ft·°F)"), ("W/(m²·K)", "Btu/(h·ft²·°F)"), ("J/(kg·K)", "Btu/(lb·°F)"),
 ]  # fmt: skip
 SYSTEMS = {
-    "us": dict(_SI_AND_US),
-    "si": {us: si for si, us in reversed(_SI_AND_US)} | {"ksi": "MPa", "lb/ft³": "kg/m³"},
-}
+    "us": dict(_SI_AND_US) | {"kg/cm²": "psi", "kgf/cm²": "psi", "kgf": "lbf"},
+    "si": {us: si for si, us in reversed(_SI_AND_US)} | {
+        "ksi": "MPa", "lb/ft³": "kg/m³", "lb/in²": "MPa", "kg/cm²": "MPa", "kgf/cm²": "MPa",
+        "kgf": "N", "lbm": "kg", "ksf": "kPa", "tsf": "kPa", "lb·ft": "N·m", "kip·in": "kN·m",
+        "ft³": "m³",
+    },
+}  # fmt: skip
+
+# A system, new units by quantity or by unit, or texts of either kind: ["si", "Load=kN"].
+Request = Mapping[str, str] | Sequence[str] | str
 
 
-def convert(formula: Formula, units: Mapping[str, str] | str, fold: bool = True) -> Formula:
+def convert(formula: Formula, units: Request, fold: bool = True) -> Formula:
     """See `Formula.convert`."""
     old = [*formula.inputs, formula.output]
     new_units = _new_units(old, units)
     changes = {
-        v.symbol: conversion(v.unit, new_units[v.symbol]) for v in old if v.symbol in new_units
+        v.symbol: _change(v, new_units[v.symbol], units) for v in old if v.symbol in new_units
     }
     *inputs, output = (
         _converted(v, new_units[v.symbol], changes[v.symbol]) if v.symbol in changes else v
@@ -67,16 +79,15 @@ def convert(formula: Formula, units: Mapping[str, str] | str, fold: bool = True)
     return converted
 
 
-def _new_units(variables: Sequence[Variable], units: Mapping[str, str] | str) -> dict[str, str]:
-    """By symbol. A key that names a variable wins over one that names a unit."""
-    if isinstance(units, str) and units.lower() not in SYSTEMS:
-        raise GaotError(f"There is no system of units {units!r}; there are: us, si.")
+def _new_units(variables: Sequence[Variable], units: Request) -> dict[str, str]:
+    """By symbol. A variable's name wins over a unit's, and both over a system."""
+    systems, pairs = _read_request(units)
     by_unit: dict[str, str] = {}
     by_name: dict[str, str] = {}
-    for key, unit in (SYSTEMS[units.lower()] if isinstance(units, str) else units).items():
-        is_name = not isinstance(units, str) and any(key in (v.name, v.symbol) for v in variables)
+    for key, unit in pairs.items():
+        is_name = any(key in (v.name, v.symbol) for v in variables)
         having = [v for v in variables if key and v.unit and same_unit(v.unit, key)]
-        if isinstance(units, str) or (having and not is_name):
+        if having and not is_name:
             by_unit |= {v.symbol: unit for v in having}
             continue
         try:
@@ -89,9 +100,59 @@ def _new_units(variables: Sequence[Variable], units: Mapping[str, str] | str) ->
                 f"The formula does not know the unit of {variable.name} to convert from."
             )
         by_name[variable.symbol] = unit
+    for system, variable in product(systems, variables):
+        is_open = variable.unit and variable.symbol not in by_unit | by_name
+        if is_open and (unit := _in_system(variable, system, units)):
+            by_unit[variable.symbol] = unit
     if not by_unit | by_name:
         raise GaotError("None of the formula's units would change; name each one and its new unit.")
     return by_unit | by_name
+
+
+def _read_request(units: Request) -> tuple[list[str], Mapping[str, str]]:
+    if isinstance(units, Mapping):
+        return [], units
+    parts = [text.rpartition("=") for text in ([units] if isinstance(units, str) else units)]
+    systems = [name.strip().lower() for _, sign, name in parts if not sign]
+    if unknown := [name for name in systems if name not in SYSTEMS]:
+        raise GaotError(f"There is no system of units {unknown[0]!r}; there are: us, si.", "units")
+    if len(set(systems)) > 1:
+        raise GaotError("Choose one system of units: us or si.", "units")
+    return systems, {key.strip(): unit.strip() for key, sign, unit in parts if sign}
+
+
+def _in_system(variable: Variable, system: str, units: Request) -> str | None:
+    unit = next(
+        (new for old, new in SYSTEMS[system].items() if same_unit(old, variable.unit)), None
+    )
+    if unit != "kg" or not same_unit(variable.unit, "lb"):
+        return unit
+    if (is_weight := is_force(variable)) is None:
+        raise Question(
+            f"Is {variable.name}, in {variable.unit}, a force or a mass?",
+            variable.name,
+            [
+                _answer("it is a force", units, variable, "N"),
+                _answer("it is a mass", units, variable, "kg"),
+            ],
+        )
+    return "N" if is_weight else "kg"
+
+
+def _change(variable: Variable, unit: str, units: Request) -> Change:
+    try:
+        return conversion(variable.unit, unit, variable)
+    except Question as doubt:
+        marked = (_answer(meaning, units, variable, text) for meaning, text in markings(unit))
+        raise Question(doubt.question, doubt.column, list(marked)) from None
+
+
+def _answer(meaning: str, units: Request, variable: Variable, unit: str) -> Answer:
+    """The request again, with this variable's unit named."""
+    if isinstance(units, Mapping):
+        return Answer(meaning, "units", {**units, variable.symbol: unit})
+    earlier = [units] if isinstance(units, str) else units
+    return Answer(meaning, "units", [*earlier, f"{variable.symbol}={unit}"])
 
 
 def _moved(value: float | None, change: Change) -> float | None:
@@ -100,6 +161,7 @@ def _moved(value: float | None, change: Change) -> float | None:
 
 def _converted(variable: Variable, unit: str, change: Change) -> Variable:
     stem, in_name = split_unit(variable.name)
+    unit = unit.removesuffix(" reading")
     # A name that kept the old unit would match, and misread, the old column.
     name = f"{stem} ({unit})" if in_name else variable.name
     low, high = _moved(variable.low, change), _moved(variable.high, change)

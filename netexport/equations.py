@@ -1,23 +1,44 @@
 """Writes one output of a network as named steps and a result."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
-from gaot_formulas import Step
+from gaot_formulas import Step, Variable
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.expression import Expr, Number, Symbol, add, mul
 from gaot_formulas.names.naming import unused_symbol
 
-if TYPE_CHECKING:
-    from netexport.network import Network
+
+class _Layer(Protocol):
+    weights: Floats
+    biases: Floats
+    activation: str
 
 
-def equations(network: Network, output: int, fold_scaling: bool) -> tuple[Expr, tuple[Step, ...]]:
+class _Scaling(Protocol):
+    gain: Floats
+    shift: Floats
+
+
+class _Network(Protocol):
+    """What is needed of a Network, which imports this module."""
+
+    @property
+    def layers(self) -> Sequence[_Layer]: ...
+    @property
+    def inputs(self) -> Sequence[Variable]: ...
+    @property
+    def outputs(self) -> Sequence[Variable]: ...
+    @property
+    def input_scaling(self) -> _Scaling | None: ...
+    @property
+    def output_scaling(self) -> _Scaling | None: ...
+
+
+def equations(network: _Network, output: int, fold_scaling: bool) -> tuple[Expr, tuple[Step, ...]]:
     """Weights of zero, and neurons that this output does not use, are left out."""
     weights = [layer.weights for layer in network.layers]
     biases = [layer.biases for layer in network.layers]

@@ -12,6 +12,7 @@ from gaot.design.search import Constraint, Function
 from gaot.design.space import Model, Space
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Floats
+from gaot_formulas.errors import spell
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Symbol, symbols_in
 from gaot_formulas.names.unit_names import same_unit
@@ -89,13 +90,15 @@ class Brief:
                 known = ", ".join(category.known)
                 raise GaotError(
                     f"Fix {category.column} at one of its values: {known}. For example, "
-                    f'--fix "{category.column}={category.value}" (fixed= in Python).'
+                    f"{spell('fixed', {category.column: category.value})}.",
+                    "fixed",
                 )
             if needs_region and k not in covered:
                 raise GaotError(
                     f"No formula records the measured mixes for {variable.name}, so a design could "
-                    "be no real mix. Give the measurements with --near TABLE, or fix that input, "
-                    "or accept any mix within the limits with --anywhere (near= in Python)."
+                    f"be no real mix. Give the measurements with {spell('near')}, or fix that "
+                    f"input, or accept any mix within the limits with {spell('near', 'anywhere')}.",
+                    "near",
                 )
             if not np.isfinite(space.highs[k] - space.lows[k]):
                 raise GaotError(

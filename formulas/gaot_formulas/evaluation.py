@@ -1,24 +1,13 @@
 """Evaluates expressions in float64 with numpy. No operator is protected."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from gaot_formulas.arrays import Floats
 from gaot_formulas.expression import Call, Expr, Number, Symbol
-
-NUMPY_FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "add": np.add,
-    "mul": np.multiply,
-    "pow": np.power,
-    "log": np.log,
-    "exp": np.exp,
-    "tanh": np.tanh,
-    "abs": np.abs,
-    "min": np.minimum,
-    "max": np.maximum,
-}
+from gaot_formulas.operators import OPERATORS
 
 
 def evaluate(expression: Expr, values: Mapping[str, Any]) -> Floats:
@@ -33,11 +22,10 @@ def _value(node: Expr, values: Mapping[str, Any]) -> Any:
     if isinstance(node, Symbol):
         return values[node.name]
     assert isinstance(node, Call)
+    function = OPERATORS[node.operator].value
+    if not node.args:
+        return function()
     args = (_value(arg, values) for arg in node.args)
-    if node.operator == "pow":
-        # The operator, unlike np.power, has fast paths for -1, 0.5 and 2.
-        return np.asarray(next(args), dtype=np.float64) ** next(args)
-    function = NUMPY_FUNCTIONS[node.operator]
     total = next(args)
     # What a call gave is ours to overwrite, which saves allocating.
     is_ours = isinstance(node.args[0], Call)

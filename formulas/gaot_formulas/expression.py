@@ -11,19 +11,6 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-# Number of arguments; None means two or more.
-OPERATORS: dict[str, int | None] = {
-    "add": None,
-    "mul": None,
-    "pow": 2,
-    "log": 1,
-    "exp": 1,
-    "tanh": 1,
-    "abs": 1,
-    "min": None,
-    "max": None,
-}
-
 
 class Expr:
     """A Number, Symbol or Call. Python's operators build larger expressions."""
@@ -80,6 +67,9 @@ class Symbol(Expr):
 class Call(Expr):
     operator: str
     args: tuple[Expr, ...]
+
+
+PI = Call("pi", ())
 
 
 def as_expr(value: Expr | float) -> Expr:

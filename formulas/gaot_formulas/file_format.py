@@ -14,9 +14,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from gaot_formulas.errors import GaotError
-from gaot_formulas.expression import OPERATORS, Call, Expr, Number, Symbol, node_count
+from gaot_formulas.expression import Call, Expr, Number, Symbol, node_count
 from gaot_formulas.files import whole_file
 from gaot_formulas.formula import ACTIVATIONS, Band, Formula, Step
+from gaot_formulas.operators import OPERATORS
 from gaot_formulas.variable import Category, Variable
 
 FORMAT = 1
@@ -240,9 +241,10 @@ def _expression(value: Any, depth: int = 0) -> Expr:
     operator, *args = value
     if not isinstance(operator, str) or operator not in OPERATORS:
         raise GaotError(f"{_brief(operator)} is not one of the operators {', '.join(OPERATORS)}.")
-    count = OPERATORS[operator]
-    if len(args) != count if count else len(args) < 2:
-        raise GaotError(f"{operator} takes {count or '2 or more'} arguments, not {len(args)}.")
+    count = OPERATORS[operator].arity
+    if len(args) < 2 if count is None else len(args) != count:
+        wanted = "2 or more" if count is None else count
+        raise GaotError(f"{operator} takes {wanted} arguments, not {len(args)}.")
     return Call(operator, tuple(_expression(arg, depth + 1) for arg in args))
 
 

@@ -6,18 +6,9 @@ from typing import Any
 import sympy
 
 from gaot_formulas.expression import Call, Expr, Number, Symbol
+from gaot_formulas.operators import OPERATORS
 
-SYMPY_CLASSES: dict[str, Any] = {
-    "add": sympy.Add,
-    "mul": sympy.Mul,
-    "pow": sympy.Pow,
-    "log": sympy.log,
-    "exp": sympy.exp,
-    "tanh": sympy.tanh,
-    "abs": sympy.Abs,
-    "min": sympy.Min,
-    "max": sympy.Max,
-}
+SYMPY_CLASSES: dict[str, Any] = {name: getattr(sympy, row.sympy) for name, row in OPERATORS.items()}
 
 
 def to_sympy(expression: Expr, steps: Mapping[str, Any] | None = None) -> Any:
@@ -34,5 +25,5 @@ def to_sympy(expression: Expr, steps: Mapping[str, Any] | None = None) -> Any:
             return steps[expression.name]
         return sympy.Symbol(expression.name)
     assert isinstance(expression, Call)
-    args = (to_sympy(arg, steps) for arg in expression.args)
-    return SYMPY_CLASSES[expression.operator](*args, evaluate=False)
+    kind, args = SYMPY_CLASSES[expression.operator], [to_sympy(a, steps) for a in expression.args]
+    return kind(*args, evaluate=False) if args else kind

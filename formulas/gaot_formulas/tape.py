@@ -55,6 +55,7 @@ class Tape:
         self.input_slots = {v.symbol: self._new_slot() for v in formula.used_inputs}
         self.plain_steps: dict[int, int] = {}  # Outside a network's layers: slot → its value's.
         self._keep_exponents = keep_exponents
+        self._fixed: dict[int, Expr] = {}  # By slot: numbers such as pi, which keep their names.
         self._symbol_slots = dict(self.input_slots)
         self._known: dict[tuple[object, ...], int] = {}
         self._steps: dict[int, tuple[Step, int]] = {}
@@ -75,6 +76,8 @@ class Tape:
         built: list[Expr] = [Number(float(value)) for value in self.with_constants(constants)]
         for symbol, slot in self.input_slots.items():
             built[slot] = Symbol(symbol)
+        for slot, named in self._fixed.items():
+            built[slot] = named
         steps, defined = [], set(self.input_slots)
         for slot, operator, args in self.operations:
             built[slot] = _reduced(operator, [built[arg] for arg in args])
@@ -116,6 +119,11 @@ class Tape:
         if isinstance(node, Number):
             return self._number(node.value, "offset", adjustable, linear)
         assert isinstance(node, Call)
+        if not node.args:
+            if (node,) not in self._known:
+                self._known[node,] = self._new_slot(float(evaluate(node, {})))
+                self._fixed[self._known[node,]] = node
+            return self._known[node,]
         is_sum = node.operator == "add"
         parts = [
             (arg.value,)

@@ -3,6 +3,8 @@
 import re
 from xml.etree.ElementTree import Element
 
+from gaot.verify.reader import FUNCTIONS
+
 _SIGNS = str.maketrans({"−": "-", "·": "*", "⋅": "*", "×": "*", "⋯": ""})
 # Marks the name of a matrix, which may also be the name of an input.
 _BOLD = "ß"
@@ -15,7 +17,7 @@ _LATEX_WORDS = {
     r"\right.": "",
     r"\_": "_",
     **dict.fromkeys((r"\left", r"\right", r"\cdots", r"\quad", r"\notag", r"\,", r"\;"), ""),
-    **{f"\\{name}": name for name in ("ln", "exp", "tanh", "min", "max")},
+    **{f"\\{name}": name for name in FUNCTIONS if name != "pi"},
 }
 _LATEX_GROUPS = {r"\mathit": "{}", r"\mathrm": "{}", r"\operatorname": "{}", "_": "_{}"}
 _LATEX_GROUPS |= {r"\mathbf": _BOLD + "{}", r"\sqrt": "sqrt({})", "^": "^({})"}

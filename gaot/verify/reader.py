@@ -22,10 +22,14 @@ def _extreme(choose: Any) -> Callable[..., Any]:
     return lambda *values: reduce(choose, (np.where(np.isinf(x), np.nan, x) for x in values))
 
 
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
+FUNCTIONS: dict[str, Callable[..., Any]] = {
     "ln": np.log,
     "exp": np.exp,
     "tanh": np.tanh,
+    "sin": np.sin,
+    "cos": np.cos,
+    "tan": np.tan,
+    "pi": lambda: np.pi,
     "sqrt": np.sqrt,
     "abs": np.abs,
     "min": _extreme(np.minimum),
@@ -35,7 +39,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 def solve(equations: Sequence[str], inputs: Values, output: str, count: int) -> Any:
     """The value of `output` at `count` points. The equations may come in any order."""
-    values, functions = dict(inputs), dict(_FUNCTIONS)
+    values, functions = dict(inputs), dict(FUNCTIONS)
     pending = []
     for equation in equations:
         left, right = (_TOKEN.findall(side) for side in equation.split("=")[:2])
@@ -43,6 +47,9 @@ def solve(equations: Sequence[str], inputs: Values, output: str, count: int) -> 
             functions[left[0]] = lambda x, at=left[2], body=right: _Reader(body, {at: x}).read()
         else:
             pending.append(([token for token in left if token not in "[]{};"], right))
+    defined = {*inputs, *(name for names, _ in pending for name in names)}
+    # In text, in MathML and Word, and as LaTeX's \pi is read.
+    values |= dict.fromkeys({"pi", "π", "Γpi"} - defined, np.float64(np.pi))
     with np.errstate(all="ignore"):
         while output not in values:
             waiting = []
@@ -63,7 +70,7 @@ class _Reader:
     """A matrix has the axes row, column and point."""
 
     def __init__(
-        self, tokens: Sequence[str], values: Values, functions: Values = _FUNCTIONS
+        self, tokens: Sequence[str], values: Values, functions: Values = FUNCTIONS
     ) -> None:
         self._left = ["", *reversed(tokens)]
         self._values, self._functions = values, functions
@@ -113,7 +120,7 @@ class _Reader:
         if not token.isidentifier():
             raise RunFailed(f"an equation has {token!r} where a quantity belongs")
         if self._take("("):
-            return self._functions[token](*self._list(",", ")"))
+            return self._functions[token](*([] if self._take(")") else self._list(",", ")")))
         return self._values[token]
 
     def _matrix(self) -> Any:

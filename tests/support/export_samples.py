@@ -7,12 +7,13 @@ import numpy as np
 from gaot.verify.jobs import Job, sample_points
 from gaot_formulas import Band, Category, Formula, Step, Variable
 from gaot_formulas.evaluation import evaluate
-from gaot_formulas.expression import OPERATORS, Call, Number, Symbol, add, call, walk
+from gaot_formulas.expression import Call, Number, Symbol, add, call, walk
+from gaot_formulas.operators import OPERATORS
 
 HOSTILE_SYMBOLS = """
     C R RC R1C1 x1 x_1 FA1 FA Fa fa N S E I e beta lambda input np Math NaN NAN M_PI end if pi log
     exp max tanh predict formula0 Predict_0 double Dim Name Date x_ x_in Z1 T1 A band larger module
-    true Failed AsNumber e5 in_C all_inputs print line y1 rho_l
+    true Failed AsNumber e5 in_C all_inputs print line y1 rho_l PI sin Cos tan Atn
 """.split()  # noqa: SIM905
 HOSTILE_NAMES = [
     *("=1+1", "{=1+1}", "+A1", "@SUM(A1)", "FA%", "w/c", "fc (MPa)", "a_b^c & #1 $x ~{}", "[1]*"),
@@ -81,7 +82,8 @@ def random_expression(random, symbols, depth):
             float(random.choice([-1, 1, 2, -3, 200, 4.2e-5, 0.5, *random.normal(size=5)]))
         )
     operator = str(random.choice([*OPERATORS, *["add", "mul", "pow"] * 4]))
-    count = OPERATORS[operator] or int(random.integers(2, 4))
+    arity = OPERATORS[operator].arity
+    count = int(random.integers(2, 4)) if arity is None else arity
     args = [random_expression(random, symbols, depth - 1) for _ in range(count)]
     if operator == "pow" and random.random() < 0.8:
         args[1] = Number(float(random.choice([-1, -1, -1, -2, 2, 3, 0.5, -0.5, 1 / 3, 0.2, 1.7])))

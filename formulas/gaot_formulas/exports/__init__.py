@@ -15,11 +15,16 @@ __all__ = ["TARGETS", "Target", "Validation", "find_target"]
 
 @dataclass(frozen=True)
 class Target:
-    """A module here whose `render(formula, **options)` gives text or, if not `is_text`, bytes."""
+    """A module here whose `render(formula, **options)` gives text or, if not `is_text`, bytes.
+
+    `options` are the names that it takes, and `aliases` what else users may call the target.
+    """
 
     title: str
     suffix: str
     module: str
+    options: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
     is_text: bool = True
     newline: str = "\n"
 
@@ -34,26 +39,27 @@ class Target:
             scratch.write_bytes(content)
 
 
+_PASTING = ("cells", "table", "form", "locale", "at", "edge")
 TARGETS = {
     "text": Target("Plain text", ".txt", "text"),
-    "excel": Target("Excel formula", ".txt", "spreadsheet.pasted"),
-    "workbook": Target("Excel workbook", ".xlsx", "spreadsheet.workbook", is_text=False),
-    "vba": Target("VBA", ".bas", "code.vba", newline="\r\n"),
-    "python": Target("Python", ".py", "code.python"),
-    "matlab": Target("MATLAB/Octave", ".m", "code.matlab"),
-    "c": Target("C", ".c", "code.c"),
-    "javascript": Target("JavaScript", ".js", "code.javascript"),
-    "latex": Target("LaTeX", ".tex", "typeset.latex"),
-    "mathml": Target("MathML", ".html", "typeset.mathml"),
-    "word": Target("Word", ".docx", "typeset.word", is_text=False),
+    "excel": Target("Excel formula", ".txt", "spreadsheet.pasted", _PASTING),
+    "workbook": Target(
+        "Excel workbook", ".xlsx", "spreadsheet.workbook", ("validation", "batch"), ("xlsx",), False
+    ),
+    "vba": Target("VBA", ".bas", "code.vba", ("name",), newline="\r\n"),
+    "python": Target("Python", ".py", "code.python", aliases=("py",)),
+    "matlab": Target("MATLAB/Octave", ".m", "code.matlab", ("name",), ("octave",)),
+    "c": Target("C", ".c", "code.c", ("name",)),
+    "javascript": Target("JavaScript", ".js", "code.javascript", ("name",), ("js",)),
+    "latex": Target("LaTeX", ".tex", "typeset.latex", ("document", "width"), ("tex",)),
+    "mathml": Target("MathML", ".html", "typeset.mathml", ("document", "width")),
+    "word": Target("Word", ".docx", "typeset.word", aliases=("docx",), is_text=False),
 }
-_OTHER_NAMES = {"octave": "matlab", "xlsx": "workbook", "docx": "word", "tex": "latex"}
-_OTHER_NAMES |= {"js": "javascript", "py": "python"}
 
 
 def find_target(name: str) -> str:
     """The key in TARGETS for what a user typed."""
-    key = _OTHER_NAMES.get(name.lower(), name.lower())
-    if key not in TARGETS:
-        raise GaotError(f"There is no export {name!r}; there are: {', '.join(TARGETS)}.")
-    return key
+    for key, target in TARGETS.items():
+        if name.lower() in (key, *target.aliases):
+            return key
+    raise GaotError(f"There is no export {name!r}; there are: {', '.join(TARGETS)}.")

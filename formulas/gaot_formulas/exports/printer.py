@@ -9,6 +9,7 @@ from sympy.printing.printer import Printer
 
 from gaot_formulas.exports.digits import digits
 from gaot_formulas.expression import Expr
+from gaot_formulas.operators import FUNCTIONS
 from gaot_formulas.symbolic import SYMPY_CLASSES, to_sympy
 
 # A node of a sympy tree.
@@ -29,15 +30,8 @@ class Binding(IntEnum):
 class FormulaPrinter(Printer):
     """Prints terms in the formula's own order. `names` maps each symbol to its text here."""
 
-    functions: ClassVar[Mapping[str, str]] = {
-        "log": "log",
-        "exp": "exp",
-        "tanh": "tanh",
-        "abs": "abs",
-        "min": "min",
-        "max": "max",
-        "sqrt": "sqrt",
-    }
+    # By operator: the names that C and most other languages use.
+    functions: ClassVar[Mapping[str, str]] = {name: name for name in (*FUNCTIONS, "sqrt")}
     plus, minus, times, over, raised, comma = " + ", " - ", "*", "/", "^", ", "
     # Whether min and max take only two arguments.
     pairwise = False
@@ -68,6 +62,9 @@ class FormulaPrinter(Printer):
 
     def function(self, name: str, arguments: Sequence[str]) -> str:
         return self.functions[name] + self.brackets(self.comma.join(arguments))
+
+    def constant(self, name: str) -> str:
+        return self.functions[name]
 
     def power(self, base: Node, exponent: Node) -> str:
         return self.raised.join(self.operand(node, Binding.ATOM) for node in (base, exponent))
@@ -123,6 +120,9 @@ class FormulaPrinter(Printer):
             return self.quotient([sympy.Integer(node.p)], [sympy.Integer(node.q)])
         text = self.number(abs(float(node)))
         return self.negative(text, node) if _is_negative_number(node) else text
+
+    def _print_NumberSymbol(self, node: Node) -> str:
+        return self.constant(_OPERATOR_OF[node])
 
     def _print_Symbol(self, node: Node) -> str:
         return self.symbol(node.name)

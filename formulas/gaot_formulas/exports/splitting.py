@@ -103,4 +103,6 @@ def _divisor(expression: Expr) -> Expr | None:
 
 def _is_worth_naming(expression: Expr) -> bool:
     divisor = _divisor(expression)
-    return isinstance(expression, Call) if divisor is None else _is_worth_naming(divisor)
+    if divisor is not None:
+        return _is_worth_naming(divisor)
+    return isinstance(expression, Call) and bool(expression.args)

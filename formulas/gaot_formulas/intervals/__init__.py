@@ -9,13 +9,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from gaot_formulas.formula import Formula
-from gaot_formulas.intervals.arithmetic import (
-    Interval,
-    Undefined,
-    add_route,
-    slope_ranges,
-    value_ranges,
-)
+from gaot_formulas.intervals.arithmetic import Undefined, add_route, slope_ranges, value_ranges
+from gaot_formulas.ranges import Interval
 from gaot_formulas.tape import Tape
 
 MAX_BOXES = 1000

@@ -2,29 +2,27 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NoReturn
 
 from gaot_formulas.errors import GaotError
 from gaot_formulas.evaluation import evaluate
-from gaot_formulas.expression import Expr, Number, add, call, mul, power, symbols_in
+from gaot_formulas.expression import PI, Expr, Number, add, call, mul, power, symbols_in, walk
+from gaot_formulas.operators import OPERATORS
 from gaot_formulas.parsing.tokens import Token, point_at, tokens_of
 
 MAX_DEPTH = 40
 
-# Name → the fewest and most arguments, and how to build it.
-_FUNCTIONS: dict[str, tuple[int, float, Callable[..., Expr]]] = {
-    "sqrt": (1, 1, lambda x: power(x, 0.5)),
-    "cbrt": (1, 1, lambda x: power(x, 1 / 3)),
-    "power": (2, 2, power),
-    "pow": (2, 2, power),
-    "exp": (1, 1, lambda x: call("exp", x)),
-    "ln": (1, 1, lambda x: call("log", x)),
-    "log10": (1, 1, lambda x: call("log", x) / call("log", 10)),
-    "log": (2, 2, lambda x, base: call("log", x) / call("log", base)),
-    "tanh": (1, 1, lambda x: call("tanh", x)),
-    "abs": (1, 1, lambda x: call("abs", x)),
-    "min": (2, math.inf, lambda *args: call("min", *args)),
-    "max": (2, math.inf, lambda *args: call("max", *args)),
+# Name → the number of arguments (None for two or more), and how to build it.
+_FUNCTIONS: dict[str, tuple[int | None, Callable[..., Expr]]] = {
+    **{row.written: (row.arity, partial(call, k)) for k, row in OPERATORS.items() if row.written},
+    "sqrt": (1, lambda x: power(x, 0.5)),
+    "cbrt": (1, lambda x: power(x, 1 / 3)),
+    "power": (2, power),
+    "pow": (2, power),
+    "log10": (1, lambda x: call("log", x) / call("log", 10)),
+    "log": (2, lambda x, base: call("log", x) / call("log", base)),
+    "radians": (1, lambda x: x * PI / 180),
 }
 _CLOSERS = {"(": ")", "[": "]"}
 
@@ -124,7 +122,8 @@ class Reader:
         exponent = self._signed()
         if self.peek().kind in ("name", "quoted") or self.is_sign("("):
             self.fail("Use * or brackets, since x^2y can mean x^(2*y) or (x^2)*y")
-        return power(base, exponent if symbols_in(exponent) else float(evaluate(exponent, {})))
+        is_named = symbols_in(exponent) or PI in walk(exponent)
+        return power(base, exponent if is_named else float(evaluate(exponent, {})))
 
     def _atom(self) -> Expr:
         token = self.peek()
@@ -135,15 +134,17 @@ class Reader:
         if token.kind not in ("name", "quoted"):
             self.fail("Expected a number, a name or a bracket")
         self.take()
+        function = _FUNCTIONS.get(token.text.lower())
         if token.kind == "name" and self.is_sign("(", "["):
-            if token.text.lower() in _FUNCTIONS:
+            # PI() is the constant, but pi(r + 1) and PI(1 + w) are products.
+            if function and (function[0] != 0 or self.is_sign(")", ahead=1)):
                 return self._function(token)
             if len(token.text) > 2 and not self._is_known(token.text):
                 self.fail(f"There is no function {token.text}; use {', '.join(_FUNCTIONS)}", token)
         if token.kind == "name" and not self._is_known(token.text):
             if token.text in ("pi", "π"):
-                return Number(math.pi)
-            if token.text.lower() in _FUNCTIONS and token.text.lower() != "power":
+                return PI
+            if function and token.text.lower() not in ("power", "pi", "radians"):
                 self.fail(f"Put brackets after {token.text}", token)
         try:
             return self._meaning(token)
@@ -151,12 +152,15 @@ class Reader:
             self.fail(str(error), token)
 
     def _function(self, name: Token) -> Expr:
-        fewest, most, build = _FUNCTIONS[name.text.lower()]
-        args = self._bracketed(most > 1)
+        count, build = _FUNCTIONS[name.text.lower()]
+        if count == 0:
+            self._at += 2
+            return build()
+        args = self._bracketed(count != 1)
         if name.text.lower() == "log" and len(args) == 1:
             self.fail("Write ln or log10, since log is base 10 in Excel and base e in code", name)
-        if not fewest <= len(args) <= most:
-            self.fail(f"{name.text} takes {fewest}{' or more' * (most > 2)} values", name)
+        if len(args) < 2 if count is None else len(args) != count:
+            self.fail(f"{name.text} takes {count or '2 or more'} values", name)
         return build(*args)
 
     def _bracketed(self, several: bool) -> list[Expr]:

@@ -26,7 +26,8 @@ from gaot.verify import RUNNERS
 from gaot.verify.jobs import Job
 from gaot_formulas import Band, Formula, Step, Variable
 from gaot_formulas.exports import TARGETS
-from gaot_formulas.expression import Call, Number, Symbol, add, call
+from gaot_formulas.expression import PI, Call, Number, Symbol, add, call
+from gaot_formulas.operators import OPERATORS
 from netexport import NetRegressor
 
 BOUNDS = {"floor": 0.0, "ceiling": 10.0, "band": Band(0.9, 1.0)}
@@ -40,6 +41,11 @@ def all_hostile_names():
     return Formula(inputs, Variable("out", "Log"), call("tanh", 0.001 * add(*terms)), **BOUNDS)
 
 
+def applied(operator):
+    arity = OPERATORS[operator].arity
+    return call(operator, *(x - 0.7, y)[: 2 if arity is None else arity])
+
+
 @cache
 def special_jobs():
     nested = reduce(lambda inner, k: call("tanh", inner + 0.01 * k), range(45), x)
@@ -50,6 +56,13 @@ def special_jobs():
         "three activations": job_across(network(3, (4, 25, 2, 1), digits=4)),
         "hostile names": job_across(all_hostile_names(), 3),
         "constant": job_across(simple(Number(-2.5), band=Band(0.9, 1.0))),
+        **{name: job_across(simple(applied(name) + z), 4) for name in OPERATORS},
+        "pi as a base and a divisor": job_across(simple(PI**x + y / PI - PI**2 + x**PI), 4),
+        **{
+            f"a column called {name}": job_across(simple(PI * Symbol(name), names=[name]), 2)
+            for name in ("pi", "PI")
+        },
+        "a step called pi": job_across(simple(PI + Symbol("pi"), [Step("pi", x * PI)]), 2),
         "no inputs": job_at(simple(Number(3.0), names=""), [], []),
         "constant steps": job_at(simple(x / Symbol("k"), [Step("k", Number(2.0))]), [1, 2, 3]),
         "whole numbers": job_at(

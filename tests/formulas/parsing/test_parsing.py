@@ -60,7 +60,7 @@ def test_a_table_gives_names_symbols_units_and_ranges():
         ("Water^2 Cement", "Use * or brackets"),
         ("Watr + 1", "Did you mean 'Water'"),
         ("Water Cement", "Water*Cement"),
-        ("sin(Water)", "no function sin"),
+        ("erf(Water)", "no function erf"),
         ('"Fly ash + 1', "not closed"),
         ("Water/0", "no finite value"),
         ("9^9^9^9", "no finite value"),

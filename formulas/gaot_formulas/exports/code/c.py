@@ -22,14 +22,14 @@ _WORDS = """
     static static_assert struct switch template this thread_local throw true try typedef typeid
     typename typeof union unsigned using virtual void volatile while xor xor_eq
     linux unix i386 errno math_errhandling NULL NAN SNAN INFINITY HUGE MAXFLOAT DOMAIN SING OVERFLOW
-    UNDERFLOW TLOSS PLOSS exp fabs isfinite isnan log pow sqrt tanh smaller larger band
+    UNDERFLOW TLOSS PLOSS isfinite isnan band
 """
-_RESERVED = frozenset(_WORDS.split())
 _MACRO = re.compile(
     r"M_(E|PI(_[24])?|[12]_PI|LN(2|10)|LOG(2|10)E|SQRT(2|1_2)|2_SQRTPI)|(FP|HUGE|MATH)_[A-Z0-9_]*[A-Z]"
 )
-# fmin and fmax would turn NaN into a number.
 _HELPERS = {
+    "pi": "static const double pi = 3.141592653589793;",
+    # fmin and fmax would turn NaN into a number.
     "smaller": "static double smaller(double a, double b) { return isnan(a) || a < b ? a : b; }",
     "larger": "static double larger(double a, double b) { return isnan(a) || a > b ? a : b; }",
 }
@@ -51,6 +51,9 @@ class CPrinter(FormulaPrinter):
 
     def power(self, base: Node, exponent: Node) -> str:
         return self.function("pow", [self.show(base), self.show(exponent)])
+
+
+_RESERVED = frozenset([*_WORDS.split(), *CPrinter.functions.values()])
 
 
 def render(formula: Formula, name: str = "predict") -> str:

@@ -19,7 +19,8 @@ _RESERVED = frozenset(_WORDS.split())
 
 class JavaScriptPrinter(FormulaPrinter):
     functions: ClassVar[Mapping[str, str]] = {
-        name: f"Math.{name}" for name in (*FormulaPrinter.functions, "pow")
+        **{name: f"Math.{name}" for name in (*FormulaPrinter.functions, "pow")},
+        "pi": "Math.PI",
     }
 
     def power(self, base: Node, exponent: Node) -> str:

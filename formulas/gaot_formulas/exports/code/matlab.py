@@ -31,9 +31,9 @@ _WORDS = """
     endproperties endspmd endswitch endwhile enumeration events for function global if methods
     otherwise parfor persistent properties return spmd switch try until unwind_protect
     unwind_protect_cleanup while nargin nargout varargin varargout
-    NaN abs double exp isfinite isnan log max min real round size sqrt tanh zeros band_low band_high
+    NaN double isfinite isnan real round size zeros band_low band_high
 """
-_RESERVED = frozenset([*_WORDS.split(), *_HELPERS])
+_RESERVED = frozenset([*_WORDS.split(), *_HELPERS, *FormulaPrinter.functions])
 
 
 class MatlabPrinter(FormulaPrinter):

@@ -60,9 +60,9 @@ def block_comment(lines: Sequence[str]) -> str:
 
 
 def called_helpers(helpers: Mapping[str, str], code: Sequence[str]) -> list[str]:
-    """The source of each helper function, given by name, that `code` calls."""
+    """The source of each helper, given by name, that `code` uses."""
     text = "\n".join(code)
-    return [source for name, source in helpers.items() if re.search(rf"\b{name}\(", text)]
+    return [source for name, source in helpers.items() if re.search(rf"\b{name}\b", text)]
 
 
 def check_function_name(name: str, is_reserved: Callable[[str], object]) -> None:

@@ -14,6 +14,7 @@ from gaot_formulas.exports.splitting import nesting, split_to_fit
 from gaot_formulas.exports.spreadsheet.names import function_name
 from gaot_formulas.expression import Expr, walk
 from gaot_formulas.formula import Formula
+from gaot_formulas.operators import FUNCTIONS
 
 _MAX_ARGUMENTS = 60
 # Ends the name of a parameter, which may hold a cell and is never assigned to.
@@ -32,6 +33,7 @@ Private Function AsNumber(ByVal x As Variant) As Double
     If VarType(v) < vbInteger Or VarType(v) > vbCurrency Then Err.Raise 13
     AsNumber = v
 End Function""",
+    "Pi": "Private Function Pi() As Double\n    Pi = 4 * Atn(1)\nEnd Function",
     "Tanh": """\
 Private Function Tanh(ByVal x As Double) As Double
     Dim q As Double
@@ -61,9 +63,9 @@ _WORDS = """
     put raiseevent random read redim rem resume return rset scale seek select set sgn shared single
     spc sqr static step stop string sub system tab text then time to true type typeof ubound unlock
     until variant vartype vbasupport vbcurrency vbinteger wend while width with withevents write xor
-    failed
+    atn failed
 """
-_RESERVED = frozenset([*_WORDS.split(), *map(str.lower, _HELPERS)])
+_RESERVED = frozenset([*_WORDS.split(), *map(str.lower, _HELPERS), *FUNCTIONS])
 
 
 class VbaPrinter(FormulaPrinter):

@@ -8,6 +8,7 @@ from gaot_formulas.errors import GaotError
 from gaot_formulas.exports.printer import FormulaPrinter, Node
 from gaot_formulas.exports.splitting import nesting
 from gaot_formulas.expression import Call, Expr, Number
+from gaot_formulas.operators import OPERATORS, SPREADSHEET_LANGUAGES
 
 MAX_CHARACTERS = 8192
 MAX_NESTING = 64
@@ -16,30 +17,31 @@ _MAX_BYTES = 16384
 
 
 class Locale(NamedTuple):
-    """`functions` has the names that differ from the English ones."""
+    """`functions` has the local name of each operator and each function that exports add."""
 
     separator: str
     decimal: str
     functions: Mapping[str, str]
 
 
-def _continental(translations: str = "") -> Locale:
-    return Locale(";", ",", dict(pair.split("=") for pair in translations.split()))
-
-
-LOCALES = {
-    "en": Locale(",", ".", {}),
-    "semicolon": _continental(),
-    "de": _continental(
-        "IF=WENN COUNT=ANZAHL NA=NV SQRT=WURZEL EXACT=IDENTISCH OR=ODER TANH=TANHYP"
-    ),
-    "es": _continental("IF=SI COUNT=CONTAR NA=NOD SQRT=RAIZ EXACT=IGUAL OR=O"),
-    "fr": _continental("IF=SI COUNT=NB SQRT=RACINE OR=OU"),
-    "it": _continental("IF=SE COUNT=CONTA.NUMERI NA=NON.DISP SQRT=RADQ EXACT=IDENTICO OR=O"),
-    "nl": _continental("IF=ALS COUNT=AANTAL NA=NB SQRT=WORTEL EXACT=GELIJK OR=OF"),
-    "pt-br": _continental(
-        "IF=SE COUNT=CONT.NÚM NA=NÃO.DISP SQRT=RAIZ EXACT=EXATO OR=OU MIN=MÍNIMO MAX=MÁXIMO"
-    ),
+# As in the table of operators: a name in each of SPREADSHEET_LANGUAGES.
+_NAMES = {name: row.spreadsheet for name, row in OPERATORS.items() if row.written} | {
+    "sqrt": "SQRT WURZEL RAIZ RACINE RADQ WORTEL RAIZ",
+    "IF": "IF WENN SI SI SE ALS SE",
+    "OR": "OR ODER O OU O OF OU",
+    "NA": "NA NV NOD NA NON.DISP NB NÃO.DISP",
+    "COUNT": "COUNT ANZAHL CONTAR NB CONTA.NUMERI AANTAL CONT.NÚM",
+    "EXACT": "EXACT IDENTISCH IGUAL EXACT IDENTICO GELIJK EXATO",
+    "LET": "LET LET LET LET LET LET LET",
+    "LAMBDA": "LAMBDA LAMBDA LAMBDA LAMBDA LAMBDA LAMBDA LAMBDA",
+}
+_ENGLISH, *_TRANSLATED = (
+    dict(zip(_NAMES, column, strict=True))
+    for column in zip(*map(str.split, _NAMES.values()), strict=True)
+)
+LOCALES = {"en": Locale(",", ".", _ENGLISH), "semicolon": Locale(";", ",", _ENGLISH)} | {
+    language: Locale(";", ",", names)
+    for language, names in zip(SPREADSHEET_LANGUAGES[1:], _TRANSLATED, strict=True)
 }
 # Other regions of these languages differ: Swiss and Mexican Excel use a decimal point.
 _REGIONS = {"en-us": "en", "en-gb": "en", **{f"{x}-{x}": x for x in ("de", "es", "fr", "it", "nl")}}
@@ -71,11 +73,13 @@ class ExcelPrinter(FormulaPrinter):
         return f"-({text})" if first_factor.is_Pow else f"-{text}"
 
     def function(self, name: str, arguments: Sequence[str]) -> str:
-        english = "LN" if name == "log" else name.upper()
         if len(arguments) > MAX_ARGUMENTS:
             first = self.function(name, arguments[:MAX_ARGUMENTS])
             return self.function(name, [first, *arguments[MAX_ARGUMENTS:]])
-        return f"{self._locale.functions.get(english, english)}({self.comma.join(arguments)})"
+        return f"{self._locale.functions[name]}({self.comma.join(arguments)})"
+
+    def constant(self, name: str) -> str:
+        return self.function(name, [])
 
     def power(self, base: Node, exponent: Node) -> str:
         text = super().power(base, exponent)
@@ -100,7 +104,7 @@ def _is_odd_root(exponent: float) -> bool:
 
 def printed_nodes(expression: Expr, step_sizes: Mapping[str, int] | None = None) -> int:
     """At most this many nodes are printed. The guard on a power repeats its parts."""
-    if not isinstance(expression, Call):
+    if not isinstance(expression, Call) or not expression.args:
         return (step_sizes or {}).get(getattr(expression, "name", ""), 1)
     inside = sum(printed_nodes(arg, step_sizes) for arg in expression.args)
     exponent = expression.args[-1]

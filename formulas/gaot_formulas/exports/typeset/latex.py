@@ -10,6 +10,7 @@ from gaot_formulas.formula import Formula
 
 _OPERATORS = {"+": " + ", "−": " - ", "·": r" \cdot ", "×": r" \times ", ",": r",\, ", "=": " = "}
 _OPERATORS["⋯"] = r"\;\cdots\;"
+_KNOWN_FUNCTIONS = ("ln", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "min", "max")
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[T1]{fontenc}
 \usepackage{lmodern}
@@ -42,8 +43,7 @@ class LatexPrinter(TypesetPrinter):
         return f"\\mathbf{{{letter}}}"
 
     def function_name(self, name: str) -> str:
-        is_known = name in ("ln", "exp", "tanh", "min", "max")
-        return f"\\{name}" if is_known else f"\\operatorname{{{name}}}"
+        return f"\\{name}" if name in _KNOWN_FUNCTIONS else f"\\operatorname{{{name}}}"
 
     def negative(self, text: str, first_factor: Node) -> str:
         return f"-{text}"

@@ -22,6 +22,7 @@ from gaot_formulas.exports.typeset.widths import (
 from gaot_formulas.expression import Call, Expr, Number, Symbol, call, mul
 from gaot_formulas.formula import Formula, Step
 from gaot_formulas.names.naming import unused_symbol
+from gaot_formulas.operators import FUNCTIONS
 
 # Width of a page's text, in digits.
 PAGE_WIDTH = 90
@@ -57,8 +58,8 @@ class _Wrapper(NamedTuple):
 class TypesetPrinter(FormulaPrinter):
     functions: ClassVar[Mapping[str, str]] = {
         **FormulaPrinter.functions,
+        **FUNCTIONS,
         **_ACTIVATION_NAMES,
-        "log": "ln",
     }
 
     def __init__(self, formula: Formula, width: float = PAGE_WIDTH) -> None:
@@ -72,8 +73,8 @@ class TypesetPrinter(FormulaPrinter):
         )
         self._matrix_numbers = count(1)
         parts = {symbol: _symbol_parts(symbol) for symbol in symbols_of(self.formula)}
-        # x1 and x_1 must not look alike.
-        uses = Counter(parts.values())
+        # x1 and x_1 must not look alike, nor a column called pi like the constant.
+        uses = Counter([*parts.values(), _symbol_parts("pi")])
         self.symbol_parts = {s: p if uses[p] == 1 else (s, "") for s, p in parts.items()}
 
     def operator(self, sign: str) -> str:
@@ -124,6 +125,9 @@ class TypesetPrinter(FormulaPrinter):
         lowered = self.figures(index) if index.isdigit() else self.letters(index, upright=True)
         return self.subscript(self.letters(base), lowered)
 
+    def constant(self, name: str) -> str:
+        return self.letters(GREEK[name])
+
     def brackets(self, text: str) -> str:
         return self.fence(text, "(", ")")
 
@@ -140,8 +144,10 @@ class TypesetPrinter(FormulaPrinter):
 
     def power(self, base: Node, exponent: Node) -> str:
         text = self.show(base)
-        is_plain = base.is_Symbol or (
-            base.is_Number and digits(float(base)).replace(".", "").isdigit()
+        is_plain = (
+            base.is_Symbol
+            or base.is_NumberSymbol
+            or (base.is_Number and digits(float(base)).replace(".", "").isdigit())
         )
         return self.superscript(text if is_plain else self.brackets(text), self.show(exponent))
 

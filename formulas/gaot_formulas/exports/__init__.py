@@ -1,14 +1,18 @@
 """Every way in which a Formula leaves the program. A target is one module and a line in TARGETS."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from importlib import import_module
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gaot_formulas.errors import GaotError
 from gaot_formulas.exports.validation import Validation
 from gaot_formulas.files import whole_file
-from gaot_formulas.formula import Formula
+
+if TYPE_CHECKING:
+    from gaot_formulas.formula import Formula
 
 __all__ = ["TARGETS", "Target", "Validation", "find_target"]
 

@@ -17,8 +17,8 @@ def update_values(tape: Tape, values: list[Any], changed: set[int]) -> None:
         if changed.isdisjoint(args):
             continue
         changed.add(slot)
-        function, given = OPERATORS[operator].value, [values[arg] for arg in args]
-        values[slot] = reduce(function, given) if given[1:] else function(*given)
+        row, given = OPERATORS[operator], [values[arg] for arg in args]
+        values[slot] = row.value(*given) if row.arity else reduce(row.value, given)
 
 
 def derivatives(tape: Tape, values: Sequence[Any], slots: Sequence[int], rows: int) -> Floats:

@@ -33,7 +33,8 @@ Private Function AsNumber(ByVal x As Variant) As Double
     If VarType(v) < vbInteger Or VarType(v) > vbCurrency Then Err.Raise 13
     AsNumber = v
 End Function""",
-    "Pi": "Private Function Pi() As Double\n    Pi = 4 * Atn(1)\nEnd Function",
+    # VBA has no Pi, and LibreOffice Basic lets no function take that name.
+    "PiValue": "Private Function PiValue() As Double\n    PiValue = 4 * Atn(1)\nEnd Function",
     "Tanh": """\
 Private Function Tanh(ByVal x As Double) As Double
     Dim q As Double
@@ -72,6 +73,7 @@ class VbaPrinter(FormulaPrinter):
     functions: ClassVar[Mapping[str, str]] = {
         **{name: name.title() for name in FormulaPrinter.functions},
         "sqrt": "Sqr",
+        "pi": "PiValue",
         "min": "Smaller",
         "max": "Larger",
     }

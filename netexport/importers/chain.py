@@ -1,6 +1,7 @@
 """Builds a Network from operations in the order that a file applies them."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -27,12 +28,69 @@ class Chain:
         self._layers: list[Layer] = []
         self._input_scaling: Scaling | None = None
         self._waiting: Layer | None = None
+        self._bounds: tuple[float, float] | None = None
+
+    def copy(self) -> "Chain":
+        other = copy(self)
+        other._layers = list(self._layers)
+        return other
+
+    @staticmethod
+    def joined(branches: Sequence["Chain"]) -> "Chain":
+        """The values of branches that part after their last activation, side by side."""
+        ends = [branch._take_linear_end() for branch in branches]
+        trunk = branches[0]
+        if any(branch._layers != trunk._layers for branch in branches):
+            raise GaotError("It branches; each layer must feed the next one only.")
+        trunk.project(np.vstack([e.weights for e in ends]), np.hstack([e.biases for e in ends]))
+        return trunk
+
+    def _take_linear_end(self) -> Layer:
+        """Removes all that follows the last activation, and returns it as one map."""
+        self._bounds_to_neurons()
+        end = self._waiting or Layer(np.eye(self.width or 0), np.zeros(self.width or 0))
+        while self._layers and self._layers[-1].activation == "linear":
+            end = _composed(self._layers.pop(), end)
+        if not self._layers and (scaling := self._input_scaling):
+            end = _composed(Layer(np.diag(scaling.gain), scaling.shift), end)
+            self._input_scaling = None
+        self._waiting, self.width = None, end.weights.shape[1]
+        return end
+
+    def choose(self, columns: ArrayLike) -> None:
+        """Keeps only those values, in that order."""
+        bounds, self._bounds = self._bounds, None
+        self.project(np.eye(self.width or 0)[np.asarray(columns)])
+        self._bounds = bounds
+
+    def clip(self, low: float, high: float) -> None:
+        """The floor and ceiling of the formula, unless more follows. Either may be infinite."""
+        if low >= high:
+            raise GaotError(f"It clips its values to the empty range {low:g} to {high:g}.")
+        self._bounds_to_neurons()
+        self._bounds = (low, high) if np.isfinite([low, high]).any() else None
+
+    def _bounds_to_neurons(self) -> None:
+        """Inside a network, a clipped x is low + relu(x - low) - relu(x - high)."""
+        if self._bounds is None:
+            return
+        (low, high), self._bounds = self._bounds, None
+        if np.isfinite(low) and np.isfinite(high):
+            ones = np.eye(self.width or 0)
+            self.project(np.vstack([ones, ones]), np.repeat([-low, -high], len(ones)))
+            self.activate("relu")
+            self.project(np.hstack([ones, -ones]), np.full(len(ones), low))
+        else:
+            sign, bound = (1.0, low) if np.isfinite(low) else (-1.0, high)
+            self.scale(sign, -sign * bound)
+            self.activate("relu")
+            self.scale(sign, bound)
 
     def scale(self, gain: ArrayLike, shift: ArrayLike) -> None:
         """`gain * values + shift`, with one number for each value or one for all."""
         gain, shift = np.ravel(gain), np.ravel(shift)
         width = self.width or max(len(gain), len(shift))
-        _check_width(width)
+        check_width(width)
         for part in (gain, shift):
             if len(part) not in (1, width):
                 raise GaotError(f"A scaling has {len(part)} numbers for {self._place(width)}.")
@@ -40,6 +98,7 @@ class Chain:
 
     def add(self, shift: Floats) -> None:
         """The biases of a layer that has none yet, or else a scaling."""
+        self._bounds_to_neurons()
         last = self._layers[-1] if self._layers and not self._waiting else None
         is_bare = last is not None and last.activation == "linear" and not last.biases.any()
         if last and is_bare and len(shift) == self.width:
@@ -49,7 +108,8 @@ class Chain:
 
     def project(self, matrix: ArrayLike, shift: ArrayLike | None = None) -> None:
         """A linear map that is no layer of neurons, such as a choice of columns."""
-        self._waiting = self._after_waiting(self._next(matrix, shift))
+        layer = self._next(matrix, shift)
+        self._waiting = self._after_waiting(layer)
 
     def dense(self, weights: ArrayLike, biases: ArrayLike | None = None) -> None:
         """A layer, with a row of `weights` for each neuron."""
@@ -57,7 +117,8 @@ class Chain:
         if not self._layers and self._waiting and _only_scales(self._waiting.weights):
             matrix, used = self._waiting.weights, self._waiting.weights != 0
             gain = np.where(used.any(axis=0), matrix.sum(axis=0), 1.0)
-            self._input_scaling = Scaling(gain, self._waiting.biases @ used)
+            if (gain != 1).any() or self._waiting.biases.any():
+                self._input_scaling = Scaling(gain, self._waiting.biases @ used)
             layer = Layer(layer.weights @ used, layer.biases)
         else:
             layer = self._after_waiting(layer)
@@ -69,6 +130,7 @@ class Chain:
     def activate(self, activation: str) -> None:
         if activation == "linear":
             return
+        self._bounds_to_neurons()
         if not self._layers or self._layers[-1].activation != "linear":
             if self.width is None:
                 raise GaotError("It applies an activation before any weights.")
@@ -80,6 +142,7 @@ class Chain:
 
     def network(self, method: str, input_ranges: Any = None, output_ranges: Any = None) -> Network:
         """Ranges are a (low, high) pair for each value, or None."""
+        self._bounds_to_neurons()
         if not self._layers:
             raise GaotError("It has no layer of weights.")
         output_scaling = None
@@ -87,6 +150,8 @@ class Chain:
             gain = waiting.weights.diagonal()
             if np.array_equal(waiting.weights, np.diag(gain)):
                 output_scaling = Scaling(gain, waiting.biases)
+            elif self._layers[-1].activation == "linear":
+                self._layers[-1] = _composed(self._layers[-1], waiting)
             else:
                 self._layers.append(waiting)
         network = Network(self._layers, self._input_scaling, output_scaling)
@@ -98,9 +163,10 @@ class Chain:
         )
 
     def _next(self, weights: ArrayLike, biases: ArrayLike | None) -> Layer:
+        self._bounds_to_neurons()
         layer = Layer(weights, np.zeros(len(np.atleast_2d(weights))) if biases is None else biases)
         rows, columns = layer.weights.shape
-        _check_width(max(rows, columns))
+        check_width(max(rows, columns))
         if self.width not in (None, columns):
             raise GaotError(
                 f"Layer {len(self._layers) + 1} has {columns} weights for each neuron, which "
@@ -117,7 +183,7 @@ class Chain:
         return f"the {width} neurons of layer {count}" if count else f"the {width} inputs"
 
 
-def _check_width(width: int) -> None:
+def check_width(width: int) -> None:
     if width > MAX_WIDTH:
         raise GaotError(f"It is {width:,} values wide; a formula takes at most {MAX_WIDTH:,}.")
 

@@ -14,7 +14,7 @@ from gaot_formulas import GaotError
 from gaot_formulas.arrays import Floats
 from netexport.importers.chain import Chain
 from netexport.importers.files import read_text
-from netexport.importers.matlab_steps import process, transfer
+from netexport.importers.matlab_steps import kept_rows, process, transfer
 from netexport.network import Network
 
 # These patterns see statements without their spaces.
@@ -24,6 +24,8 @@ _BOOKKEEPING = re.compile(
 )
 _PROCESSING = re.compile(r"(\w+)_(apply|reverse)\((\w+),([xy]1_step\d+)[\w,]*\)")
 _LAYER = re.compile(r"(?:(\w+)_apply\()?(?:repmat\((b\d+),1,Q\)\+)?([IL]W\d+_\d+)\*(\w+)(?(1)\))")
+# Only the help text tells of constant inputs that come after the last one kept.
+_INPUT_SIZE = re.compile(r"%.*= *(?:(\d+)xQ|Qx(\d+)) matrix, input #1")
 _CONSTANT = re.compile(r"\s*(b\d+|[IL]W\d+_\d+|[xy]\d+_step\d+[._]\w+)\s*=(.*)", re.DOTALL)
 
 
@@ -33,12 +35,13 @@ def read(path: Path) -> Network:
         raise GaotError("It has no weights IW1_1. In MATLAB, run: genFunction(net, 'net.m')")
     if re.search(r"_apply\(.*tapdelay|\b[XAxa]d\d+\s*=", text):
         raise GaotError("It has delays, so its output depends on earlier rows too.")
-    reader = _Reader()
+    size = _INPUT_SIZE.search(text)
+    reader = _Reader(int(size[1] or size[2]) if size else None)
     for statement in _statements(text):
         reader.take(statement)
     if reader.current not in ("y1", "Y"):
         raise GaotError("It ends before its output is computed; is the file whole?")
-    return reader.chain.network("imported MATLAB function", *map(reader.ranges.get, "xy"))
+    return reader.chain.network("imported MATLAB function", *map(reader.ranges, "xy"))
 
 
 def _statements(text: str) -> Iterator[str]:
@@ -53,10 +56,11 @@ def _statements(text: str) -> Iterator[str]:
 class _Reader:
     """Follows the one value, `current`, that passes from the input to the output."""
 
-    def __init__(self) -> None:
+    def __init__(self, input_count: int | None) -> None:
+        self._input_count = input_count
         self.chain = Chain()
         self.current = ""
-        self.ranges: dict[str, Floats] = {}
+        self._steps: dict[str, tuple[str, dict[str, Floats]]] = {}
         self._constants: dict[str, Floats] = {}
 
     def take(self, statement: str) -> None:
@@ -95,13 +99,29 @@ class _Reader:
             for key, value in self._constants.items()
             if key.startswith(f"{step}_")
         }
+        if step == "x1_step1" and self._input_count:
+            settings.setdefault("xrows", np.array(float(self._input_count)))
         process(self.chain, name, settings, reverse)
+        self._steps[step] = name, settings
+
+    def ranges(self, side: str) -> Floats | None:
+        """Of the raw inputs ("x") or outputs ("y"), with NaN for those that were constant."""
+        name, settings = self._steps.get(f"{side}1_step1", ("", {}))
+        removal = settings if name == "removeconstantrows" else None
+        if removal:
+            name, settings = self._steps.get(f"{side}1_step2", ("", {}))
         # The top of the scaled range is not written, but is 1 where the bottom is −1.
-        is_usual = name == "mapminmax" and settings["ymin"].item() == -1
-        if is_usual and step.endswith("_step1") and settings["gain"].all():
-            lows = settings["xoffset"].ravel()
-            highs = [float(f"{high:.12g}") for high in lows + 2 / settings["gain"].ravel()]
-            self.ranges[step[0]] = np.column_stack([lows, highs])
+        if name != "mapminmax" or settings["ymin"].item() != -1 or not settings["gain"].all():
+            return None
+        lows = settings["xoffset"].ravel()
+        highs = [float(f"{high:.12g}") for high in lows + 2 / settings["gain"].ravel()]
+        ranges = np.column_stack([lows, highs])
+        if not removal:
+            return ranges
+        choice = kept_rows(removal)
+        if len(choice) != len(ranges):
+            return None
+        return np.where(choice.any(axis=0)[:, None], choice.T @ ranges, np.nan)
 
 
 def _matrix(name: str, text: str) -> Floats:

@@ -10,6 +10,7 @@ from scipy.io import loadmat
 from scipy.io.matlab import MatlabOpaque, mat_struct
 
 from gaot_formulas import GaotError
+from gaot_formulas.errors import spell
 from gaot_formulas.names.naming import listing
 from netexport.importers.chain import Chain
 from netexport.importers.matlab_steps import process, transfer
@@ -27,7 +28,9 @@ def read(path: Path, variable: str | None = None) -> Network:
     if variable is None and len(found) == 1:
         (variable,) = found
     if variable not in found:
-        raise GaotError(f"Choose one of its networks with --variable: {listing(found)}.")
+        raise GaotError(
+            f"Choose one of its networks with {spell('variable')}: {listing(found)}.", "variable"
+        )
     try:
         return _convert(found[variable])
     except GaotError:

@@ -58,16 +58,21 @@ def _rescale(chain: Chain, name: str, settings: Mapping[str, Floats], reverse: b
         chain.scale(gain, level - offset * gain)
 
 
-def _remove_constants(chain: Chain, settings: Mapping[str, Floats], reverse: bool) -> None:
+def kept_rows(settings: Mapping[str, Floats]) -> Floats:
+    """The matrix that picks what a removeconstantrows step keeps."""
     keep, removed = (np.ravel(settings.get(key, [])).astype(int) - 1 for key in ("keep", "remove"))
-    # A generated function does not say how many rows came after the last one kept.
     rows = int(np.max([*keep, *removed, *np.ravel(settings.get("xrows", [])) - 1], initial=0)) + 1
     if not len(keep) or min([*keep, *removed]) < 0 or rows > MAX_WIDTH:
         raise GaotError("Its removeconstantrows step does not list the rows to keep.")
-    choice = np.eye(rows)[keep]
+    choice: Floats = np.eye(rows)[keep]
+    return choice
+
+
+def _remove_constants(chain: Chain, settings: Mapping[str, Floats], reverse: bool) -> None:
+    choice = kept_rows(settings)
     if not reverse:
         chain.project(choice)
         return
-    constants = np.zeros(rows)
+    constants = np.zeros(choice.shape[1])
     constants[~choice.any(axis=0)] = np.ravel(settings["constants"])
     chain.project(choice.T, constants)

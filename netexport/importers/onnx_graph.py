@@ -1,6 +1,7 @@
 """A dense network in an ONNX file, as PyTorch, Keras, MATLAB and skl2onnx export them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,102 +9,138 @@ import numpy as np
 
 from gaot_formulas import GaotError
 from gaot_formulas.arrays import Floats
-from netexport.importers.chain import Chain
+from netexport.importers.chain import Chain, check_width
+from netexport.importers.onnx_tensors import SOME_ROWS, Tensor, side_by_side
 from netexport.network import Network
 
 try:
     import onnx
+    from onnx.reference import ReferenceEvaluator
 except ImportError:
     raise GaotError("Reading ONNX needs an extra: install gaot[onnx].") from None
 
 Attributes = dict[str, Any]
 
 _ACTIVATIONS = {"Tanh": "tansig", "Sigmoid": "logsig", "Relu": "relu"}
-_RESHAPES = ("Flatten", "Reshape", "Squeeze", "Unsqueeze")
+_RESHAPES = ("Flatten", "Reshape", "Squeeze", "Unsqueeze", "Identity")
+_MOVES = (*_RESHAPES, "Transpose", "Gather", "Slice", "Split", "ArrayFeatureExtractor")
+_JOINS = ("Concat", "FeatureVectorizer")
 _REALS = (onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE)
 _DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
-# What exporters do to weights before using them.
-_ON_CONSTANTS: dict[str, Callable[..., Any]] = {
-    "Constant": lambda given: next(iter(given.values())),
-    "Identity": lambda given, x: x,
-    "Cast": lambda given, x: x.astype(onnx.helper.tensor_dtype_to_np_dtype(given["to"])),
-    "Transpose": lambda given, x: np.transpose(x, given.get("perm")),
-    "Sqrt": lambda given, x: np.sqrt(x),
-    "Reciprocal": lambda given, x: 1 / x,
-    "Max": lambda given, x, y: np.maximum(x, y),
-    "Add": lambda given, x, y: x + y,
-    "Sub": lambda given, x, y: x - y,
-    "Mul": lambda given, x, y: x * y,
-    "Div": lambda given, x, y: x / y,
-}
+# What exporters do to weights and shapes before using them.
+_ON_CONSTANTS = (
+    *_MOVES,
+    *("Constant", "Cast", "Concat", "Shape", "ReduceProd", "Sqrt", "Reciprocal", "Max", "Neg"),
+    *("Add", "Sub", "Mul", "Div"),
+)
+# Exporters write the largest float32 for a side that is not clipped.
+_NO_BOUND = 1e38
+_MOST_ROWS = 10_000
 
 
 @np.errstate(all="ignore")
 def read(path: Path) -> Network:
     try:
-        graph = onnx.load(path).graph
+        model = onnx.load(path)
+        graph = model.graph
         constants = {t.name: onnx.numpy_helper.to_array(t) for t in graph.initializer}
     except onnx.checker.ValidationError:
         raise GaotError("Its weights are in a separate data file; put that beside it.") from None
     except Exception:  # protobuf and onnx raise many kinds of error on a damaged file.
         raise GaotError("It is damaged, or is no ONNX file.") from None
     inputs = [value for value in graph.input if value.name not in constants]
-    if len(inputs) != 1 or len(graph.output) != 1:
-        raise GaotError(
-            f"It has {len(inputs)} input and {len(graph.output)} output tensors; export it with "
-            "one of each, with a row for each sample."
-        )
-    chain, current = Chain(_width(inputs[0])), inputs[0].name
+    _check_for_missing_means(graph, inputs)
+    known: dict[str, Any] = constants | _input_tensors(inputs)
+    versions = {opset.domain: opset.version for opset in model.opset_import}
     for node in graph.node:
         try:
-            current = _take(node, chain, current, constants)
+            known.update(zip(node.output, _results(node, known, versions), strict=False))
         except GaotError:
             raise
-        except (IndexError, KeyError, StopIteration, TypeError, ValueError):
+        except Exception:  # ONNX's evaluator raises many kinds of error too.
             raise GaotError(f"Its {node.op_type!r} node has parts that do not fit.") from None
-    if current != graph.output[0].name:
+    outputs: list[Any] = [known.get(output.name) for output in graph.output]
+    if not outputs or not all(isinstance(output, Tensor) for output in outputs):
         raise GaotError("Its output is not the end of its chain of layers.")
-    return chain.network("imported ONNX network")
+    network = side_by_side(outputs, are_outputs=True).chain.network("imported ONNX network")
+    # skl2onnx writes the column "Water (kg/m3)" as Water__kg_m3_.
+    names = [value.name.split("__")[0].strip("_") for value in inputs]
+    is_one_each = len(set(names) - {""}) == len(network.inputs) > 1
+    return network.named(names) if is_one_each else network
 
 
-def _width(tensor: Any) -> int | None:
-    sizes = [dimension.dim_value for dimension in tensor.type.tensor_type.shape.dim]
-    if any(size != 1 for size in sizes[1:-1]):
+def _check_for_missing_means(graph: Any, inputs: list[Any]) -> None:
+    """Keras exports the mean and variance of a Normalization layer as further inputs."""
+    statistics = {n.input[-1] for n in graph.node if n.op_type in ("Sub", "Sqrt") and n.input}
+    if any(value.name in statistics for value in inputs[1:]):
+        raise GaotError(
+            "It takes the means of its inputs as inputs too, as Keras exports a Normalization "
+            "layer, so their numbers are not in the file. Replace that layer with "
+            "keras.layers.Rescaling(scale=1 / std, offset=-mean / std), and export it again."
+        )
+
+
+def _input_tensors(inputs: list[Any]) -> dict[str, Tensor]:
+    """Several inputs, as for the columns of a DataFrame, are taken side by side."""
+    shapes = [[d.dim_value for d in value.type.tensor_type.shape.dim] for value in inputs]
+    if any(size != 1 for shape in shapes for size in shape[1:-1]):
         raise GaotError("Its input is an image or a sequence, not one row of numbers.")
-    return sizes[-1] or None if len(sizes) > 1 else None
+    widths = [shape[-1] if len(shape) > 1 else int(len(inputs) > 1) for shape in shapes]
+    if len(inputs) == 1 and widths[0] < 1:
+        return {inputs[0].name: Tensor.of(Chain(), SOME_ROWS)}
+    if not inputs or min(widths) < 1:
+        raise GaotError("It does not say how many values each of its inputs has.")
+    check_width(sum(widths))
+    rows = shapes[0][0] if shapes[0] and 0 < shapes[0][0] <= _MOST_ROWS else SOME_ROWS
+    whole = Tensor.of(Chain(sum(widths)), rows)
+    parts = np.split(whole.places, np.cumsum(widths)[:-1], axis=1)
+    return {
+        value.name: replace(whole, places=part.reshape(rows, *shape[1:]))
+        for value, shape, part in zip(inputs, shapes, parts, strict=True)
+    }
 
 
-def _take(node: Any, chain: Chain, current: str, constants: dict[str, Any]) -> str:
-    """Applies a node, and returns the name of the value that flows on."""
+def _results(node: Any, known: dict[str, Any], versions: dict[str, int]) -> list[Any]:
+    """A Tensor or a constant for each of the node's outputs."""
     kind = node.op_type if node.domain in _DOMAINS else f"{node.domain}.{node.op_type}"
     given = {a.name: onnx.helper.get_attribute_value(a) for a in node.attribute}
-    if isinstance(given.get("value"), onnx.TensorProto):
-        given["value"] = onnx.numpy_helper.to_array(given["value"])
-    flowing = [name for name in node.input if name and name not in constants]
-    values = [constants.get(name) for name in node.input]
+    values = [known[name] if name else None for name in node.input]
+    flowing = [value for value in values if isinstance(value, Tensor)]
+
+    def evaluated() -> list[Any]:
+        arrays = (value.places if isinstance(value, Tensor) else value for value in values)
+        feeds: Any = dict(zip(node.input, arrays, strict=True))
+        return [np.asarray(a) for a in ReferenceEvaluator(node, versions).run(None, feeds)]
+
     if not flowing and kind in _ON_CONSTANTS:
-        constants[node.output[0]] = np.asarray(_ON_CONSTANTS[kind](given, *values))
-        return current
-    if kind not in (*_OPERATIONS, *_ACTIVATIONS, *_RESHAPES):
+        return evaluated()
+    if kind not in (*_OPERATIONS, *_ACTIVATIONS, *_MOVES, *_JOINS, "Shape"):
         raise GaotError(
             f"It uses the operator {kind!r}; supported are dense layers with Tanh, Sigmoid or "
             "Relu, and scaling."
         )
-    if flowing != [current]:
+    data = flowing[0]
+    if kind in _JOINS and len(flowing) == len(values):
+        if given.get("axis", -1) not in (-1, max(1, data.places.ndim - 1)):
+            raise GaotError("A Concat node mixes the values of different rows.")
+        return [side_by_side(flowing)]
+    if len(flowing) > 1 or kind in _JOINS:
         raise GaotError(f"It branches at a {kind} node; each layer must feed the next one only.")
-    if node.input[0] != current and kind not in ("Add", "Sub", "Mul"):
+    if values[0] is not data and kind not in ("Add", "Sub", "Mul"):
         raise GaotError(f"Its {kind} node takes the data second, as no dense layer does.")
+    if kind in _RESHAPES and data.places is None:
+        return [data]
+    if kind in (*_MOVES, "Shape"):
+        if data.places is None:
+            raise GaotError("It does not say how many values its input has.")
+        return [a if kind == "Shape" else replace(data, places=a) for a in evaluated()]
+    chain = data.in_order()
     if kind in _ACTIVATIONS:
         chain.activate(_ACTIVATIONS[kind])
-    elif kind in _OPERATIONS:
-        _OPERATIONS[kind](chain, given, *(v if v is None else v.astype(float) for v in values))
-    elif kind == "Reshape" and _mixes_rows(constants[node.input[1]], chain.width):
-        raise GaotError("A Reshape node mixes the values of different rows.")
-    return str(node.output[0])
-
-
-def _mixes_rows(shape: Any, width: int | None) -> bool:
-    return width is not None and shape[-1] not in (-1, 0, width) and width != 1
+    else:
+        parts = (None if v is None or v is data else v.astype(float) for v in values)
+        _OPERATIONS[kind](chain, given, *parts)
+    return [data.following(chain)]
 
 
 def _row(constant: Floats) -> Floats:
@@ -146,6 +183,12 @@ def _cast(chain: Chain, given: Attributes, _: None) -> None:
         raise GaotError("It rounds its values to integers or half precision; export it in float.")
 
 
+def _clip(chain: Chain, given: Attributes, _: None, low: Any = None, high: Any = None) -> None:
+    low = given.get("min", -np.inf) if low is None else low.item()
+    high = given.get("max", np.inf) if high is None else high.item()
+    chain.clip(low if low > -_NO_BOUND else -np.inf, high if high < _NO_BOUND else np.inf)
+
+
 def _dropout(chain: Chain, given: Attributes, _: None, ratio: Any = 0, training: Any = 0) -> None:
     if training:
         raise GaotError("It was exported in training mode; call model.eval() first.")
@@ -164,5 +207,7 @@ _OPERATIONS: dict[str, Callable[..., None]] = {
     "Scaler": _scaler,
     "Cast": _cast,
     "Dropout": _dropout,
-    "Identity": lambda chain, given, _: None,
+    "Clip": _clip,
+    "Max": lambda chain, given, _, low: _clip(chain, given, None, low),
+    "Min": lambda chain, given, _, high: _clip(chain, given, None, None, high),
 }

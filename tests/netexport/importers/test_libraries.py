@@ -152,6 +152,38 @@ GRAPHS = {
         ("Add", [(1,), "."]),
         ("Identity", ["."]),
     ),
+    "x.view(x.size(0), -1)": graph(
+        ("Shape", ["."]),
+        ("Gather", [".", 0]),
+        ("Unsqueeze", [".", [0]]),
+        ("Concat", [".", [-1]], {"axis": 0}),
+        ("Reshape", ["x", "."]),
+        ("MatMul", [".", (3, 2)]),
+    ),
+    "a final clip": graph(("MatMul", [".", (3, 2)]), ("Clip", [".", -0.5, 1.0])),
+    "a final ceiling": graph(("MatMul", [".", (3, 2)]), ("Clip", [".", "", 1.0])),
+    "one output": graph(("MatMul", [".", (3, 4)]), ("Gather", [".", -2], {"axis": 1})),
+    "two outputs, clipped": graph(
+        ("MatMul", [".", (3, 4)]),
+        ("Clip", [".", 0.0]),
+        ("Gather", [".", [3, 0]], {"axis": -1}),
+    ),
+    "a slice": graph(("MatMul", [".", (3, 4)]), ("Tanh", ["."]), ("Slice", [".", [1], [3], [1]])),
+    "clips inside": graph(
+        ("Clip", [".", -1.0, 2.0]),
+        ("MatMul", [".", (3, 2)]),
+        ("Clip", [".", "", 0.5]),
+        ("Add", [".", (2,)]),
+        ("Clip", [".", -0.25]),
+        ("Mul", [".", (2,)]),
+    ),
+    "two heads": graph(
+        ("MatMul", [".", (3, 4)]),
+        ("Tanh", ["."]),
+        ("Gemm", [".", (4, 1), (1,)]),
+        ("Gemm", ["v1", (4, 2), (2,)]),
+        ("Concat", [".", "v2"], {"axis": 1}),
+    ),
     "as skl2onnx writes": graph(
         ("Scaler", ["."], {"domain": "ai.onnx.ml", "offset": [1.0, 2, 3], "scale": [0.5, 2, 1]}),
         ("Cast", ["."], {"to": onnx.TensorProto.DOUBLE}),
@@ -170,7 +202,7 @@ def test_onnx_graphs(name, tmp_path):
     (expected,) = ReferenceEvaluator(GRAPHS[name]).run(None, {"x": X})
     onnx.save(GRAPHS[name], tmp_path / "n.onnx")
     network = load_network(tmp_path / "n.onnx")
-    for k, column in enumerate(expected.T):
+    for k, column in enumerate(expected.reshape(40, -1).T):
         assert column.std() > 1e-3
         assert network.to_formula(k).predict(X) == pytest.approx(column, abs=1e-12)
 
@@ -183,7 +215,11 @@ def test_onnx_graphs(name, tmp_path):
         (graph(("MatMul", [".", (4, 3)])), "does not fit the 3 inputs"),
         (graph(("Div", [(3,), "."])), "data second"),
         (graph(("Add", [".", (3, 1)])), "differs from row to row"),
-        (graph(("Reshape", [".", [-1, 1]])), "mixes"),
+        (graph(("Reshape", [".", [-1, 1]]), ("MatMul", [".", (1, 2)])), "mixes"),
+        (graph(("MatMul", [".", (3, 2)]), ("Gather", [".", 0], {"axis": 0})), "mixes"),
+        (graph(("MatMul", [".", (3, 2)]), ("Transpose", ["."])), "mixes"),
+        (graph(("Tanh", ["."]), ("Concat", [".", "x"], {"axis": 1})), "branches"),
+        (graph(("Concat", [".", "x"], {"axis": 0})), "mixes"),
         (graph(("Cast", ["."], {"to": onnx.TensorProto.INT64})), "integers"),
         (graph(("Relu", ["."]), shape=(1, 8, 8)), "image or a sequence"),
         (graph(("Identity", ["."])), "no layer"),
@@ -194,6 +230,35 @@ def test_onnx_graphs(name, tmp_path):
 def test_unsupported_graphs(model, message, tmp_path):
     onnx.save(model, tmp_path / "n.onnx")
     with pytest.raises(GaotError, match=message):
+        load_network(tmp_path / "n.onnx")
+
+
+@pytest.mark.parametrize("outputs", [1, 2])
+@pytest.mark.parametrize("as_frame", [True, False])
+@pytest.mark.parametrize("by_column", [True, False])
+def test_exports_of_skl2onnx(outputs, as_frame, by_column, tmp_path):
+    skl2onnx = pytest.importorskip("skl2onnx")
+    X, y = load_dataset("slump")
+    X = X[["Water", "Fly ash", "Cement"]].set_axis(["Water (kg/m3)", "Fly ash", "C"], axis=1)
+    X = X.astype(np.float32).astype({"C": int})
+    given = X if as_frame else X.to_numpy(np.float32)
+    scaler = scalers.StandardScaler()
+    if by_column:
+        parts = [(make_pipeline(scaler, PCA(1)), [2, 0]), (scalers.MinMaxScaler(), [1])]
+        scaler = make_column_transformer(*parts)
+    model = make_pipeline(scaler, mlp()).fit(given, np.c_[y, -y] if outputs == 2 else y)
+    onnx.save(skl2onnx.to_onnx(model, given[:1]), tmp_path / "n.onnx")
+    network = load_network(tmp_path / "n.onnx")
+    ours = network.predict(X[X.columns[::-1]] if as_frame else given)
+    assert ours == pytest.approx(model.predict(given), abs=1e-4)
+
+
+def test_keras_normalization_whose_means_are_inputs(tmp_path):
+    model = graph(("Sub", [".", "normalization/Sub/y:0"]), ("MatMul", [".", (3, 1)]))
+    mean = helper.make_tensor_value_info("normalization/Sub/y:0", onnx.TensorProto.DOUBLE, (1, 3))
+    model.graph.input.append(mean)
+    onnx.save(model, tmp_path / "n.onnx")
+    with pytest.raises(GaotError, match=r"Normalization.*Rescaling"):
         load_network(tmp_path / "n.onnx")
 
 

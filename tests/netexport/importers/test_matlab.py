@@ -84,7 +84,7 @@ def test_a_network_inside_a_struct_with_other_processing(tmp_path):
 
 def test_choosing_among_networks(tmp_path):
     savemat(tmp_path / "a.mat", {"nets": cell(net(), net(layers=layers("logsig", "poslin")))})
-    with pytest.raises(GaotError, match=r"--variable: nets\{1\}, nets\{2\}"):
+    with pytest.raises(GaotError, match=r"`variable`: nets\{1\}, nets\{2\}"):
         load_network(tmp_path / "a.mat")
     second = load_network(tmp_path / "a.mat", variable="nets{2}")
     assert second.predict([[7, 30, 9]]) == pytest.approx(200 + 100 / (1 + np.exp(0.5)))
@@ -216,6 +216,18 @@ def test_generated_functions_give_what_octave_computes(tmp_path):
         ours = formula.predict([[200, 5, 170], [350, 5, 230]])
         assert ours == pytest.approx(np.array(printed.split(), dtype=float), abs=1e-12)
         assert (formula.output.low, formula.output.high) == (0, 29)
+
+
+@pytest.mark.parametrize("size", ["Each X{1,ts} = Qx4", "x = 4xQ"])
+def test_constant_inputs_keep_their_places_and_the_others_their_ranges(size, tmp_path):
+    (tmp_path / "net.m").write_text(CELL_FORM)
+    (tmp_path / "four.m").write_text(CELL_FORM.replace("%#ok", f"% {size} matrix, input #1\n%#ok"))
+    three, four = (load_network(tmp_path / name) for name in ("net.m", "four.m"))
+    ranges = [(137, 374), (None, None), (160, 240), (None, None)]
+    assert [(v.low, v.high) for v in four.inputs] == ranges
+    assert four.to_formula().predict([[200, 5, 170, 9]]) == pytest.approx(
+        three.predict([[200, 5, 170]])
+    )
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ rest that the user gave.
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from itertools import groupby
 from typing import Annotated, Any, get_origin
 
@@ -26,7 +27,7 @@ def with_options(name: str, command: Callable[..., None]) -> Callable[..., None]
     rows = {_key(row): row for row in settings_of(name)}
 
     def run(**typed: Any) -> None:
-        with spelling(as_flags):
+        with spelling(partial(as_flags, command=name)):
             table: dict[str, Any] = {}
             values = {r.name: r.default for r in rows.values() if r.name in own}
             for key, row in rows.items():

@@ -8,7 +8,7 @@ from gaot.cli.common import FormulaArgument, assignments
 
 
 def command(
-    formula: FormulaArgument, to: list[str], as_steps: bool, out: Path | None, overwrite: bool
+    formula: FormulaArgument, units: list[str], as_steps: bool, out: Path | None, overwrite: bool
 ) -> None:
     """Write a formula in other units, with the same physical predictions."""
     from gaot.report.folders import choose_folder
@@ -16,9 +16,9 @@ def command(
     from gaot_formulas import Formula, progress
 
     original = Formula.load(formula)
-    is_system = len(to) == 1 and "=" not in to[0]
+    is_system = len(units) == 1 and "=" not in units[0]
     converted = original.convert(
-        to[0] if is_system else assignments(to, "to", "Slump=in"), not as_steps
+        units[0] if is_system else assignments(units, "units", "Slump=in"), not as_steps
     )
     folder = choose_folder(
         out, f"{original.output.symbol}-converted", overwrite, "convert", [formula]

@@ -38,7 +38,8 @@ def command(
         try:
             typer.echo("\n".join(["", *fit_lines(result, screen_width())]))
         finally:
-            result.save(folder, overwrite, data.summary)
+            with progress.showing(True):
+                result.save(folder, overwrite, data.summary)
     echo_files(folder)
     if result.interrupted:
         raise typer.Exit(_STOPPED)

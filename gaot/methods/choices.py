@@ -16,7 +16,7 @@ def choices(setting: Setting) -> Sequence[str]:
             from gaot.evolution.genes import CODES, PAPER_OPERATORS
 
             return [n for n in CODES if setting.name == "forbid" or n not in PAPER_OPERATORS]
-        case "to" | "targets" if setting.commands != "convert":
+        case "to" | "targets":
             from gaot_formulas.exports import TARGETS
 
             return tuple(TARGETS)

@@ -5,21 +5,22 @@ from typing import Any
 
 from gaot.options.kinds import quoted
 from gaot.options.setting import Setting
-from gaot.options.table import SETTINGS
+from gaot.options.table import SETTINGS, settings_of
 
 # Python's names for what the command line gives by another setting.
 _GIVEN_BY = {"groups": "group", "sample_weight": "weights", "random_state": "seed"}
 _TRENDS = {"increasing": 1, "decreasing": -1}
 
 
-def as_flags(name: str, value: Any = ...) -> str:
+def as_flags(name: str, value: Any = ..., command: str = "") -> str:
     """The command line's speller: `--hidden` or, with a value, `--hidden 8,4`."""
     if name == "monotonic" and value is ...:
         return " or ".join(map(as_flags, _TRENDS))
     if name == "monotonic":
         columns = {n: [c for c in value if value[c] == sign] for n, sign in _TRENDS.items()}
         return " ".join(as_flags(n, listed) for n, listed in columns.items() if listed)
-    rows = [row for row in SETTINGS if row.name == _GIVEN_BY.get(name, name) and row.flags]
+    named = [row for row in SETTINGS if row.name == _GIVEN_BY.get(name, name) and row.flags]
+    rows = [row for row in named if row in settings_of(command)] or named
     if not rows:
         return name if value is ... else f"{name}={value!r}"
     if value is ...:
@@ -39,7 +40,7 @@ def command_line(command: str, arguments: Iterable[Any], values: Mapping[Setting
             continue
         if not row.flags and row.name != "monotonic":
             raise ValueError(f"The command line has no option for {row.name}.")
-        words.append(as_flags(row.name, value))
+        words.append(as_flags(row.name, value, command))
     return " ".join(words)
 
 

@@ -9,7 +9,7 @@ from gaot.options.kinds import Kind, quoted
 from gaot_formulas.errors import GaotError, spell
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Setting:
     """`label` and `group` are for forms, and `example` is a value as it would be typed.
 

@@ -43,7 +43,7 @@ COLUMN_SETTINGS = _group(
       "Keep rows that look like mistakes.", commands="fit compare describe"),
     S("symbols", k.pairs(k.TEXT), {}, "Symbols", "Water=w", "A column's symbol.", "--symbol"),
     S("units", k.pairs(k.TEXT), {}, "Units", "Slump=cm", "A quantity's unit, where it has none.",
-      "--unit", f"{_CHOOSERS} parse"),
+      "--unit", f"{_CHOOSERS} predict parse"),
 )
 READING_SETTINGS = _group(
     "Reading the file", f"{_CHOOSERS} predict export",
@@ -198,8 +198,8 @@ _OTHER = _group(
     "Verifying, converting and parsing", "verify",
     S("targets", k.WORDS, (), "Exports", "c,excel", "Only these of {choices}.", "--to"),
     S("points", k.WHOLE, 200, "Points", "500", "How many points to try."),
-    S("to", k.TEXTS, None, "Units", "us", "us or si; or a pair, such as kg/m3=lb/yd3 or Slump=in.",
-      commands="convert", is_required=True),
+    S("units", k.TEXTS, None, "Units", "us",
+      "us or si; or a pair, such as kg/m3=lb/yd3 or Slump=in.", "--to", "convert", is_required=True),
     S("as_steps", k.SWITCH, False, "Convert in steps", "",
       "Keep the constants, and convert in separate steps.", commands="convert"),
     S("ranges", k.pairs(k.RANGE), None, "Valid ranges", "W=150:220", "An input's valid range.",

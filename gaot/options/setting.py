@@ -1,7 +1,7 @@
 """One setting, and its value from text, as text, and checked."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from reprlib import repr as short_repr
 from typing import Any, Literal
 
@@ -16,7 +16,8 @@ class Setting:
     `flag` is the name with dashes unless it is given; "" keeps the setting to Python. A switch's
     flag turns its default round. `commands` take it; None is all those of its group.
     A method that cannot meet a "requirement" must not give the formula. A "hint" steers one kind of
-    search: some method must use it, and the others may still compete.
+    search: some method must use it, and the others may still compete. `own_defaults` are those
+    of estimators that differ, by class name.
     """
 
     name: str
@@ -29,6 +30,7 @@ class Setting:
     commands: str | None = None
     role: Literal["requirement", "hint", ""] = ""
     is_required: bool = False
+    own_defaults: Mapping[str, Any] = field(default_factory=dict)
     group: str = ""
 
     @property

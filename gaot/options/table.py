@@ -5,7 +5,9 @@ In a help text, {choices} stands for the names in a registry; see `gaot.methods.
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from os import PathLike
+from os.path import exists
 from typing import Any
 
 from gaot.options import kinds as k
@@ -14,7 +16,7 @@ from gaot.options.setting import Setting as S
 _CHOOSERS = "fit compare describe reproduce import"
 _MEETS, _STEERS = "requirement", "hint"
 _AMOUNTS = k.pairs(k.ANYTHING, in_one_text=True)
-_METHODS = replace(k.WORDS, admits=k.ANYTHING.admits)
+_METHODS = replace(k.WORDS, admits=k.ANYTHING.admits, read=partial(k.split_names, is_name=exists))
 
 
 def _group(title: str, commands: str, *rows: S, role: Any = "") -> list[S]:
@@ -76,7 +78,8 @@ _STUDY = _group(
     S("forms", replace(k.TEXTS, admits=k.ANYTHING.admits), (), "Known equations", "a/b^(W/C)",
       "An equation, whose named constants are fitted, or a saved formula.", "--form", "compare"),
     S("correction", k.choice("factor", "term"), None, "Correction", "factor",
-      "Evolve a factor or a term for the known equation.", commands="fit compare"),
+      "Evolve a factor or a term for the known equation.", commands="fit compare",
+      own_defaults={"GAOTRegressor": "factor"}),
 ) + _group(
     "Testing", "fit",
     S("holdout", k.NUMBER, None, "Share held out", "0.3",
@@ -94,18 +97,20 @@ _STUDY = _group(
 _METHOD = _group(
     "What the formula must meet", "fit compare",
     S("max_size", k.COUNT, None, "Largest size", "30",
-      "The most numbers, symbols and operations. By default 30 for a sum of trees, or 45 for a "
-      "correction; trees take up to 150."),
+      "The most numbers, symbols and operations. A sum of trees has 30 by default, or 45 as a "
+      "correction, and at most 150. A network is pruned to fit."),
     S("increasing", k.COLUMNS, (), "Rises with", "A,B", "The result must not fall as these rise."),
     S("decreasing", k.COLUMNS, (), "Falls with", "A,B", "The result must not rise as these rise."),
     S("monotonic", k.pairs(k.SIGN), None, "Trends", "Water=1",
       "The same trends, as +1 or -1 by input.", ""),
     S("bounds", k.BOUNDS, "auto", "Floor and ceiling", "0:30",
       "The result's floor and ceiling: 0: is a floor alone, and none is neither. By default, "
-      "where the measurements pile up; a known equation gets none."),
+      "where the measurements pile up; a known equation gets none.",
+      own_defaults={"FormRegressor": None}),
     S("valid_range", k.pairs(k.RANGE), None, "Valid ranges", "Water=150:250",
       "Widen the range of an input over which the formula must be sound."),
-    S("forbid", k.WORDS, (), "Never use", "pow,ln", "Operators not to use."),
+    S("forbid", k.WORDS, (), "Never use", "pow,ln",
+      "Operators not to use: {choices}. A network needs its activation."),
     S("units", k.SWITCH, False, "Consistent units", "",
       "Only dimensionally consistent formulas. Trees only.", "--consistent-units"),
     S("loss", k.choice("squared", "relative", "log", "robust"), "squared", "Errors", "log",
@@ -124,8 +129,9 @@ _METHOD = _group(
     S("operators", k.WORDS, (), "Also use", "sqrt,exp", "More operators for trees: {choices}."),
     S("effort", k.POSITIVE, 1.0, "Effort", "3", "Make the tree search this many times as long."),
     S("time_limit", k.POSITIVE, None, "Time limit", "60",
-      "Seconds, in place of the effort: for all of fit's tree searches together, or for each of "
-      "compare's. The result then depends on the computer."),
+      "Seconds, in place of the effort, and compilation apart. fit gives half to the tree search "
+      "and half to its folds; compare gives them to each search. The result then depends on the "
+      "computer."),
     S("mode", k.choice("sum", "paper"), "sum", "Trees", "paper",
       "sum is the method gaot, and paper is gaot-paper.", ""),
     S("degree", k.WHOLE, 1, "Degree", "2", "0, 1 or 2: the method mean, linear or quadratic.", ""),
@@ -165,8 +171,8 @@ _RUNNING = _group(
       commands=f"{_CHOOSERS} parse convert predict export design"),
     S("seed", k.SEED, 0, "Seed", "1", "The same seed gives the same result.",
       commands="fit compare reproduce verify"),
-    S("n_jobs", k.WHOLE, -1, "Cores", "2", "Cores to use; -1 is all of them.",
-      "--jobs"),
+    S("n_jobs", k.WHOLE, -1, "Cores", "2", "Cores to use; -1 is all of them.", "--jobs",
+      own_defaults={"GAOTRegressor": 1, "AutoRegressor": 1}),
     S("scheduler", k.TEXT, None, "Scheduler", "ADDRESS", "Run on this Dask scheduler's workers.",
       commands="compare reproduce"),
     S("cache", k.either(k.SWITCH, str | PathLike, "True, False or a folder"), True, "Keep runs", "",
@@ -199,7 +205,8 @@ _OTHER = _group(
     S("targets", k.WORDS, (), "Exports", "c,excel", "Only these of {choices}.", "--to"),
     S("points", k.WHOLE, 200, "Points", "500", "How many points to try."),
     S("units", k.TEXTS, None, "Units", "us",
-      "us or si; or a pair, such as kg/m3=lb/yd3 or Slump=in.", "--to", "convert", is_required=True),
+      "us or si; or a pair, such as kg/m3=lb/yd3 or Slump=in.", "--to", "convert",
+      is_required=True),
     S("as_steps", k.SWITCH, False, "Convert in steps", "",
       "Keep the constants, and convert in separate steps.", commands="convert"),
     S("ranges", k.pairs(k.RANGE), None, "Valid ranges", "W=150:220", "An input's valid range.",

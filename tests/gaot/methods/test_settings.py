@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+import gaot
+from gaot import GaotError, TableOptions
+from gaot.methods.lineup import Lineup
+from gaot.methods.registry import AUTO_METHODS
+from gaot.options import METHOD_SETTINGS
+from study_cases import made_table
+
+pytestmark = pytest.mark.usefixtures("few_folds")
+X, y = made_table(30)
+
+
+def lineup(*methods, **settings):
+    chosen = Lineup(X, y, settings, 0)
+    for method in methods:
+        chosen.add(method)
+    chosen.offer(() if methods else AUTO_METHODS)
+    chosen.check()
+    return chosen.contenders
+
+
+def test_an_estimators_own_parameter_goes_through_fit():
+    result = gaot.fit(X, y, method="lm", activation="relu", hidden=2, iterations=5, n_jobs=1)
+    assert {step.activation for step in result.formula.steps} == {"relu"}
+
+
+def test_a_parameter_that_tells_methods_apart_chooses_the_method():
+    assert list(lineup("net", trainer="pso")) == ["pso"]
+    assert list(lineup("lm", trainer="lm")) == ["lm"]
+    assert list(lineup(degree=2, mode="paper")) == ["mean", "quadratic", "gaot-paper", "net"]
+    with pytest.raises(GaotError, match="`trainer='pso'` has no effect on lm"):
+        lineup("lm", trainer="pso")
+    with pytest.raises(GaotError, match="no degree 3"):
+        lineup("linear", degree=3)
+
+
+def test_a_network_needs_the_operator_of_its_activation():
+    assert lineup("net", activation="relu", forbid="tanh")
+    with pytest.raises(GaotError, match="`forbid='max'`"):
+        lineup("net", activation="relu", forbid="max")
+
+
+def test_numpy_values_are_settings_too():
+    settings = {"bounds": np.array([0, 99]), "max_size": np.int64(9), "rounding": np.False_}
+    estimator = lineup("linear", increasing=X.columns[:1], **settings)["linear"].estimator
+    assert (estimator.max_size, estimator.monotonic) == (9, {X.columns[0]: 1})
+
+
+@pytest.mark.parametrize("name", sorted(METHOD_SETTINGS.keys() - {"base", "random_state"}))
+@pytest.mark.parametrize("value", [object(), [[None]], {"x": object}, -1.5, np.ones((2, 2))])
+def test_a_wrong_type_is_refused_by_its_python_name(name, value):
+    if (name, type(value)) == ("trainer_settings", dict):
+        return
+    with pytest.raises(GaotError, match=f"`{name}` must be") as refusal:
+        gaot.fit(X, y, **{name: value})
+    assert refusal.value.setting == name
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"header_row": "2"}, {"inputs": [1]}, {"units": ["kg"]}, {"transpose": "no"}, {"target": 3}],
+)
+def test_table_options_refuse_a_wrong_type(settings):
+    with pytest.raises(GaotError, match=f"`{next(iter(settings))}` must be"):
+        TableOptions(**settings)

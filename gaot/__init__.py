@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gaot.api import compare as compare
+    from gaot.api import fit as fit
     from gaot.design import GoalsNotMet as GoalsNotMet
     from gaot.design import design_mix as design_mix
     from gaot.evolution.operation_tree import OperationTree as OperationTree
     from gaot.evolution.regressor import GAOTRegressor as GAOTRegressor
     from gaot.methods.forms import FormRegressor as FormRegressor
     from gaot.methods.regression import PolynomialRegressor as PolynomialRegressor
+    from gaot.report.papers import reproduce as reproduce
     from gaot.studies.automatic import AutoRegressor as AutoRegressor
-    from gaot.studies.comparison import compare as compare
     from gaot.studies.description import describe as describe
-    from gaot.studies.fitting import fit as fit
-    from gaot.studies.papers import reproduce as reproduce
     from gaot.tables.options import TableOptions as TableOptions
     from gaot.tables.reading import read_table as read_table
     from gaot.tables.reading.datasets import load_dataset as load_dataset
@@ -34,10 +34,10 @@ _MODULE_OF = {
     "TableOptions": "gaot.tables.options",
     "GoalsNotMet": "gaot.design",
     "design_mix": "gaot.design",
-    "compare": "gaot.studies.comparison",
+    "compare": "gaot.api",
     "describe": "gaot.studies.description",
-    "reproduce": "gaot.studies.papers",
-    "fit": "gaot.studies.fitting",
+    "reproduce": "gaot.report.papers",
+    "fit": "gaot.api",
     "load_dataset": "gaot.tables.reading.datasets",
     "load_measurements": "gaot.tables.selecting.measurements",
     "read_table": "gaot.tables.reading",
@@ -47,10 +47,12 @@ __all__ = [name for name in _MODULE_OF if not name.startswith("_")]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "verify":
+        return import_module("gaot.verify")
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'gaot' has no attribute {name!r}")
     return getattr(import_module(_MODULE_OF[name]), name)
 
 
 def __dir__() -> list[str]:
-    return list(_MODULE_OF)
+    return [*_MODULE_OF, "verify"]

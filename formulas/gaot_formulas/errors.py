@@ -51,6 +51,11 @@ def spell(setting: str, value: Any = ...) -> str:
     return _speller.get()(setting, value)
 
 
+def current_speller() -> Speller:
+    """To hand on to another thread or process."""
+    return _speller.get()
+
+
 @contextmanager
 def spelling(speller: Speller) -> Iterator[None]:
     """Inside the block, messages name settings in a front end's own way."""

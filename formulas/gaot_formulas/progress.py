@@ -84,10 +84,6 @@ def _current_watcher() -> Watcher:
     return span.job.watcher if span else _watcher.get() or default_watcher()
 
 
-def is_watched() -> bool:
-    return type(_current_watcher()) is not Watcher
-
-
 @contextmanager
 def task(description: str, *, stoppable: bool = True) -> Iterator[Report]:
     """Yields `report(fraction_done, detail)`, which may raise Stopped if it is `stoppable`.

@@ -56,7 +56,7 @@ def screen_width() -> int:
     return max(40, min(shutil.get_terminal_size((101, 24)).columns - 1, 120))
 
 
-def echo_files(folder: Path) -> None:
+def echo_files(folder: Path, has_measurements: bool = True) -> None:
     """Says what the files in a result folder are for."""
     uses = {
         "report.html": "open this first: charts, a calculator, and the formula to copy",
@@ -75,3 +75,5 @@ def echo_files(folder: Path) -> None:
     for name, use in uses.items():
         if (folder / name).exists():
             typer.echo(f"  {name + '/' * (folder / name).is_dir():<16} {use}")
+    if has_measurements and (folder / "formula.xlsx").exists():
+        typer.echo("The workbook holds your measurements, and the report plots them.")

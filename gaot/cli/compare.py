@@ -22,22 +22,15 @@ def command(
     folder = choose_folder(out, f"{Path(table).stem}-compare", overwrite, "compare", sources)
     data = read_measurements(table, options)
 
-    from gaot.report.summaries import comparison_lines
-    from gaot.studies.comparison import compare
+    from gaot.api import compare
     from gaot_formulas import progress
+    from gaot_formulas.watchers import Terminal
 
-    with progress.showing(True):
+    with progress.watching(Terminal(typer.echo)):
         with resumable(settings.get("cache", True)):
-            result = compare(
-                data.X,
-                data.y,
-                groups=data.groups,
-                table_name=data.name,
-                notify=typer.echo,
-                **settings,
-            )
+            result = compare(data, **settings)
         try:
-            typer.echo("\n".join(["", *comparison_lines(result, screen_width())]))
+            typer.echo("\n".join(["", *result.lines(screen_width())]))
         finally:
-            result.save(folder, overwrite, data.summary)
+            result.save(folder, overwrite)
     echo_files(folder)

@@ -25,5 +25,5 @@ def command(
     )
     typer.echo(converted.to_text())
     with progress.showing(True):
-        write_results(folder, converted, overwrite=overwrite)
+        write_results(folder, converted, overwrite=overwrite, command="convert")
     typer.echo(f"Wrote {folder}")

@@ -15,9 +15,10 @@ def command(table: TableArgument, options: TableOptions, out: Path | None, overw
     folder = choose_folder(out, f"{Path(table).stem}-describe", overwrite, "describe", [table])
     data = read_measurements(table, options, min_rows=3)
 
-    from gaot.studies.description import description
+    from gaot.report.description import description
+    from gaot.studies.sample import sample_of
 
-    write_up = description(data.X, data.y)
+    write_up = description(sample_of(data))
     typer.echo("\n".join(["", *write_up.lines(screen_width())]))
     write_up.save(folder, overwrite)
     typer.echo(

@@ -24,22 +24,18 @@ def command(
     folder = choose_folder(out, f"{Path(table).stem}-fit", overwrite, "fit", sources)
     data = read_measurements(table, options)
 
-    from gaot.report.summaries import fit_lines
-    from gaot.studies.fitting import fit
+    from gaot.api import fit
     from gaot_formulas import progress
     from gaot_formulas.watchers import Terminal
 
     terminal = Terminal(typer.echo)
     with progress.watching(terminal), terminal.stopping_on_ctrl_c():
-        result = fit(
-            data.X, data.y, groups=data.groups, table_name=data.name, notify=typer.echo, **settings
-        )
+        result = fit(data, **settings)
         # Saved even if the lines cannot be printed, as when a pipe has closed.
         try:
-            typer.echo("\n".join(["", *fit_lines(result, screen_width())]))
+            typer.echo("\n".join(["", *result.lines(screen_width())]))
         finally:
-            with progress.showing(True):
-                result.save(folder, overwrite, data.summary)
+            result.save(folder, overwrite)
     echo_files(folder)
     if result.interrupted:
         raise typer.Exit(_STOPPED)

@@ -40,11 +40,12 @@ def command(
     )
     options = replace(options, target=",".join(options.target or ()) or None)
 
-    from gaot.studies.imported import import_network, save
+    from gaot.report.imported import imported_lines, save
+    from gaot.studies.imported import import_network
     from gaot_formulas import progress
 
     with progress.showing(True):
         results = import_network(network, table, options, **settings)
-        typer.echo("\n\n".join("\n".join(result.lines(screen_width())) for result in results))
+        typer.echo("\n\n".join("\n".join(imported_lines(r, screen_width())) for r in results))
         for written in save(results, folder, overwrite):
-            echo_files(written)
+            echo_files(written, has_measurements=table is not None)

@@ -23,5 +23,5 @@ def command(
     folder = choose_folder(out, formula.output.symbol, overwrite, "parse")
     typer.echo(formula.to_text())
     with progress.showing(True):
-        write_results(folder, formula, overwrite=overwrite)
+        write_results(folder, formula, overwrite=overwrite, command="parse")
     typer.echo(f"Wrote {folder}")

@@ -43,7 +43,7 @@ def command(
     )
     data = read_measurements(table, options) if table else None
 
-    from gaot.studies.papers import reproduce
+    from gaot.report.papers import reproduce
     from gaot_formulas import progress
 
     with progress.showing(True):

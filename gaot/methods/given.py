@@ -5,15 +5,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.arrays import Floats
 from gaot_formulas.file_format import formula_file
-from gaot_formulas.learning.measures import error_measures
-from gaot_formulas.learning.splits import Split, holdout
 from gaot_formulas.names.input_columns import match_columns, name_columns
 from gaot_formulas.names.naming import matching_names
 from gaot_formulas.names.unit_names import same_unit
@@ -29,7 +26,7 @@ class GivenFormula(RegressorMixin, BaseEstimator):
     def __init__(self, formula: Formula) -> None:
         self.formula = formula
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.formula_ = self.formula
         return self
 
@@ -44,9 +41,11 @@ class CorrectedForm(RegressorMixin, BaseEstimator):
         self.form = form
         self.search = search
 
-    def fit(self, X: Any, y: Any) -> Self:
-        self.form_ = clone(self.form).fit(X, y)
-        self.search_ = clone(self.search).set_params(base=self.form_.formula_).fit(X, y)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self.form_ = clone(self.form).fit(X, y, sample_weight)
+        self.search_ = (
+            clone(self.search).set_params(base=self.form_.formula_).fit(X, y, sample_weight)
+        )
         return self
 
     def predict(self, X: Any) -> Any:
@@ -107,20 +106,3 @@ def has_seen(formula: Formula, table_name: str, y: "pd.Series[float]") -> bool:
 def checksum(y: "pd.Series[float]") -> str:
     """Of the measured values in any order, so that a renamed or sorted table is recognised."""
     return f"{int(pd.util.hash_array(y.to_numpy()).sum()):016x}"
-
-
-def recorded_split(
-    formula: Formula, X: pd.DataFrame, y: "pd.Series[float]", groups: Any
-) -> Split | None:
-    """The fitted and held-out rows of a formula that `fit` made from this very table.
-
-    The split is drawn again, and is believed only if it gives the error on record.
-    """
-    try:
-        record = formula.about["held_out"]
-        split = holdout(X, record["rows"] / len(y), groups, formula.about["seed"])
-        error = error_measures(y.iloc[split[1]], formula.predict(X.iloc[split[1]]))["rmse"]
-        is_same = len(split[1]) == record["rows"] and np.isclose(error, record["rmse"], 1e-9, 0)
-    except (KeyError, TypeError, ValueError, OverflowError):
-        return None
-    return split if is_same and formula.about.get("checksum") == checksum(y) else None

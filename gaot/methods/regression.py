@@ -15,6 +15,7 @@ from gaot_formulas.learning.estimator import FormulaRegressor
 from gaot_formulas.learning.losses import REWEIGHTED, loss_weights
 from gaot_formulas.learning.training import Bounds, TrainingData
 from gaot_formulas.rounding import round_formula
+from gaot_formulas.simplifying import simplify
 
 # All the squares and products of ten inputs.
 MOST_PRODUCTS = 55
@@ -70,6 +71,8 @@ class PolynomialRegressor(FormulaRegressor):
         formula = self._fitted(inputs, terms)
         if self.rounding:
             formula = round_formula(formula, data, self.loss, regularised=True, keep_exponents=True)
+        else:
+            formula = simplify(formula)
         if isinstance(formula.result, Number):
             # A constant inside its bounds has no need to print them.
             constant = Number(float(formula.predict(data.X[:1, : len(formula.inputs)])[0]))

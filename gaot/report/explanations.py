@@ -7,10 +7,13 @@ import pandas as pd
 
 from gaot.methods.given import has_seen
 from gaot.methods.lineup import Lineup
+from gaot.report.rows import clue_sentences
+from gaot.report.tables import MEANINGS
 from gaot.studies import scoring
 from gaot.studies.comparison import Comparison
 from gaot.studies.fitting import Fit
 from gaot.tables.reading.table import counted
+from gaot_formulas.errors import spell
 from gaot_formulas.exports.legend import band_level, titled
 from gaot_formulas.names.input_columns import name_columns
 from gaot_formulas.names.naming import listing
@@ -57,7 +60,7 @@ def fit_verdict(fit: Fit) -> Iterator[str]:
     size = fit.formula.size
     shorter = fit.summary.loc[fit.summary["size"].between(2, size / 2), "method"].tolist()
     if size > _LONG_FORMULA and shorter:
-        yield f"If it is too long, take methods/{shorter[0]}.json, or set --max-size."
+        yield f"If it is too long, take methods/{shorter[0]}.json, or set {spell('max_size')}."
 
 
 def fit_warnings(fit: Fit) -> Iterator[str]:
@@ -72,7 +75,7 @@ def fit_warnings(fit: Fit) -> Iterator[str]:
     elif formula.band.level < fit.level and entry.kind != "given":
         yield f"There are too few rows for a {fit.level:.0%} error band."
     is_untested = entry.kind == "given" and not len(fit.held_out)
-    if is_untested and has_seen(formula, fit.table_name, fit.lineup.y):
+    if is_untested and has_seen(formula, fit.sample.data.name, fit.sample.data.y):
         yield "This formula was fitted to this table, so it will do worse on new rows."
     yield from _no_better_than_the_mean(fit.summary)
     r2 = formula.about.get("cross_validation", {}).get("r2", 1.0)
@@ -82,20 +85,22 @@ def fit_warnings(fit: Fit) -> Iterator[str]:
         yield from scoring.failure_lines(fit.scores)
     if undefined := int(np.isnan(formula.predict(fit.lineup.X)).sum()):
         yield f"The formula has no value for {counted(undefined, 'row')} of the table."
+    yield from clue_sentences(fit.clues, formula.output.unit)
 
 
 def fit_procedure(fit: Fit) -> Iterator[str]:
-    if fit.lineup.contenders[fit.method].kind == "given":
+    if fit.is_given(fit.method):
         yield "Nothing was fitted: the formula is scored as it stands."
         if len(fit.held_out):
             yield "It was made from this table, and these are the rows that were held out then."
         return
+    yield from filter(None, [fit.sample.grouping])
     fitted, held_out, folds = len(fit.fitted), len(fit.held_out), fit.cross_validation
     if held_out:
         luck = " With so few, their error is only a rough guide." * (
             held_out < _FEW_ROWS and folds is not None
         )
-        yield f"Held-out rows were set aside first, and had no part in making the formula.{luck}"
+        yield f"Held-out rows were drawn first, and had no part in making the formula.{luck}"
     else:
         yield f"All {fitted:,} rows were fitted, so this very formula has met no new row."
     if folds is not None:
@@ -108,12 +113,13 @@ def fit_procedure(fit: Fit) -> Iterator[str]:
             f"those. The error band comes from it.{bias}"
         )
     if held_out and folds is not None and (band := fit.formula.band):
-        low, high = fit.formula.predict_interval(fit.lineup.X.iloc[fit.held_out])
-        measured = fit.lineup.measured[fit.held_out]
+        low, high = fit.formula.predict_interval(fit.sample.data.X.iloc[fit.held_out])
+        measured = fit.sample.measured[fit.held_out]
         inside = int(((low <= measured) & (measured <= high)).sum())
         yield f"The {band_level(band)} band holds {inside:,} of the {held_out:,} held-out rows."
     if 0 < held_out < _FEW_ROWS and folds is not None:
-        yield "--holdout 0 fits those rows too. That usually helps, but leaves none to test on."
+        advice = "That usually helps, but leaves none to test on."
+        yield f"{spell('holdout', 0)} fits those rows too. {advice}"
 
 
 def comparison_verdict(comparison: Comparison) -> Iterator[str]:
@@ -123,6 +129,11 @@ def comparison_verdict(comparison: Comparison) -> Iterator[str]:
         f"Errors are on unseen rows: the mean ± deviation over {len(comparison.splits)} splits "
         f"into about {train:,} rows to fit and {test:,} to test."
     )
+    yield from filter(None, [comparison.sample.grouping])
+    if comparison.sample.weights is not None:
+        yield "Every error is weighted."
+    if len(comparison.sample.suspects.rows):
+        yield f'"+ set aside" is {MEANINGS["+ set aside"]}.'
     yield (
         f'Against the best, "{scoring.WITHIN_NOISE}" is within one standard error, and '
         f'"{scoring.WORSE}" is more than chance explains (p < 0.05, allowing for overlapping '
@@ -139,7 +150,7 @@ def comparison_warnings(comparison: Comparison) -> Iterator[str]:
 
 
 def comparison_procedure(comparison: Comparison, name: str) -> Iterator[str]:
-    if comparison.lineup.contenders[name].kind == "given":
+    if comparison.is_given(name):
         yield "Nothing was fitted: the formula is scored as it stands."
         return
     yield (

@@ -47,11 +47,7 @@ def _plot_rows(axes: Any, formula: Formula, rows: Rows, as_residuals: bool) -> N
     line = np.linspace(ends.min(), ends.max(), 200)
     axes.plot(line, line - line * as_residuals, color=GREY, linewidth=1, zorder=1.5)
     if band := formula.band:
-        half = band.constant + band.slope * np.abs(line)
-        low, high = (
-            np.clip(edge, formula.floor, formula.ceiling) - line * as_residuals
-            for edge in (line - half, line + half)
-        )
+        low, high = (edge - line * as_residuals for edge in formula.band_around(line))
         label = f"{band_level(band)} error band"
         axes.fill_between(line, low, high, color=GREY, alpha=0.15, linewidth=0, label=label)
     axes.set_xlabel(f"Predicted {_label(formula.output)}")

@@ -4,18 +4,20 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from gaot.studies.sample import Sample, Scored
 from gaot_formulas import Formula
-from gaot_formulas.exports import Validation
+from gaot_formulas.arrays import Integers
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
     """All of it is optional; a report shows what there is.
 
-    validation: the measurements, and which of them the formula was not fitted to.
-    cross_validation: measured values, and what the method predicted without having seen them.
+    sample, held_out: the measurements, and the rows that the formula was not fitted to, if known.
+    scored: predictions on each kind of row, by its label, the most telling first.
     warnings: what must be known before the formula is used.
     reading, procedure: lines on what was read, and on how the errors were obtained.
     scores, summary, differences: a row for each method and split, each method, and each pair.
@@ -27,8 +29,9 @@ class Findings:
     title: for a report that is about the comparison first, and the formula second.
     """
 
-    validation: Validation | None = None
-    cross_validation: tuple[Any, Any] | None = None
+    sample: Sample | None = None
+    held_out: Integers | None = None
+    scored: Mapping[str, Scored] = field(default_factory=dict)
     warnings: Sequence[str] = ()
     reading: Sequence[str] = ()
     procedure: Sequence[str] = ()
@@ -41,3 +44,25 @@ class Findings:
     drawings: Mapping[str, Callable[[], Any]] = field(default_factory=dict)
     other_formulas: Mapping[str, Formula] = field(default_factory=dict)
     title: str = ""
+
+    def with_set_aside(self, formula: Formula) -> Scored | None:
+        """The most telling rows together with those that were set aside, if any were."""
+        if not (self.scored and self.sample and len(rows := self.sample.suspects.rows)):
+            return None
+        first = next(iter(self.scored.values()))
+        return self.sample.with_set_aside(first, self.sample.tried(formula, rows).predicted)
+
+
+def findings_on(
+    formula: Formula, sample: Sample, held_out: Integers | None = None, unseen: Scored | None = None
+) -> Findings:
+    """`unseen` is from cross-validation. With no `held_out`, nothing is claimed about any row."""
+    kinds: dict[str, Scored | None] = {"All rows": sample.tried(formula, sample.used)}
+    if held_out is not None:
+        kinds = {
+            "Held-out rows": sample.tried(formula, held_out),
+            "Cross-validation": unseen,
+            "Fitted rows": sample.tried(formula, np.setdiff1d(sample.used, held_out, True)),
+        }
+    scored = {label: rows for label, rows in kinds.items() if rows and len(rows.measured)}
+    return Findings(sample, held_out, scored, reading=sample.data.summary)

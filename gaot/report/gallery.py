@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from gaot.report import figures, sensitivity
 from gaot.report.findings import Findings
-from gaot.report.tables import scored_rows
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats
 
@@ -34,14 +33,14 @@ def pictures(
     if formula is not None:
         yield from _accuracy(formula, findings)
         if points:
-            yield from _behaviour(formula, points, findings.validation is not None)
+            yield from _behaviour(formula, points, findings.sample is not None)
     yield from _search(findings, formula.output.unit if formula else "")
     for stem, draw in findings.drawings.items():
         yield Picture("search", stem, stem.replace("-", " ").capitalize(), "", draw)
 
 
 def _accuracy(formula: Formula, findings: Findings) -> Iterator[Picture]:
-    rows = list(scored_rows(formula, findings))
+    rows = [(label, *scored[:2]) for label, scored in findings.scored.items()]
     if rows and rows[0][0] == "Held-out rows":
         rows = [kind for kind in rows if kind[0] != "Cross-validation"]
     if not rows:

@@ -13,6 +13,7 @@ import jinja2
 from gaot.report import sensitivity, tables
 from gaot.report.findings import Findings
 from gaot.report.gallery import pictures
+from gaot.report.rows import PAGE_ROWS, suspect_lists
 from gaot.report.style import save_figure, styled
 from gaot_formulas import Formula, GaotError, Step, Variable
 from gaot_formulas.arrays import Floats
@@ -42,7 +43,7 @@ def write_report(
     folder: Path, formula: Formula | None, findings: Findings, report: Callable[[float], None]
 ) -> None:
     """Writes report.html, and each of its figures into figures/."""
-    X = findings.validation.X if findings.validation else None
+    X = findings.sample.used_table[0] if findings.sample else None
     points = sensitivity.sample_points(formula, X) if formula else None
     wanted = list(pictures(formula, findings, points))
     sections = defaultdict(list)
@@ -57,6 +58,7 @@ def write_report(
         title=findings.title or (formula and f"Formula for {legend.titled(formula.output)}"),
         findings=findings,
         pictures=sections,
+        suspects=list(suspect_lists(findings.sample, PAGE_ROWS)) if findings.sample else [],
         methods=None if findings.summary is None else tables.method_table(findings.summary),
         front=None if findings.front is None else tables.front_table(findings.front),
         meanings=tables.MEANINGS,

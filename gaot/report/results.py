@@ -3,9 +3,12 @@
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from gaot.report.findings import Findings
 from gaot.report.folders import whole_folder
 from gaot.report.page import write_report
+from gaot.report.rows import reasons
 from gaot.tables.writing import write_table
 from gaot_formulas import Formula, progress
 from gaot_formulas.exports import TARGETS, Validation
@@ -16,19 +19,20 @@ def write_results(
     formula: Formula | None,
     findings: Findings | None = None,
     overwrite: bool = False,
+    command: str = "",
 ) -> None:
     """Writes formula.json, .tex, .py and .xlsx, report.html and figures/, all or none.
 
     Earlier results in `folder` are an error unless `overwrite`. A command calls
     `gaot.report.folders.choose_folder` before its long work.
     """
-    with whole_folder(folder, overwrite) as scratch:
+    with whole_folder(folder, overwrite, command) as scratch:
         fill_folder(scratch, formula, findings or Findings())
 
 
 def fill_folder(folder: Path, formula: Formula | None, findings: Findings) -> None:
     """The same files, for a caller that is inside `whole_folder` already."""
-    with progress.task("Writing the files") as report:
+    with progress.task("Writing the files", stoppable=False) as report:
         folder.mkdir(exist_ok=True)
         for name, other in findings.other_formulas.items():
             (folder / name).parent.mkdir(exist_ok=True)
@@ -37,7 +41,7 @@ def fill_folder(folder: Path, formula: Formula | None, findings: Findings) -> No
             if (table := getattr(findings, name)) is not None:
                 write_table(table, folder / f"{name}.csv")
         if formula is not None:
-            _write_formula(folder, formula, findings.validation)
+            _write_formula(folder, formula, _validation(findings))
         write_report(folder, formula, findings, lambda done: report(0.2 + 0.8 * done, ""))
 
 
@@ -46,3 +50,22 @@ def _write_formula(folder: Path, formula: Formula, validation: Validation | None
     TARGETS["latex"].write(formula, folder / "formula.tex")
     TARGETS["python"].write(formula, folder / "formula.py")
     formula.to_workbook(folder / "formula.xlsx", validation)
+
+
+def _validation(findings: Findings) -> Validation | None:
+    if (sample := findings.sample) is None:
+        return None
+    data, rows, set_aside = sample.data, np.arange(len(sample.measured)), None
+    if len(sample.used) < len(rows):
+        set_aside = np.where(np.isin(rows, sample.used), "", "Its weight is 0").astype(object)
+        for row, reason in reasons(sample.suspects.set_aside).items():
+            set_aside[row] = reason
+    return Validation(
+        data.X,
+        data.y,
+        None if findings.held_out is None else np.isin(rows, findings.held_out),
+        row_numbers=data.rows,
+        labels=data.labels,
+        label_name="Label" if data.labels is None else str(data.labels.name or "Label"),
+        set_aside=set_aside,
+    )

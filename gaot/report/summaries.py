@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 from gaot.evolution.genes import CODES, CONSTANT, FIRST_INPUT
 from gaot.report import explanations, tables
 from gaot.report.presenting import error_findings
+from gaot.report.rows import TERMINAL_ROWS, suspect_lists
 from gaot.studies.comparison import Comparison
 from gaot.studies.fitting import Fit
+from gaot.studies.sample import Sample
 from gaot_formulas import Formula
 from gaot_formulas.exports import legend
 
@@ -25,6 +27,12 @@ def _indented(lines: Iterable[str]) -> Iterator[str]:
     yield ""
     yield from (f"  {line}" for line in lines)
     yield ""
+
+
+def suspect_lines(sample: Sample, width: int) -> Iterator[str]:
+    for heading, lines in suspect_lists(sample, TERMINAL_ROWS):
+        yield from wrapped([heading], width)
+        yield from (*(f"  {line}" for line in wrapped(lines, width - 2)), "")
 
 
 def _equations(formula: Formula, width: int) -> Iterator[str]:
@@ -62,6 +70,7 @@ def _particulars(fit: Fit, width: int) -> Iterator[str]:
 
 def fit_lines(fit: Fit, width: int = WIDTH) -> Iterator[str]:
     formula, findings = fit.formula, error_findings(fit)
+    yield from suspect_lines(fit.sample, width)
     if findings.summary is not None:
         yield "Methods tried:"
         yield from _indented(tables.method_table(findings.summary, brief=True).lines())
@@ -82,6 +91,7 @@ def fit_lines(fit: Fit, width: int = WIDTH) -> Iterator[str]:
 
 
 def comparison_lines(comparison: Comparison, width: int = WIDTH) -> Iterator[str]:
+    yield from suspect_lines(comparison.sample, width)
     yield f"Methods compared for {explanations.target_of(comparison.lineup)}:"
     yield from _indented(tables.method_table(comparison.summary, brief=True).lines())
     recommendation, *others = explanations.comparison_verdict(comparison)

@@ -1,17 +1,17 @@
 """Findings as rows of text, the same on the terminal and on the page."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from gaot.report.findings import Findings
+from gaot.tables.reading.table import counted
 from gaot_formulas import Formula
 from gaot_formulas.exports.legend import one_line
-from gaot_formulas.learning.measures import MEASURES, error_measures
+from gaot_formulas.learning.measures import MEASURES
 
 UNDEFINED = "-"
 _HEADINGS = {
@@ -31,6 +31,7 @@ MEANINGS = {
     "Ratio": "the mean of measured ÷ predicted",
     "CoV": "the scatter of measured ÷ predicted",
     "a20": "the share of rows with measured ÷ predicted from 0.8 to 1.2",
+    "+ set aside": "the RMSE with the rows set aside counted in, in their share of the table",
     "Size": "the count of numbers, symbols and operations in the formula",
 }
 
@@ -81,31 +82,15 @@ def _without_blank_columns(columns: dict[str, list[str]], **style: Any) -> TextT
     return TextTable(list(kept), list(zip(*kept.values(), strict=True)), **style)
 
 
-def scored_rows(formula: Formula, findings: Findings) -> Iterator[tuple[str, Any, Any]]:
-    """A label, measured values and predictions for each kind of row, the most telling first."""
-    if (validation := findings.validation) is None:
-        return
-    measured, predicted = np.asarray(validation.y, dtype=float), formula.predict(validation.X)
-    if validation.held_out is None:
-        yield "All rows", measured, predicted
-        return
-    held_out = np.asarray(validation.held_out, dtype=bool)
-    if held_out.any():
-        yield "Held-out rows", measured[held_out], predicted[held_out]
-    if findings.cross_validation is not None:
-        yield "Cross-validation", *findings.cross_validation
-    if not held_out.all():
-        yield "Fitted rows", measured[~held_out], predicted[~held_out]
-
-
 def error_table(formula: Formula, findings: Findings) -> TextTable | None:
-    kinds = list(scored_rows(formula, findings))
-    if not kinds:
+    if not (kinds := list(findings.scored.items())):
         return None
-    measures = [error_measures(measured, predicted) for _, measured, predicted in kinds]
+    if everything := findings.with_set_aside(formula):
+        kinds.insert(1, (f"{kinds[0][0]} + set aside", everything))
+    measures = [scored.errors() for _, scored in kinds]
     columns = {
-        "Error on": [label for label, _, _ in kinds],
-        "Rows": [f"{len(measured):,}" for _, measured, _ in kinds],
+        "Error on": [label for label, _ in kinds],
+        "Rows": [f"{len(scored.measured):,}" for _, scored in kinds],
     }
     for name in MEASURES:
         values = [row[name] for row in measures]
@@ -133,6 +118,8 @@ def method_table(summary: pd.DataFrame, brief: bool = False) -> TextTable:
         columns["Loss"] = cells("loss", "test_loss", True)
     for name in ("rmse", "mae", "r2", "ratio_cov") if brief else MEASURES:
         columns[_HEADINGS[name]] = cells(name, f"test_{name}", name == "rmse" or not brief)
+    if "test_rmse_with_set_aside" in summary:
+        columns["+ set aside"] = cells("rmse", "test_rmse_with_set_aside", False)
     columns["Size"] = [
         UNDEFINED if math.isnan(size) else f"{size:.0f}" + f" ± {sd:.0f}" * (not brief and sd >= 1)
         for size, sd in zip(summary["size"], summary["size_sd"], strict=True)
@@ -197,13 +184,20 @@ def guarantees(formula: Formula) -> list[str]:
 
 def headline(formula: Formula, findings: Findings) -> str:
     """The one error to remember, and where it comes from."""
-    for label, measured, predicted in scored_rows(formula, findings):
-        error = quantity(error_measures(measured, predicted)["rmse"], formula.output.unit)
+    unit = formula.output.unit
+    for label, scored in findings.scored.items():
+        error = quantity(scored.errors()["rmse"], unit)
         source = {
             "Held-out rows": "on {} rows that it was not fitted to",
             "Cross-validation": "by cross-validation of its method on {} rows",
             "Fitted rows": "on the {} rows that it was fitted to; expect more on new rows",
-            "All rows": "on the {} rows of the table",
+            "All rows": "on {} rows of the table",
         }[label]
-        return f"Typical error (RMSE): {error} {source.format(f'{len(measured):,}')}."
+        name = "RMSE" if scored.weights is None else "weighted RMSE"
+        text = f"Typical error ({name}): {error} {source.format(f'{len(scored.measured):,}')}."
+        if everything := findings.with_set_aside(formula):
+            aside = counted(len(everything.measured) - len(scored.measured), "row")
+            error = quantity(everything.errors()["rmse"], unit)
+            text += f" With the {aside} set aside counted in, it is {error}."
+        return text
     return ""

@@ -12,6 +12,9 @@ import pandas as pd
 
 from gaot.report.findings import Findings
 from gaot.report.folders import whole_folder
+from gaot.report.page import template
+from gaot.report.results import fill_folder
+from gaot.report.style import save_figure, styled
 from gaot.report.tables import TextTable
 from gaot.tables.writing import write_table
 from gaot_formulas import Formula, progress
@@ -40,6 +43,7 @@ class Section:
 class WriteUp:
     """`tables` are saved as CSV files, and `results` as result folders, each by its name."""
 
+    command: str
     title: str
     sections: Sequence[Section]
     tables: Mapping[str, pd.DataFrame]
@@ -69,9 +73,7 @@ class WriteUp:
 
     def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
         """Writes report.html, the tables, the figures and any formulas, all or none."""
-        from gaot.report.results import fill_folder
-
-        with whole_folder(folder, overwrite) as scratch:
+        with whole_folder(folder, overwrite, self.command) as scratch:
             for name, table in self.tables.items():
                 write_table(table, scratch / f"{name}.csv")
             for name, result in self.results.items():
@@ -79,9 +81,6 @@ class WriteUp:
             write_text(scratch / "report.html", self._page(scratch / "figures"))
 
     def _page(self, figures: Path) -> str:
-        from gaot.report.page import template
-        from gaot.report.style import save_figure, styled
-
         drawings = [p for s in self.sections for p in s.parts if isinstance(p, Drawing)]
         images = {}
         with styled(), progress.task("Drawing") as report:

@@ -12,10 +12,12 @@ import numpy as np
 import pandas as pd
 from numba.core import event
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
-from gaot_formulas import Formula, GaotError
+from gaot_formulas import Formula, GaotError, progress
 from gaot_formulas.arrays import Floats, Integers
+from gaot_formulas.learning.measures import error_measures
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,7 @@ class Run:
     train: Integers
     test: Integers
     with_front: bool = False
+    weights: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,22 +50,6 @@ class Outcome:
     failure: str = ""
 
 
-def as_table(X: Any, y: Any) -> tuple[pd.DataFrame, "pd.Series[float]"]:
-    """Inputs and target as pandas objects that hold finite floats, with their `attrs`."""
-    try:
-        inputs, target = pd.DataFrame(X).astype(float), pd.Series(y).astype(float)
-    except (TypeError, ValueError) as error:
-        raise GaotError(f"X must be a table of numbers and y one column of them: {error}") from None
-    if len(inputs) != len(target):
-        raise GaotError(f"X has {len(inputs)} rows but y has {len(target)}.")
-    if not (np.isfinite(inputs.to_numpy()).all() and np.isfinite(target.to_numpy()).all()):
-        raise GaotError("X or y has missing or infinite values; leave those rows out.")
-    numbered = [f"x{k + 1}" for k in range(inputs.shape[1])]
-    inputs.columns = pd.Index(map(str, inputs.columns) if hasattr(X, "columns") else numbered)
-    inputs.attrs, target.attrs = getattr(X, "attrs", {}), getattr(y, "attrs", {})
-    return inputs, target
-
-
 @contextmanager
 def _stopwatch() -> Iterator[list[float]]:
     """A list whose sum is the block's seconds, less those spent compiling or loading kernels."""
@@ -77,12 +64,25 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
+def weight_keyword(estimator: Any) -> str | None:
+    """The name under which its `fit` takes weights, if it does."""
+    if has_fit_parameter(estimator, "sample_weight"):
+        return "sample_weight"
+    if steps := getattr(estimator, "steps", None):
+        name, last = steps[-1]
+        return (inner := weight_keyword(last)) and f"{name}__{inner}"
+    wrapped = getattr(estimator, "regressor", None)
+    return None if wrapped is None else weight_keyword(wrapped)
+
+
 def fit_model(run: Run) -> tuple[Any, float]:
     """The fitted copy of the estimator, and the seconds that it took."""
-    model = clone(run.estimator)
+    model, weights = clone(run.estimator), {}
+    if run.weights is not None and (keyword := weight_keyword(model)):
+        weights[keyword] = run.weights[run.train]
     # BLAS adds in another order on several threads, which would change the last digits.
     with _thread_pools().limit(limits=1), _stopwatch() as parts:
-        model.fit(run.X.iloc[run.train], run.y.iloc[run.train])
+        model.fit(run.X.iloc[run.train], run.y.iloc[run.train], **weights)
     return model, max(sum(parts), 0.0)
 
 
@@ -97,23 +97,26 @@ def carry_out(run: Run) -> Outcome:
         with warnings.catch_warnings(action="ignore"):
             model, seconds = fit_model(run)
             if getattr(model, "interrupted_", False):
-                raise KeyboardInterrupt
+                raise progress.Stopped
             return _outcome(run, model, seconds)
     except Exception as error:
         return Outcome(failure=describe_failure(error))
 
 
 def _outcome(run: Run, model: Any, seconds: float) -> Outcome:
-    predicted = np.asarray(model.predict(run.X), dtype=float).reshape(len(run.y))
-    errors = (predicted - run.y.to_numpy())[run.train]
+    rows = np.r_[run.train, run.test]
+    predicted = np.asarray(model.predict(run.X.iloc[rows]), dtype=float).reshape(len(rows))
+    fitted, predicted = np.split(predicted, [len(run.train)])
+    weights = None if run.weights is None else run.weights[run.train]
+    train_rmse = error_measures(run.y.iloc[run.train], fitted, weights)["rmse"]
     formula = getattr(model, "formula_", None)
     if not isinstance(formula, Formula):
-        return Outcome(predicted[run.test], float(np.sqrt(np.mean(errors**2))), seconds)
+        return Outcome(predicted, train_rmse, seconds)
     front = getattr(model, "front_", ()) if run.with_front else ()
     test_rows = run.X.iloc[run.test]
     return Outcome(
-        predicted[run.test],
-        float(np.sqrt(np.mean(errors**2))),
+        predicted,
+        train_rmse,
         seconds,
         formula,
         np.asarray(getattr(model, "convergence_", ()), dtype=float),

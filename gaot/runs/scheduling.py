@@ -1,12 +1,10 @@
 """Carries out independent runs on this computer's cores or on a Dask cluster."""
 
-import signal
-import sys
-import warnings
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,6 +12,7 @@ from typing import Any
 import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
+from gaot.runs.processes import local_pool
 from gaot.runs.run import Outcome, Run, carry_out
 from gaot.runs.store import (
     Store,
@@ -24,10 +23,13 @@ from gaot.runs.store import (
     source_version,
 )
 from gaot_formulas import GaotError, progress
+from gaot_formulas.errors import Speller, current_speller, spell, spelling
 
 Finished = Iterator[tuple[int, Outcome]]
 
 _CONNECT_SECONDS = 10
+# How often a wait for other processes looks up, to see whether it should stop.
+_WAIT_SECONDS = 0.1
 # Up to this many cells, a regression takes less time than starting a process does.
 _QUICK_CELLS = 100_000
 
@@ -42,7 +44,9 @@ class Workers:
 
     def __post_init__(self) -> None:
         if self.n_jobs == 0:
-            raise GaotError("The number of jobs cannot be 0; leave it out to use every core.")
+            raise GaotError(
+                f"{spell('n_jobs')} cannot be 0; leave it out for every core.", "n_jobs"
+            )
 
     @property
     def count(self) -> int:
@@ -65,91 +69,89 @@ def run_all(
         paths = [store.path_of(run) for run in runs]
     outcomes = {k: kept for k, path in enumerate(paths) if path and (kept := load_outcome(path))}
     pending = {k: run for k, run in enumerate(runs) if k not in outcomes}
-    with progress.task(description) as report, closing(_finish(pending, workers)) as finished:
-        for k, outcome in finished:
-            outcomes[k] = outcome
-            if (path := paths[k]) and not outcome.failure:
-                save_outcome(path, outcome)
+    with progress.task(description) as report:
+
+        def tick() -> None:
             report(len(outcomes) / len(runs), f"{len(outcomes)} of {len(runs)} fits")
+
+        with closing(_finish(pending, workers, 1 / len(runs), tick)) as finished:
+            for k, outcome in finished:
+                outcomes[k] = outcome
+                if (path := paths[k]) and not outcome.failure:
+                    save_outcome(path, outcome)
+                tick()
     return [outcomes[k] for k in range(len(runs))]
 
 
-def _finish(pending: dict[int, Run], workers: Workers) -> Generator[tuple[int, Outcome]]:
+def _finish(
+    pending: dict[int, Run], workers: Workers, share: float, tick: Callable[[], None]
+) -> Generator[tuple[int, Outcome]]:
+    """`share` is one run's part of the progress, and `tick` is called while others work."""
     if workers.scheduler and pending:
-        yield from _on_cluster(pending, workers.scheduler)
+        yield from _on_cluster(pending, workers.scheduler, tick)
         return
     is_quick = all(
         getattr(run.estimator, "is_quick", False) and run.X.size <= _QUICK_CELLS
         for run in pending.values()
     )
+    count = workers.count
     for k, run in list(pending.items()):
         # Kernels are compiled here, once, and the workers then load them.
-        if workers.count == 1 or is_quick or not is_compiled(run.estimator):
-            yield k, carry_out(pending.pop(k))
+        if count == 1 or is_quick or not is_compiled(run.estimator):
+            with progress.part(share, trial=True):
+                outcome = carry_out(pending.pop(k))
             note_compiled(run.estimator)
+            yield k, outcome
     while pending:
         try:
-            yield from _on_processes(pending, list(pending), workers.count)
+            with local_pool(count) as pool:
+                yield from _results(pool, pending, list(pending), 2 * count, tick)
         except TerminatedWorkerError:
             # One of the runs under way took its process down. Alone, it shows which.
-            for k in list(pending)[: 2 * workers.count]:
+            for k in list(pending)[: 2 * count]:
                 try:
-                    yield from _on_processes(pending, [k], workers.count)
+                    with local_pool(1) as pool:
+                        yield from _results(pool, pending, [k], 1, tick)
                 except TerminatedWorkerError:
                     del pending[k]
                     yield k, Outcome(failure="Its process died, perhaps for lack of memory.")
 
 
-def _task(k: int, run: Run) -> tuple[int, Outcome]:
-    with progress.showing(False):
-        return k, carry_out(run)
+def _task(run: Run, speller: Speller) -> Outcome:
+    with progress.showing(False), spelling(speller):
+        return carry_out(run)
 
 
-def _leave_ctrl_c_to_the_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-def _pool(count: int, **options: Any) -> Any:
-    return joblib.Parallel(count, return_as="generator_unordered", batch_size=1, **options)
-
-
-def _local_pool(count: int) -> Any:
-    return _pool(count, backend="loky", initializer=_leave_ctrl_c_to_the_parent)
-
-
-@contextmanager
-def _started(pool: Any, runs: Mapping[int, Run]) -> Iterator[Finished]:
-    """Results as they come. Leaving the block abandons the runs that are not finished."""
-    results = pool(joblib.delayed(_task)(k, run) for k, run in runs.items())
-    try:
-        # Wrapped, so that nothing closes it before the warning is silenced.
-        yield iter(partial(next, results, None), None)
-    finally:
-        with warnings.catch_warnings(action="ignore"):
-            results.close()
-
-
-def _on_processes(pending: dict[int, Run], keys: list[int], count: int) -> Finished:
-    with _started(_local_pool(count), {k: pending[k] for k in keys}) as results:
-        for k, outcome in results:
+def _results(
+    pool: Any, pending: dict[int, Run], keys: list[int], at_once: int, tick: Callable[[], None]
+) -> Finished:
+    """As they come. Each run leaves `pending` as it finishes."""
+    waiting, started = iter(keys), dict[Any, int]()
+    while True:
+        for k in islice(waiting, at_once - len(started)):
+            started[pool.submit(_task, pending[k], current_speller())] = k
+        if not started:
+            return
+        for future in wait(started, _WAIT_SECONDS, FIRST_COMPLETED).done:
+            outcome, k = future.result(), started.pop(future)
             del pending[k]
             yield k, outcome
+        tick()
 
 
 @contextmanager
-def head_start(trials: Sequence[Run], count: int) -> Iterator[None]:
+def head_start(trials: Sequence[Run], count: int, tick: Callable[[], None]) -> Iterator[None]:
     """While the block runs, workers start and compile the kernels that the `trials` need."""
     if count == 1:
         yield
         return
-    with _started(_local_pool(count), dict(enumerate(trials))) as results:
-        try:
-            yield
-        finally:
-            # Stopping workers that are still starting upsets loky, so only Ctrl-C does that.
-            if not isinstance(sys.exception(), KeyboardInterrupt):
-                with suppress(TerminatedWorkerError):
-                    list(results)
+    with local_pool(count) as pool:
+        started = []
+        with suppress(TerminatedWorkerError):  # Whoever has work for the pool will replace it.
+            started = [pool.submit(_task, run, current_speller()) for run in trials]
+        yield
+        while wait(started, _WAIT_SECONDS).not_done:
+            tick()
 
 
 def _marker(estimator: Any) -> Path | None:
@@ -177,19 +179,18 @@ def note_compiled(estimator: Any) -> None:
             marker.touch()
 
 
-def _on_cluster(pending: dict[int, Run], address: str) -> Finished:
+def _on_cluster(pending: dict[int, Run], address: str, tick: Callable[[], None]) -> Finished:
     with _cluster(address) as client:
         from distributed import KilledWorker
 
-        with joblib.parallel_config(backend="dask", client=client):
-            try:
-                with _started(_pool(-1, pre_dispatch="all"), pending) as results:
-                    yield from results
-            except KilledWorker:
-                raise GaotError(
-                    "One run killed several Dask workers, perhaps for lack of memory. The finished "
-                    "runs are kept; give the workers more memory and run the command again."
-                ) from None
+        pool, at_once = client.get_executor(pure=False), 4 * sum(client.nthreads().values())
+        try:
+            yield from _results(pool, pending, list(pending), at_once, tick)
+        except KilledWorker:
+            raise GaotError(
+                "One run killed several Dask workers, perhaps for lack of memory. The finished "
+                "runs are kept; give the workers more memory and run the command again."
+            ) from None
 
 
 @contextmanager
@@ -197,12 +198,13 @@ def _cluster(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise GaotError("--scheduler needs Dask: install gaot with its extra, [dask].") from None
+        problem = f"{spell('scheduler')} needs Dask: install gaot with its extra, [dask]."
+        raise GaotError(problem, "scheduler") from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError):
         raise GaotError(
-            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`."
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.", "scheduler"
         ) from None
     with client:
         try:

@@ -7,7 +7,6 @@ import pickle
 import sys
 import time
 import types
-import zipfile
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -102,7 +101,7 @@ class Store:
             names = repr((list(X.columns), y.name, X.attrs, y.attrs))
             values = np.ascontiguousarray(X.to_numpy()), y.to_numpy()
             self._table_keys[id(X), id(y)] = joblib.hash((names, values))
-        rows = (self._table_keys[id(X), id(y)], run.train, run.test)
+        rows = (self._table_keys[id(X), id(y)], run.train, run.test, run.weights)
         key = joblib.hash((code_version(), estimator, rows, run.with_front))
         return self._folder / f"run-{key}.npz"
 
@@ -117,7 +116,7 @@ def load_outcome(path: Path) -> Outcome | None:
                 formula=file_format.loads(text) if text else None,
                 **{name: saved[name] for name in _ARRAYS},
             )
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    except Exception:  # Damage to an archive can raise almost anything.
         return None
 
 

@@ -9,8 +9,9 @@ import pandas as pd
 
 from gaot.runs.run import Outcome
 from gaot.studies import scoring
-from gaot_formulas.arrays import Floats, Integers
-from gaot_formulas.learning.splits import Split, folds, holdout, row_groups
+from gaot.studies.sample import Sample, Scored
+from gaot_formulas.arrays import Integers
+from gaot_formulas.learning.splits import Split, folds, holdout
 
 # Up to this many fitted rows, this many folds. Past the last, one split has rows enough.
 _FOLDS = {200: 10, 5000: 5}
@@ -27,62 +28,57 @@ def inner_splits(X: pd.DataFrame, rows: Integers, labels: Integers, seed: int) -
     return [(rows[train], rows[test]) for train, test in splits]
 
 
-def held_out_rows(X: pd.DataFrame, share: float, groups: Any, seed: int) -> tuple[Split, Integers]:
-    """The rows to fit and to hold out, and each row's group."""
-    labels = row_groups(X, groups)
-    if share == 0:
-        return (np.arange(len(X)), np.arange(0)), labels
-    return holdout(X, share, groups, seed), labels
-
-
 @dataclass(frozen=True, eq=False)
 class CrossValidation:
     """An outcome for each method and split."""
 
-    y: Floats
+    sample: Sample
     splits: Sequence[Split]
     outcomes: Mapping[str, Sequence[Outcome]]
 
-    def pooled(self, method: str, size: int | None = None) -> tuple[Floats, Floats]:
+    def pooled(self, method: str, size: int | None = None) -> Scored:
         """Measured and predicted values of all folds that did not fail.
 
         With `size`, each fold predicts by the largest formula on its front that is no larger.
         """
-        measured, predicted = [np.empty(0)], [np.empty(0)]
+        rows, predicted = [np.arange(0)], [np.empty(0)]
         for (_, test), outcome in zip(self.splits, self.outcomes[method], strict=True):
             if outcome.failure or (size is not None and not len(outcome.front_sizes)):
                 continue
-            measured.append(self.y[test])
+            rows.append(test)
             if size is None:
                 predicted.append(outcome.predicted)
             else:
                 fitting = np.where(outcome.front_sizes <= size, outcome.front_sizes, 0)
                 predicted.append(outcome.front_predicted[np.argmax(fitting)])
-        return np.concatenate(measured), np.concatenate(predicted)
+        return self.sample.scored(np.concatenate(rows), np.concatenate(predicted))
 
-    def scores(self, labels: Integers, loss: str) -> pd.DataFrame:
+    def scores(self, loss: str) -> pd.DataFrame:
         """A row for each method and fold. A single split is scored in blocks, to see its noise."""
         parts: list[tuple[int, Any]] = [(k, slice(None)) for k in range(len(self.splits))]
         if len(parts) == 1:
-            blocks = pd.factorize(labels[self.splits[0][1]])[0] % _BLOCKS
+            blocks = pd.factorize(self.sample.groups[self.splits[0][1]])[0] % _BLOCKS
             parts = [(0, blocks == block) for block in np.unique(blocks)]
         rows = []
         for method, outcomes in self.outcomes.items():
             for number, (k, part) in enumerate(parts):
-                outcome, measured = outcomes[k], self.y[self.splits[k][1]][part]
+                outcome, test = outcomes[k], self.splits[k][1][part]
                 if not outcome.failure:
                     outcome = replace(outcome, predicted=outcome.predicted[part])
-                rows.append(scoring.score_row(method, number, outcome, measured, loss))
+                rows.append(scoring.score_row(method, number, outcome, self.sample, test, loss))
         return pd.DataFrame(rows)
 
     def summary(self, scores: pd.DataFrame, loss: str, sizes: Mapping[str, int]) -> pd.DataFrame:
         """Scores of all folds at once, beside the `sizes` of the formulas on offer."""
         pooled = {}
         for method in self.outcomes:
-            measured, predicted = self.pooled(method)
-            measures = scoring.held_out_scores(measured, predicted, loss) if len(measured) else {}
+            scored = self.pooled(method)
+            measures = scoring.held_out_scores(scored, loss) if len(scored.measured) else {}
             pooled[method] = {**measures, "size": sizes[method], "size_sd": np.nan}
         overlap = 1 / (len(self.splits) - 1) if len(self.splits) > 1 else 0.0
         return scoring.summarise(
-            scores, overlap, pooled=pooled, exact=scoring.negligible(self.y, loss)
+            scores,
+            overlap,
+            pooled=pooled,
+            exact=scoring.negligible(self.sample.measured[self.sample.used], loss),
         )

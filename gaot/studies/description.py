@@ -1,30 +1,40 @@
 """The statistics by which papers describe a table and screen its inputs."""
 
-import math
 import warnings
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from gaot.report.tables import UNDEFINED, TextTable, number
-from gaot.report.write_up import Drawing, Section, WriteUp
 from gaot_formulas import GaotError, Variable
 from gaot_formulas.arrays import Floats
-from gaot_formulas.exports.legend import one_line, titled
 from gaot_formulas.names.input_columns import name_columns
-from gaot_formulas.names.naming import listing
 
-SIGNIFICANCE = 0.05
 _TESTS = ("shapiro_w", "shapiro_p", "spearman", "spearman_p", "kendall", "kendall_p", "f", "f_p")
 # Beyond this, scipy gives Shapiro and Wilk's W but cannot vouch for its p-value.
-_SHAPIRO_ROWS = 5000
+SHAPIRO_ROWS = 5000
 _CLOSE_PAIR = 0.9
-_MOST_PANELS = 24
-_MOST_POINTS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    """`table` is as from `describe`. `variables` and `columns` have the inputs, then the target.
+
+    `close_pairs` are the inputs that move together, with their rank correlation.
+    """
+
+    table: pd.DataFrame
+    variables: Sequence[Variable]
+    columns: Floats
+    close_pairs: Sequence[tuple[str, str, float]]
+
+
+def described(X: Any, y: Any) -> Description:
+    table, (variables, columns) = describe(X, y), _columns(X, y)
+    return Description(table, variables, columns, _close_pairs(list(table.index), columns[:-1]))
 
 
 def describe(X: Any, y: Any) -> pd.DataFrame:
@@ -58,7 +68,7 @@ def _summary(column: Floats) -> dict[str, float]:
     if len(values) >= 3 and row["max"] > row["min"]:
         with warnings.catch_warnings(action="ignore"):
             w, p = stats.shapiro((values - row["mean"]) / (row["max"] - row["min"]))
-        row |= {"shapiro_w": w, "shapiro_p": p if len(values) <= _SHAPIRO_ROWS else np.nan}
+        row |= {"shapiro_w": w, "shapiro_p": p if len(values) <= SHAPIRO_ROWS else np.nan}
     return row
 
 
@@ -73,120 +83,11 @@ def _relation(column: Floats, target: Floats) -> dict[str, float]:
     return dict(zip(_TESTS[2:], results, strict=True))
 
 
-def description(X: Any, y: Any) -> WriteUp:
-    """The statistics with what they mean and scatter plots, to print or save."""
-    table = describe(X, y)
-    sections = [*sections_of(X, y, table)]
-    title = f"Statistics for {titled(_columns(X, y)[0][-1])}"
-    return WriteUp(title, sections, {"statistics": table.reset_index()})
-
-
-def sections_of(X: Any, y: Any, table: pd.DataFrame) -> Iterator[Section]:
-    variables, columns = _columns(X, y)
-    inputs = table.iloc[:-1]
-    names = [one_line(titled(variable), 34) for variable in variables]
-    spread = [
-        [
-            name,
-            *map(_plain, (row["min"], row["max"])),
-            *map(_figures, (row["mean"], row["sd"])),
-            _fixed(row["shapiro_w"]),
-            p_value_text(row["shapiro_p"]),
-        ]
-        for name, row in zip(names, table.to_dict("records"), strict=True)
-    ]
-    headings = ["Column", "Min", "Max", "Mean", "Deviation", "Shapiro-Wilk W", "p"]
-    yield Section("Range and spread", [TextTable(headings, spread, ["Column"]), _normality(table)])
-    relation = [
-        [
-            name,
-            _fixed(row["spearman"]),
-            p_value_text(row["spearman_p"]),
-            _fixed(row["kendall"]),
-            p_value_text(row["kendall_p"]),
-            number(row["f"]),
-            p_value_text(row["f_p"]),
-        ]
-        for name, row in zip(names, inputs.to_dict("records"), strict=False)
-    ]
-    headings = ["Input", "Spearman", "p", "Kendall", "p", "F", "p"]
-    shown = np.sort(np.argsort(-inputs["spearman"].abs().to_numpy())[:_MOST_PANELS])
-    caption = "The target against each input."
-    caption += f" The {len(shown)} most related are shown." * (len(shown) < len(inputs))
-    caption += f" Each has a sample of {_MOST_POINTS:,} rows." * (len(columns[0]) > _MOST_POINTS)
-    draw = partial(_scatter, [variables[k] for k in (*shown, -1)], columns[[*shown, -1]])
-    yield Section(
-        "Each input against the target",
-        [
-            TextTable(headings, relation, ["Input"]),
-            *_screening(table),
-            *_close_pairs(list(inputs.index), columns[:-1]),
-            Drawing("scatter", caption, draw),
-        ],
-    )
-
-
-def _plain(value: float) -> str:
-    return UNDEFINED if math.isnan(value) else f"{value:.7g}"
-
-
-def _figures(value: float) -> str:
-    return UNDEFINED if math.isnan(value) else f"{value:#.5g}".removesuffix(".")
-
-
-def _fixed(value: float) -> str:
-    return UNDEFINED if math.isnan(value) else f"{value:.3f}"
-
-
-def p_value_text(value: float) -> str:
-    return "<0.001" if value < 0.001 else _fixed(value)
-
-
-def _normality(table: pd.DataFrame) -> str:
-    tested = table["shapiro_p"].dropna()
-    meaning = "W is near 1 for normally distributed values."
-    if tested.empty:
-        return f"{meaning} Its p-value needs 3 to {_SHAPIRO_ROWS:,} rows that are not all equal."
-    rejected = int((tested < SIGNIFICANCE).sum())
-    advice = " Rank correlations suit such data." * (rejected > 0)
-    return f"{meaning} {rejected} of {len(tested)} columns are clearly not (p < 0.05).{advice}"
-
-
-def _screening(table: pd.DataFrame) -> Iterator[str]:
-    inputs, rows = table.iloc[:-1], int(table["rows"].iloc[-1])
-    yield (
-        "Spearman and Kendall run from -1 (the target falls as the input rises) to 1. F tests a "
-        f"straight line; above {number(stats.f.ppf(1 - SIGNIFICANCE, 1, rows - 2))}, p < 0.05."
-    )
-    if weak := list(inputs.index[(inputs[["spearman_p", "f_p"]] >= SIGNIFICANCE).all(axis=1)]):
-        yield (
-            f"No clear trend alone: {listing(weak)}. Such an input may still matter along a curve "
-            "or together with others, so this is no reason to drop it."
-        )
-
-
-def _close_pairs(names: Sequence[str], columns: Floats) -> Iterator[str]:
+def _close_pairs(names: Sequence[str], columns: Floats) -> list[tuple[str, str, float]]:
     complete = columns[:, np.isfinite(columns).all(axis=0)]
     if min(complete.shape) < 2:
-        return
+        return []
     with np.errstate(all="ignore"):
         rho = np.corrcoef(stats.rankdata(complete, axis=1))
     close = np.argwhere(np.triu(np.abs(rho) >= _CLOSE_PAIR, 1))
-    if pairs := [f"{names[i]} and {names[j]} ({rho[i, j]:.2f})" for i, j in close]:
-        yield (
-            f"These move together, so a formula cannot tell their effects apart: {listing(pairs)}."
-        )
-
-
-def _scatter(variables: Sequence[Variable], columns: Floats) -> Any:
-    from gaot.report.style import BLUE, new_panels
-
-    rows = np.random.default_rng(0).permutation(columns.shape[1])[:_MOST_POINTS]
-    figure, panels = new_panels(len(variables) - 1, titled(variables[-1]))
-    size = 4.5 if len(rows) < 200 else 3
-    for axes, variable, values in zip(panels, variables, columns, strict=False):
-        style = {"color": BLUE, "alpha": 0.6, "markersize": size, "markeredgewidth": 0}
-        axes.plot(values[rows], columns[-1][rows], "o", **style)
-        axes.set_xlabel(one_line(titled(variable), 28))
-        axes.locator_params(nbins=4)
-    return figure
+    return [(names[i], names[j], rho[i, j]) for i, j in close]

@@ -5,29 +5,34 @@ cross-validated within them, which chooses the method and gives the band.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from os import PathLike
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from gaot.methods.given import Form, recorded_split
+from gaot.methods.given import Form
 from gaot.methods.lineup import Lineup
 from gaot.methods.registry import AUTO_METHODS, find_method
 from gaot.methods.regression import PolynomialRegressor
 from gaot.methods.settings import widened_ranges
-from gaot.runs.run import Run, as_table, describe_failure, fit_model
+from gaot.options import check
+from gaot.runs.run import Run, describe_failure, fit_model
 from gaot.runs.scheduling import Workers, head_start, is_compiled, note_compiled, run_all
 from gaot.studies import scoring
-from gaot.studies.cross_validation import CrossValidation, held_out_rows, inner_splits
-from gaot_formulas import Formula, GaotError
+from gaot.studies.cross_validation import CrossValidation, inner_splits
+from gaot.studies.records import Study, recorded_split
+from gaot.studies.residuals import Clue, clues
+from gaot.studies.sample import Sample, sample_of
+from gaot_formulas import Formula, GaotError, progress
 from gaot_formulas.arrays import Integers
 from gaot_formulas.bands import check_level
+from gaot_formulas.errors import spell
 from gaot_formulas.expression import Number, walk
+from gaot_formulas.learning import splits as splitting
 from gaot_formulas.learning.losses import loss_value
 from gaot_formulas.learning.splits import Split
 
@@ -37,23 +42,24 @@ MOST_HELD_OUT = 20_000
 # Work shorter than this is done before other processes would have started.
 _START_SECONDS = 3.0
 _TRIAL_ROWS = 100
+# The time that a method takes, for sharing out the progress. Any other kind counts as 1.
+_COSTS = {"regression": 0.02, "given": 0.02, "network": 0.3}
 
 
 @dataclass(eq=False, repr=False)
-class Fit:
+class Fit(Study):
     """The outcome of `fit`.
 
     method: the name of the recommended method, and `formula` its formula, with band and errors.
     models: each fitted estimator by name.
-    fitted, held_out: positions of rows.
-    scores, summary: of the cross-validation, which is None after Ctrl-C.
+    fitted, held_out: positions of rows. `holdout` is the share that was asked for.
+    scores, summary: of the cross-validation, which is None if the work was stopped.
     """
 
-    lineup: Lineup
     fitted: Integers
     held_out: Integers
+    holdout: float
     level: float
-    table_name: str
     method: str = ""
     models: dict[str, Any] = field(default_factory=dict)
     cross_validation: CrossValidation | None = None
@@ -63,86 +69,97 @@ class Fit:
 
     @cached_property
     def formula(self) -> Formula:
-        from gaot.report.presenting import finished_formula
+        return self.formula_of(self.method)
 
-        return finished_formula(self, self.method)
+    def formula_of(self, name: str, member: Formula | None = None) -> Formula:
+        """A method's formula, or a `member` of its front, with its own band and errors."""
+        folds, formula = self.cross_validation, self.models[name].formula_
+        unseen = folds.pooled(name, member.size if member else None) if folds else None
+        if member:
+            formula = replace(member, about={**formula.about, **member.about})
+        if self.holdout:
+            formula = replace(formula, about={**formula.about, "holdout": self.holdout})
+        return self.recorded(formula, name, (self.fitted, self.held_out), unseen, self.level)
 
     @cached_property
     def front(self) -> pd.DataFrame | None:
         """The tree search's best formula at each size, with its errors, if there was one."""
-        from gaot.report.presenting import front_of
+        names = [name for name, model in self.models.items() if hasattr(model, "trees_")]
+        # Whoever stops a fit does not want to wait for these.
+        if self.interrupted or not names or len(members := self.models[names[0]].front_) < 2:
+            return None
+        return pd.DataFrame(
+            {
+                "size": formula.size,
+                "fitted_rmse": formula.about["fitted"].get("rmse", np.nan),
+                "test_rmse": formula.about.get("cross_validation", {}).get("rmse", np.nan),
+                "file": f"sizes/{formula.size}.json",
+                "formula": formula,
+            }
+            for formula in (self.formula_of(names[0], member) for member in members)
+        )
 
-        return front_of(self)
-
-    def save(
-        self, folder: str | PathLike[str], overwrite: bool = False, reading: Sequence[str] = ()
-    ) -> None:
-        """Writes the formula's files, the other methods' formulas and report.html."""
-        from gaot.report.presenting import fit_findings
-        from gaot.report.results import write_results
-
-        write_results(folder, self.formula, fit_findings(self, reading), overwrite)
-
-    def __str__(self) -> str:
-        from gaot.report.summaries import fit_lines
-
-        return "\n".join(fit_lines(self))
-
-    __repr__ = __str__
+    @cached_property
+    def clues(self) -> list[Clue]:
+        """The columns that were left out, and yet explain the formula's residuals."""
+        return clues(self.formula, self.sample)
 
 
 def fit(
     X: Any,
-    y: Any,
+    y: Any = None,
     method: str = "auto",
     *,
     form: Form | None = None,
     correction: str | None = None,
     groups: Any = None,
+    sample_weight: Any = None,
+    keep_suspects: bool = False,
     holdout: float | None = None,
     level: float = 0.9,
     seed: int = 0,
     n_jobs: int = -1,
     table_name: str = "",
-    notify: Callable[[str], None] = lambda note: None,
     **settings: Any,
 ) -> Fit:
     """Fits one method or, for "auto", recommends the shortest formula within noise of the best.
 
+    X, y: the inputs and the target, or Measurements alone.
     form: an equation whose free constants are to be fitted, or a Formula or its file. With
         `correction` ("factor" or "term"), a correction to it is evolved.
-    groups: a label for each row. Rows that share one, and repeated rows, stay on one side.
+    groups: a label for each row. Rows that share one, and repeated rows, stay on one side. With
+        None, readings of one specimen are found and kept together; with "none", they are not.
+    sample_weight: how much each row's squared error counts, in fitting and in every score.
+    keep_suspects: whether to use the rows that look like mistakes too.
     holdout: the share of rows kept for testing. None is a fifth, or none of a small table.
     level: the share of new measurements that the error band should hold.
-    notify: is told of each setting that not every method takes.
     settings: `max_size`, `monotonic`, `hidden` and the others, as the estimators name them.
         `time_limit` is for all of the tree searches together.
 
-    After Ctrl-C it returns the best formula so far, with `interrupted` set.
+    Stopped by Ctrl-C or a watcher, it returns the best formula so far, with `interrupted` set.
     """
-    X, y = as_table(X, y)
+    check({"method": method, "correction": correction, "holdout": holdout, "level": level})
+    check({"seed": seed, "n_jobs": n_jobs})
     check_level(level)
+    sample = sample_of(X, y, groups, sample_weight, keep_suspects, table_name)
     workers = Workers(n_jobs, cache=False)
-    lineup = _lineup(Lineup(X, y, settings, seed), method, form, correction)
-    given = [e.estimator.formula for e in lineup.contenders.values() if e.kind == "given"]
-    if given and holdout:
-        raise GaotError("The given formula has no constants to fit, so no rows can be held out.")
-    (fitted, held_out), labels = _rows(X, 0.0 if given else holdout, groups, seed)
-    if given:
-        fitted, held_out = recorded_split(given[0], X, y, groups) or (fitted, held_out)
-    splits = inner_splits(X, fitted, labels, seed)
+    lineup = _lineup(Lineup(*sample.used_table, settings, seed), method, form, correction)
+    result = Fit(sample, lineup, *_rows(sample, lineup, holdout), level)
+    splits = inner_splits(sample.data.X, result.fitted, sample.groups, seed)
     for note in lineup.notes:
-        notify(note)
-    result = Fit(lineup, fitted, held_out, level, table_name)
-    try:
-        seconds = _fit_each(result, workers.count, notify)
-        if seconds * len(splits) < _START_SECONDS:
-            workers = Workers(1, cache=False)
-        _cross_validate(result, splits, labels, workers)
-    except KeyboardInterrupt:
-        if not result.models:
-            raise
-        result.interrupted = True
+        progress.note(note)
+    turns = math.ceil(len(splits) / workers.count)
+    with progress.task("Fitting") as report:
+        try:
+            seconds = _fit_each(result, workers.count, 1 / (1 + turns), report)
+            if seconds * len(splits) < _START_SECONDS:
+                workers = Workers(1, cache=False)
+            with progress.part(1.0):
+                _cross_validate(result, splits, workers)
+        except KeyboardInterrupt:
+            if not result.models:
+                raise
+            result.interrupted = True
     chosen = None if result.summary is None else scoring.recommended(result.summary)
     result.method = chosen or min(result.models, key=lambda name: _penalised_error(result, name))
     return result
@@ -152,15 +169,18 @@ def _lineup(lineup: Lineup, method: str, form: Form | None, correction: str | No
     is_auto = method.strip().lower() == "auto"
     if form is not None:
         if not (is_auto or (correction and method == "gaot")):
-            raise GaotError("--form is a method of its own; leave out --method.")
+            problem = f"{spell('form')} is a method of its own; leave out {spell('method')}."
+            raise GaotError(problem, "method")
         lineup.add_form(form, plain=correction is None, correction=correction)
         if lineup.ineligible:
             raise GaotError(
                 f"The given formula has no constants to fit, so it cannot honour "
-                f"{lineup.required[0]}. Name its constants with letters, or add --correction."
+                f"{lineup.required[0]}. Name its constants with letters, or add "
+                f"{spell('correction')}.",
+                "form",
             )
     elif correction:
-        raise GaotError("--correction needs a --form to correct.")
+        raise GaotError(f"{spell('correction')} needs a {spell('form')} to correct.", "correction")
     elif is_auto:
         lineup.offer(AUTO_METHODS)
     else:
@@ -169,14 +189,24 @@ def _lineup(lineup: Lineup, method: str, form: Form | None, correction: str | No
     return lineup
 
 
-def _rows(X: pd.DataFrame, share: float | None, groups: Any, seed: int) -> tuple[Split, Integers]:
-    if share is not None and not 0 <= share <= 0.5:
-        raise GaotError(f"The share of rows to hold out must be from 0 to 0.5, not {share:g}.")
-    split, labels = held_out_rows(X, 0.0, groups, seed)
+def _rows(sample: Sample, lineup: Lineup, share: float | None) -> tuple[Integers, Integers, float]:
+    """The rows to fit, those to hold out, and the share by which they were drawn."""
+    X, whole = sample.data.X, (sample.used, np.arange(0))
+    if given := [e.estimator.formula for e in lineup.contenders.values() if e.kind == "given"]:
+        if share:
+            problem = "The given formula has no constants to fit, so no rows can be held out."
+            raise GaotError(problem, "holdout")
+        return *(recorded_split(given[0], sample) or whole), 0.0
     if share is None:
-        has_enough = len(X) >= FEWEST_TO_HOLD_OUT and labels.max() >= FEWEST_TO_HOLD_OUT // 4
+        groups = len(np.unique(sample.groups[sample.used]))
+        has_enough = len(sample.used) >= FEWEST_TO_HOLD_OUT and groups > FEWEST_TO_HOLD_OUT // 4
         share = min(0.2, MOST_HELD_OUT / len(X)) * has_enough
-    return held_out_rows(X, share, groups, seed) if share else (split, labels)
+    if not 0 <= share <= 0.5:
+        problem = f"The share of rows to hold out must be from 0 to 0.5, not {share:g}."
+        raise GaotError(problem, "holdout")
+    if not share:
+        return *whole, 0.0
+    return *sample.narrowed(splitting.holdout(X, share, sample.data.groups, lineup.seed)), share
 
 
 def _configured(estimator: Any, values: Mapping[str, Any]) -> Any:
@@ -192,30 +222,47 @@ def _shared_values(lineup: Lineup, time_share: float) -> dict[str, Any]:
     return values | ({"time_limit": limit * time_share} if limit else {})
 
 
-def _fit_each(result: Fit, jobs: int, notify: Callable[[str], None]) -> float:
-    """In this process, so that kernels compile once and Ctrl-C finds a formula to keep."""
+def _fit_each(result: Fit, jobs: int, share: float, report: progress.Report) -> float:
+    """In this process, so that kernels compile once and a stop finds a formula to keep."""
     lineup, total, reasons = result.lineup, 0.0, []
     values = _shared_values(lineup, 0.5) | {"n_jobs": jobs}
     entries, rows = list(lineup.contenders.values()), np.arange(min(len(lineup.y), _TRIAL_ROWS))
     few = lineup.X.iloc[rows], lineup.y.iloc[rows]
+    costs = [_COSTS.get(entry.kind, 1.0) for entry in entries]
     for k, entry in enumerate(entries):
-        estimator = _configured(entry.estimator, values)
+        # A stop waits for the quick methods, so that it keeps more than the plain average.
+        if result.models and entry.kind != "regression":
+            report(0.0, entry.name)
         # A tree search takes long enough for the workers to get ready meanwhile.
         later = [e.estimator for e in entries[k + 1 :] if not is_compiled(e.estimator)]
         trials = [Run(e, *few, rows, rows) for e in later or [PolynomialRegressor(0)]]
+        run = result.sample.run(
+            _configured(entry.estimator, values), result.fitted, result.held_out
+        )
         try:
-            with head_start(trials, jobs if entry.kind == "tree" else 1):
-                run = Run(estimator, lineup.X, lineup.y, result.fitted, result.held_out)
-                result.models[entry.name], seconds = fit_model(run)
-                if getattr(result.models[entry.name], "interrupted_", False):
-                    raise KeyboardInterrupt
+            with (
+                progress.part(share * costs[k] / sum(costs)),
+                head_start(trials, jobs if entry.kind == "tree" else 1, partial(report, 0.0, "")),
+            ):
+                model, seconds = fit_model(run)
+                result.models[entry.name] = model
+                progress.offer(partial(_formulas_of, model))
+                if getattr(model, "interrupted_", False):
+                    raise progress.Stopped
         except Exception as error:
-            if len(entries) == 1:
+            if len(entries) == 1 and isinstance(error, GaotError):
                 raise
+            if not isinstance(error, GaotError):
+                # Going on would recommend a weaker method's formula as the best that there is.
+                raise GaotError(
+                    f"The method {entry.name} failed unexpectedly ({describe_failure(error)}). "
+                    f"Please report this; until then, choose another with {spell('method')}.",
+                    "method",
+                ) from error
             reasons.append(f"Left out: {entry.name}. {describe_failure(error)}")
-            notify(reasons[-1])
+            progress.note(reasons[-1])
             continue
-        note_compiled(estimator)
+        note_compiled(run.estimator)
         total += seconds
     lineup.notes += reasons
     if not result.models:
@@ -223,17 +270,19 @@ def _fit_each(result: Fit, jobs: int, notify: Callable[[str], None]) -> float:
     return total
 
 
-def _cross_validate(
-    result: Fit, splits: Sequence[Split], labels: Integers, workers: Workers
-) -> None:
+def _formulas_of(model: Any) -> Sequence[Formula]:
+    return getattr(model, "front_", None) or [model.formula_]
+
+
+def _cross_validate(result: Fit, splits: Sequence[Split], workers: Workers) -> None:
     lineup, names = result.lineup, list(result.models)
     values = _shared_values(lineup, 0.5 / math.ceil(len(splits) / workers.count))
     estimators = [_configured(lineup.contenders[name].estimator, values) for name in names]
-    runs = [Run(e, lineup.X, lineup.y, *split, True) for split in splits for e in estimators]
+    runs = [result.sample.run(e, *split, with_front=True) for split in splits for e in estimators]
     done = run_all(runs, workers, "Cross-validating")
     outcomes = {name: done[k :: len(names)] for k, name in enumerate(names)}
-    folds = CrossValidation(lineup.measured, splits, outcomes)
-    scores = folds.scores(labels, lineup.loss)
+    folds = CrossValidation(result.sample, splits, outcomes)
+    scores = folds.scores(lineup.loss)
     sizes = {name: model.formula_.size for name, model in result.models.items()}
     result.summary = folds.summary(scores, lineup.loss, sizes)
     result.cross_validation, result.scores = folds, scores
@@ -241,9 +290,8 @@ def _cross_validate(
 
 def _penalised_error(result: Fit, name: str) -> float:
     """Schwarz's criterion on the fitted rows, for when there was no cross-validation."""
-    formula, lineup, rows = result.models[name].formula_, result.lineup, result.fitted
-    predicted = formula.predict(lineup.X.iloc[rows])
-    loss = loss_value(lineup.loss, lineup.measured[rows], predicted)
+    formula, rows = result.models[name].formula_, result.fitted
+    loss = loss_value(result.lineup.loss, *result.sample.tried(formula, rows))
     parts = (formula.result, *(step.expression for step in formula.steps))
     constants = sum(isinstance(node, Number) for part in parts for node in walk(part))
     return len(rows) * math.log(loss + 1e-300) + constants * math.log(len(rows))

@@ -1,24 +1,19 @@
 """A network from elsewhere as formulas, checked against a table if there is one."""
 
-import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
-from gaot.report.findings import Findings
-from gaot.report.folders import whole_folder
-from gaot.report.tables import error_table, headline, quantity
+from gaot.options import split_names
+from gaot.studies.sample import Sample, sample_of
 from gaot.tables.options import TableOptions
 from gaot.tables.reading import open_table
 from gaot.tables.reading.table import Table, counted
 from gaot.tables.selecting.measurements import Measurements, load_measurements
 from gaot.tables.selecting.roles import why_no_input
 from gaot_formulas import Formula, GaotError, Variable
-from gaot_formulas.exports import Validation, legend
-from gaot_formulas.learning.measures import error_measures
+from gaot_formulas.errors import spell
 from gaot_formulas.learning.training import training_data
 from gaot_formulas.names.input_columns import match_columns, name_columns
 from gaot_formulas.names.naming import listing, matching_names, name_variables
@@ -30,32 +25,18 @@ from netexport.published import published_slump_network
 # Name → whether the slump paper's equations get the usual scaling.
 PUBLISHED = {"published-slump": False, "published-slump-scaled": True}
 _MOST_OUTPUTS = 50
-_MOST_DRAWN_WEIGHTS = 2000
 _ROUNDING_POINTS = 1000
-_ROUNDING_SHARE = 0.001
+ROUNDING_SHARE = 0.001
 
 
 @dataclass(frozen=True, eq=False)
 class Imported:
-    """One output of a network."""
+    """One output of a network, and the measurements to check it against."""
 
     formula: Formula
-    findings: Findings
-
-    def lines(self, width: int) -> Iterator[str]:
-        """For the terminal. Equations with every digit are long, and are left to the files."""
-        formula, findings = self.formula, self.findings
-        yield from (*findings.reading, "") if findings.reading else ()
-        sizes = formula.about.get("network", "")
-        title = f"{legend.titled(formula.output)}: {formula.about['method']} {sizes}"
-        yield from (legend.one_line(title, 200), "")
-        yield from (f"  {line}" for line in legend.table_lines(formula, {}))
-        if errors := error_table(formula, findings):
-            yield from ("", headline(formula, findings), "")
-            yield from (f"  {line}" for line in errors.lines())
-        yield ""
-        for sentence in (*findings.procedure, *(f"Warning: {text}" for text in findings.warnings)):
-            yield from textwrap.wrap(legend.one_line(sentence, 4000), width)
+    network: Network
+    sample: Sample | None
+    is_rounded: bool
 
 
 def import_network(
@@ -83,27 +64,15 @@ def import_network(
             for k, data in enumerate(_measurements(network, table, options))
         ]
     if replace(options, inputs=(), target=None) != TableOptions():
-        raise GaotError("Without a TABLE, only --inputs and --target apply; they give the names.")
+        which = f"{spell('inputs')} and {spell('target')}"
+        raise GaotError(f"Without a table, only {which} apply; they give the names.")
     network = network.named(_split(options.inputs), _split([options.target or ""]))
     outputs = (_one_output(network, k) for k in range(len(network.outputs)))
     return [_imported(single, None, fold_scaling, rounding) for single in outputs]
 
 
-def save(results: Sequence[Imported], folder: str | PathLike[str], overwrite: bool) -> list[Path]:
-    """Writes each output's files, into a folder of its own if there are several; lists those."""
-    from gaot.report.results import fill_folder
-
-    # Numbered, as symbols that differ only in case would be one folder on Windows.
-    names = [f"{k}-{result.formula.output.symbol}" for k, result in enumerate(results, start=1)]
-    names = names if len(results) > 1 else [""]
-    with whole_folder(folder, overwrite) as scratch:
-        for name, result in zip(names, results, strict=True):
-            fill_folder(scratch / name, result.formula, result.findings)
-    return [Path(folder, name) for name in names]
-
-
-def _split(texts: Sequence[str]) -> list[str]:
-    return [name.strip() for text in texts for name in text.split(",") if name.strip()]
+def _split(texts: Sequence[str], known: Sequence[str] = ()) -> list[str]:
+    return split_names(texts, lambda name: matching_names(name, known))
 
 
 def _one_output(network: Network, k: int) -> Network:
@@ -124,7 +93,7 @@ def _are_named(variables: Sequence[Variable], letter: str) -> bool:
 def _measurements(network: Network, source: str, options: TableOptions) -> Iterator[Measurements]:
     """For each output, its column and the inputs' columns in the network's order."""
     table = open_table(source, options)
-    ignored = [table.find(name) for name in _split(options.ignore)]
+    ignored = [table.find(name) for name in _split(options.ignore, list(table.columns))]
     usable = [
         name
         for name in table.columns
@@ -140,7 +109,8 @@ def _measurements(network: Network, source: str, options: TableOptions) -> Itera
             raise GaotError(
                 f"The network takes {counted(len(network.inputs), 'input')}, not the "
                 f"{data.X.shape[1]} columns {listing(data.X.columns)}. List its inputs in their "
-                "order with --inputs A,B,..."
+                f"order with {spell('inputs')}.",
+                "inputs",
             )
         yield data
 
@@ -149,21 +119,24 @@ def _targets(network: Network, table: Table, usable: list[str], options: TableOp
     count, headers = len(network.outputs), list(table.columns)
     by_name = [matching_names(v.name, headers) for v in network.outputs]
     if options.target:
-        wanted = _split([options.target]) if count > 1 else [options.target]
+        wanted = _split([options.target], headers) if count > 1 else [options.target]
         targets = [table.find(name) for name in wanted]
     elif all(len(found) == 1 for found in by_name):
         targets = [found[0] for found in by_name]
     elif not _are_named(network.outputs, "y") and len(usable) == len(network.inputs) + count:
         inputs = [
-            found for name in _split(options.inputs) for found in matching_names(name, usable)
+            found
+            for name in _split(options.inputs, usable)
+            for found in matching_names(name, usable)
         ]
         targets = [name for name in usable if name not in inputs][-count:]
     else:
         targets = []
     if len(set(targets)) != count:
         raise GaotError(
-            f"Say with --target which {counted(count, 'column')} the network predicts; "
-            f"the table has {listing(headers)}."
+            f"Say with {spell('target')} which {counted(count, 'column')} the network predicts; "
+            f"the table has {listing(headers)}.",
+            "target",
         )
     return targets
 
@@ -176,7 +149,8 @@ def _inputs(network: Network, table: Table, candidates: list[str]) -> list[str]:
         )
     except GaotError as error:
         if _are_named(network.inputs, "x"):
-            raise GaotError(f"{error} Or list the columns in order with --inputs.") from None
+            advice = f"Or list the columns in order with {spell('inputs')}."
+            raise GaotError(f"{error} {advice}", "inputs") from None
         return candidates
     return list(found.values())
 
@@ -211,24 +185,8 @@ def _imported(
     network: Network, data: Measurements | None, fold_scaling: bool, rounding: bool
 ) -> Imported:
     formula = network.to_formula(fold_scaling=fold_scaling)
-    procedure = ["The weights are exact: nothing was fitted or rounded."]
-    if rounding:
-        formula = _rounded(formula)
-        procedure = [
-            f"The weights were rounded. Across the valid ranges that moves the result by about "
-            f"{_ROUNDING_SHARE:.1%} of its standard deviation, or less."
-        ]
-    if data and "warning" not in network.about:
-        procedure.append("If the network was trained on these rows, it will do worse on new ones.")
-    is_small = sum(layer.weights.size for layer in network.layers) <= _MOST_DRAWN_WEIGHTS
-    findings = Findings(
-        validation=Validation(data.X, data.y) if data else None,
-        warnings=list(_warnings(network, formula, data)),
-        reading=data.summary if data else (),
-        procedure=procedure,
-        drawings={"network": network.draw} if is_small else {},
-    )
-    return Imported(formula, findings)
+    sample = data and sample_of(data)
+    return Imported(_rounded(formula) if rounding else formula, network, sample, rounding)
 
 
 def _rounded(formula: Formula) -> Formula:
@@ -236,33 +194,13 @@ def _rounded(formula: Formula) -> Formula:
     from gaot_formulas.rounding import round_formula
 
     if any(v.low is None for v in formula.inputs):
-        raise GaotError("--round needs the inputs' ranges, which this file lacks; give a TABLE.")
+        raise GaotError("Rounding needs the inputs' ranges, which this file lacks; give a table.")
     lows, highs = np.array([(v.low, v.high) for v in formula.inputs]).T
     X = np.random.default_rng(0).uniform(lows, highs, (_ROUNDING_POINTS, len(lows)))
     exact = formula.predict(X)
     # Against targets at ± gap, the squared error is gap² + change², so √2 allows a change of gap.
-    gap = _ROUNDING_SHARE * exact.std()
+    gap = ROUNDING_SHARE * exact.std()
     rows = np.r_[X, X], np.r_[exact + gap, exact - gap], np.ones(2 * len(X))
     data = training_data(*rows, formula.inputs, formula.output, bounds=None)
     data = replace(data, inputs=formula.inputs, output=formula.output)
     return round_formula(formula, data, regularised=True, tolerance=2**0.5 - 1)
-
-
-def _warnings(network: Network, formula: Formula, data: Measurements | None) -> Iterator[str]:
-    if is_known_bad := "warning" in network.about:
-        yield network.about["warning"]
-    elif not network.input_scaling:
-        yield (
-            "The file holds no scaling of the inputs. If they were scaled for training, this "
-            "formula needs them scaled in the same way."
-        )
-    if data is None:
-        return
-    error, spread = error_measures(data.y, formula.predict(data.X))["rmse"], data.y.std(ddof=0)
-    if error >= spread > 0:
-        hint = " Check the order of the inputs, their units and the scaling."
-        mean = quantity(spread, formula.output.unit)
-        yield f"It does no better than guessing the mean ({mean}).{hint * (not is_known_bad)}"
-    shares = {name: rows.mean() for name, rows in formula.outside_range(data.X).items()}
-    if strays := [f"{name} ({share:.0%})" for name, share in shares.items() if share > 0.25]:
-        yield f"Many rows lie outside the network's range of {listing(strays)}."

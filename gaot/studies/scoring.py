@@ -9,34 +9,36 @@ import pandas as pd
 
 from gaot.runs.run import Outcome
 from gaot.studies import noise
-from gaot_formulas.arrays import Floats
+from gaot.studies.sample import Sample, Scored
+from gaot_formulas.arrays import Floats, Integers
 from gaot_formulas.learning.losses import loss_value
-from gaot_formulas.learning.measures import error_measures
 
 WITHIN_NOISE, MAYBE_WORSE, WORSE = "within noise", "maybe worse", "clearly worse"
 SEEN = "saw these rows"
 
 
-def held_out_scores(measured: Floats, predicted: Floats, loss: str) -> dict[str, float]:
+def held_out_scores(scored: Scored, loss: str) -> dict[str, float]:
     """The error measures, and the root of the loss unless that is the RMSE."""
-    scores = {f"test_{name}": v for name, v in error_measures(measured, predicted).items()}
+    scores = {f"test_{name}": value for name, value in scored.errors().items()}
     if loss != "squared":
-        scores["test_loss"] = float(np.sqrt(loss_value(loss, measured, predicted)))
+        scores["test_loss"] = float(np.sqrt(loss_value(loss, *scored)))
     return scores
 
 
 def score_row(
-    method: str, split: int, outcome: Outcome, measured: Floats, loss: str
+    method: str, split: int, outcome: Outcome, sample: Sample, rows: Integers, loss: str
 ) -> dict[str, Any]:
-    scores = dict.fromkeys(held_out_scores(measured, measured, loss), np.nan)
-    if not outcome.failure:
-        scores = held_out_scores(measured, outcome.predicted, loss)
+    """The outcome's predictions are for `rows`."""
+    predicted = sample.measured[rows] if outcome.failure else outcome.predicted
+    scores = held_out_scores(sample.scored(rows, predicted), loss)
+    if outcome.failure:
+        scores = dict.fromkeys(scores, np.nan)
     return {
         "method": method,
         "split": split,
         **scores,
         "train_rmse": outcome.train_rmse,
-        "test_rows": len(measured),
+        "test_rows": len(rows),
         "size": outcome.formula.size if outcome.formula else np.nan,
         "seconds": outcome.seconds,
         "failure": outcome.failure,

@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 
 from gaot import Formula, GaotError, TableOptions, load_dataset
 from gaot.cli import app
+from gaot.report.imported import imported_findings, imported_lines
 from gaot.studies.imported import import_network
 
 UNNAMED = """\
@@ -52,7 +53,7 @@ def test_the_published_network_is_checked_in_one_step(name, error):
     (result,) = import_network(name, "slump", TableOptions())
     X, y = load_dataset("slump")
     assert np.sqrt(np.mean((result.formula.predict(X) - y) ** 2)) == pytest.approx(error, abs=0.005)
-    printed = " ".join(result.lines(200))
+    printed = " ".join(imported_lines(result, 200))
     assert f"(RMSE): {error:.3g}"[:-1] in printed
     assert "no better than guessing the mean (8.71 cm)" in printed
 
@@ -61,7 +62,7 @@ def test_named_inputs_are_found_in_any_order_and_their_units_checked(files):
     X, y = load_dataset("slump")
     X[X.columns[::-1]].assign(Slump=y).to_csv("reversed.csv", index=False)
     (result,) = import_network("published-slump", "reversed.csv", TableOptions())
-    assert list(result.findings.validation.X) == list(X)
+    assert list(result.sample.data.X) == list(X)
     X.assign(**{"Slump (mm)": 10 * y}).to_csv("mm.csv", index=False)
     with pytest.raises(GaotError, match=r"in cm, but .* in mm"):
         import_network("published-slump", "mm.csv", TableOptions())
@@ -69,8 +70,8 @@ def test_named_inputs_are_found_in_any_order_and_their_units_checked(files):
 
 def test_swapped_inputs_are_noticed(files):
     first, _ = import_network("net.txt", "mixes.csv", TableOptions(inputs=["w/c,Water"]))
-    assert "Check the order" in first.findings.warnings[0]
-    assert "outside the network's range" in first.findings.warnings[1]
+    assert "Check the order" in imported_findings(first).warnings[0]
+    assert "outside the network's range" in imported_findings(first).warnings[1]
 
 
 def test_rounding_is_asked_for_and_stays_close_to_the_network(files):
@@ -87,10 +88,10 @@ def test_rounding_is_asked_for_and_stays_close_to_the_network(files):
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        ("slump", {}, "--target which 2 columns"),
+        ("slump", {}, "`target` which 2 columns"),
         ("slump", {"target": "Slump,SP"}, "takes 2 inputs, not the 6 columns"),
         (None, {"inputs": ["a,b,c"]}, "2 inputs, but 3"),
-        (None, {"sheet": "1"}, "Without a TABLE"),
+        (None, {"sheet": "1"}, "Without a table"),
     ],
 )
 def test_tables_that_do_not_fit(files, table, options, message):

@@ -120,7 +120,7 @@ def test_a_study_with_no_formula_still_has_a_report(tmp_path):
         ({"splits": [([0, 1, 2], [2, 3])]}, "both of its sides"),
         ({"test_share": 20}, "between 0 and 1"),
         ({"maxsize": 5}, "Did you mean 'max_size'"),
-        ({"methods": ["linear"], "population": 5}, "--population has no effect"),
+        ({"methods": ["linear"], "population": 5}, "`population` has no effect"),
         ({"methods": ["net"], "units": True}, "net cannot honour"),
     ],
 )

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import gaot
-from gaot.studies.cross_validation import held_out_rows, inner_splits
+from gaot.studies.cross_validation import inner_splits
+from gaot_formulas.learning.splits import holdout
 from study_cases import made_table
 
 
@@ -10,8 +11,8 @@ from study_cases import made_table
 def test_larger_tables_get_fewer_folds_and_groups_stay_whole(rows, folds):
     X, _ = made_table(rows)
     groups = np.arange(rows) // 4
-    (fitted, held_out), labels = held_out_rows(X, 0.2, groups, 0)
-    splits = inner_splits(X, fitted, labels, 0)
+    fitted, held_out = holdout(X, 0.2, groups, 0)
+    splits = inner_splits(X, fitted, groups, 0)
     assert len(splits) == folds
     for train, test in splits:
         assert len({*groups[train]}) + len({*groups[test]}) + len({*groups[held_out]}) == rows // 4

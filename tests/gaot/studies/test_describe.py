@@ -8,7 +8,8 @@ from typer.testing import CliRunner
 
 from gaot import GaotError, describe, load_dataset
 from gaot.cli import app
-from gaot.studies.description import description
+from gaot.report.description import description
+from gaot.studies.sample import sample_of
 
 
 def creep_design():
@@ -29,7 +30,7 @@ def test_the_creep_papers_reference_values():
     assert list(table["mean"]) == pytest.approx([44.55, 249.67, 107, 0.5, 677.67, 1128], abs=0.005)
     expected = [0.795, 0.937, 0.905, 0.793, 0.769, 0.767]
     assert list(table["shapiro_w"]) == pytest.approx(expected, abs=0.0005)
-    printed = " ".join(description(X, X["t"].rename("any target")).lines(1000))
+    printed = " ".join(description(sample_of(X, X["t"].rename("any target"))).lines(1000))
     assert "above 3.91" in printed
     assert "w/b and Fa (1.00)" in printed
 
@@ -73,7 +74,7 @@ def test_what_is_not_defined_is_nan():
     assert table.loc["exact", "f"] == np.inf
     assert table.loc["exact", "shapiro_w"] == pytest.approx(table["shapiro_w"].iloc[-1])
     assert (table.loc["gaps", "rows"], table.loc["gaps", "spearman"]) == (4, pytest.approx(0.8))
-    assert "nan" not in str(description(X, y))
+    assert "nan" not in str(description(sample_of(X[["flat", "exact"]], y)))
     with pytest.raises(GaotError, match="one number for each row"):
         describe(X, y[:3])
 

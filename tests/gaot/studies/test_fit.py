@@ -32,11 +32,11 @@ def test_the_recorded_errors_are_the_printed_formulas_own(slump):
 
 def test_held_out_measurements_change_neither_formula_nor_band(slump):
     X, y = gaot.load_dataset("slump")
-    y.iloc[slump.held_out] = 99.0
+    y.iloc[slump.held_out] = 29 - y.iloc[slump.held_out]
     other = gaot.fit(X, y, **QUICK)
     assert other.formula == slump.formula
     assert other.formula.band is not None
-    assert other.formula.about["held_out"]["rmse"] > 50
+    assert other.formula.about["held_out"]["rmse"] > 12
 
 
 def test_every_size_on_the_front_has_a_band(slump):
@@ -81,12 +81,11 @@ def test_requirements_hold_for_every_formula_on_offer():
 
 
 def test_a_method_that_cannot_honour_a_setting_is_left_out_with_a_line():
-    notes = []
-    result = gaot.fit(*made_table(12), forbid=["tanh", "^"], notify=notes.append, **QUICK)
+    result = gaot.fit(*made_table(12), forbid=["tanh", "^"], **QUICK)
     assert list(result.models) == ["mean", "linear", "gaot"]
-    assert notes[:2] == [
-        "Left out: quadratic, which cannot honour --forbid pow.",
-        "Left out: net, which cannot honour --forbid tanh.",
+    assert str(result).splitlines()[:2] == [
+        "Left out: quadratic, which cannot honour `forbid='pow'`.",
+        "Left out: net, which cannot honour `forbid='tanh'`.",
     ]
     assert len(result.held_out) == 0
     assert "by cross-validation" in str(result)
@@ -124,12 +123,12 @@ def test_the_estimator_fits_every_row_and_takes_columns_in_any_order():
     ("options", "message"),
     [
         ({"holdout": 0.9}, "from 0 to 0.5"),
-        ({"form": "k*a", "method": "net"}, "leave out --method"),
-        ({"form": "k*a", "max_size": 9}, "cannot honour --max-size"),
+        ({"form": "k*a", "method": "net"}, "leave out `method`"),
+        ({"form": "k*a", "max_size": 9}, "cannot honour `max_size`"),
         ({"form": "2*a", "monotonic": {"a": -1}}, "no constants to fit"),
-        ({"correction": "term"}, "needs a --form"),
+        ({"correction": "term"}, "needs a `form`"),
         ({"hidden": (2000,)}, "the limit is"),
-        ({"iterations": 5}, "--iterations has no effect"),
+        ({"iterations": 5}, "`iterations` has no effect"),
         ({"groups": pd.Series([1] * 80)}, "same group"),
     ],
 )

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from gaot import Formula, GaotError, TableOptions, compare, load_dataset, load_measurements
 from gaot import reproduce as reproduce_study
 from gaot.cli import app
-from gaot.studies.papers.common import claim
+from gaot.report.papers.common import claim
 
 
 def reproduce(study, data=None):

@@ -1,0 +1,66 @@
+"""Worker processes that end with this one, however it ends."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from multiprocessing.util import Finalize
+from typing import Any
+
+from joblib.externals.loky import ProcessPoolExecutor
+
+_IDLE_SECONDS = 300
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class _Pools:
+    """Idle pools by size, and a pipe that stays silent until this process is gone."""
+
+    def __init__(self) -> None:
+        self.idle: dict[int, Any] = {}
+        self.lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
+        # A process that multiprocessing started waits for its children before it exits.
+        Finalize(None, self._close, exitpriority=100)
+
+    def _close(self) -> None:
+        for pool in self.idle.values():
+            pool.shutdown(kill_workers=True)
+
+
+@cache
+def _pools_of(process_id: int) -> _Pools:
+    """By process, since a forked child cannot use its parent's."""
+    return _Pools()
+
+
+@contextmanager
+def local_pool(count: int) -> Iterator[Any]:
+    """An executor of the block's own. It is kept for the next, or killed if the block fails."""
+    pools = _pools_of(os.getpid())
+    pool = pools.idle.pop(count, None) or ProcessPoolExecutor(
+        count,
+        timeout=_IDLE_SECONDS,
+        initializer=_start_worker,
+        initargs=(pools.lifeline,),
+        env=_ONE_THREAD,
+    )
+    is_kept = False
+    try:
+        yield pool
+        is_kept = pools.idle.setdefault(count, pool) is pool
+    finally:
+        if not is_kept:
+            pool.shutdown(kill_workers=True)
+
+
+def _start_worker(lifeline: Any) -> None:
+    def end_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent.
+    threading.Thread(target=end_with_parent, daemon=True).start()

@@ -1,0 +1,89 @@
+"""Gives a method's formula its error band, and the record of how it was made and tested."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gaot.methods.given import checksum
+from gaot.methods.lineup import Lineup
+from gaot.studies.sample import Sample, Scored
+from gaot_formulas import Formula
+from gaot_formulas.bands import conformal_band
+from gaot_formulas.learning.splits import Split, holdout
+
+
+@dataclass(eq=False, repr=False)
+class Study:
+    """What a fit and a comparison share: the rows, and the methods with their settings."""
+
+    sample: Sample
+    lineup: Lineup
+
+    @property
+    def suspects(self) -> Any:
+        """A DataFrame of the rows that were set aside, indexed like X, with the `reason`."""
+        return self.sample.suspects.to_frame(self.sample.data.X.index)
+
+    def is_given(self, name: str) -> bool:
+        return self.lineup.contenders[name].kind == "given"
+
+    def recorded(
+        self, formula: Formula, name: str, split: Split, unseen: Scored | None, level: float = 0.9
+    ) -> Formula:
+        """With its record, and a band from the `unseen` predictions or else the held-out rows."""
+        sample, lineup = self.sample, self.lineup
+        fitted, held_out = (sample.tried(formula, rows) for rows in split)
+        if self.is_given(name):
+            if formula.band is None and np.isfinite(fitted.predicted).any():
+                formula = replace(formula, band=conformal_band(*fitted[:2], level))
+            return formula
+        about = {**formula.about, "method": name, "description": lineup.contenders[name].title}
+        about |= {"seed": lineup.seed, "data": sample.data.name or None}
+        about["checksum"] = checksum(sample.data.y)
+        optional = {
+            "settings": {key: _plain(value) for key, value in lineup.settings.items()},
+            "zero": sample.data.X.attrs.get("zero"),
+            "weighted": sample.weights is not None,
+            "rows_set_aside": len(sample.suspects.rows),
+        }
+        about |= {key: value for key, value in optional.items() if value}
+        kinds = {"held_out": held_out, "cross_validation": unseen, "fitted": fitted}
+        scored = {key: rows for key, rows in kinds.items() if rows and len(rows.measured)}
+        if len(aside := sample.suspects.rows):
+            predicted = sample.tried(formula, aside).predicted
+            scored["with_set_aside"] = sample.with_set_aside(next(iter(scored.values())), predicted)
+        about |= {key: _errors(rows) for key, rows in scored.items()}
+        evidence = next((s for s in (unseen, held_out) if s and np.isfinite(s[1]).any()), None)
+        band = conformal_band(*evidence[:2], level) if evidence else None
+        return replace(formula, band=band, about=about)
+
+
+def recorded_split(formula: Formula, sample: Sample) -> Split | None:
+    """The fitted and held-out rows of a formula that `fit` made from this very table.
+
+    The split is drawn again, and is believed only if it gives the error on record.
+    """
+    data, about = sample.data, formula.about
+    try:
+        record = about["held_out"]
+        share = about.get("holdout", record["rows"] / len(data.y))
+        split = sample.narrowed(holdout(data.X, share, data.groups, about["seed"]))
+        error = sample.tried(formula, split[1]).errors()["rmse"]
+        is_same = len(split[1]) == record["rows"] and np.isclose(error, record["rmse"], 1e-9, 0)
+    except (KeyError, TypeError, ValueError, ArithmeticError):
+        return None
+    return split if is_same and about.get("checksum") == checksum(data.y) else None
+
+
+def _errors(scored: Scored) -> dict[str, Any]:
+    measures = scored.errors()
+    kept = {name: measures[name] for name in ("rmse", "mae", "r2") if np.isfinite(measures[name])}
+    return {"rows": len(scored.measured), **kept}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping | str | int | float) or value is None:
+        return value
+    return [*value] if isinstance(value, list | tuple) else str(value)

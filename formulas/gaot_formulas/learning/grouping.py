@@ -70,7 +70,9 @@ def specimens(values: Floats, names: Sequence[str]) -> tuple[Integers, list[int]
     least = max(0.2 * distinct, 0.4 * max(merged.values()))
     free = [k for k in live if merged[k] >= least]
     when = [k for k in free if _tells_when(names[k], values[:, k])]
-    choices = [when] if when else []
+    # A few cells of a design that has age as a factor, such as drivers by age, are no specimens.
+    are_ages = any(_holds_curing_ages(values[:, k]) for k in when)
+    choices = [when] if are_ages or _count(whole - _keys(values, when)) >= 12 else []
     if not free:
         choices.append(_varying_together(values, live, distinct))
     elif len(free) <= 2 and len(live) > 2 * len(free):
@@ -106,8 +108,11 @@ def _count(keys: Any) -> int:
 
 
 def _tells_when(name: str, column: Floats) -> bool:
-    levels = set(pd.unique(column)[: len(_CURING_AGES) + 1].tolist())
-    return bool(_WHEN.search(name.replace("_", " "))) or are_curing_ages(levels)
+    return bool(_WHEN.search(name.replace("_", " "))) or _holds_curing_ages(column)
+
+
+def _holds_curing_ages(column: Floats) -> bool:
+    return are_curing_ages(set(pd.unique(column)[: len(_CURING_AGES) + 1].tolist()))
 
 
 def _varying_together(values: Floats, live: list[int], distinct: int) -> list[int]:

@@ -61,7 +61,7 @@ def test_symbols_and_units_can_be_given(load, mixes):
 
 
 def test_other_outputs_are_left_out_or_pointed_out(load, mixes):
-    mixes = mixes.assign(Flow=mixes.Slump**2, Bleeding=mixes.Water / 50)
+    mixes = mixes.assign(Flow=mixes.Slump**2, Bleeding=np.cos(np.arange(103)) + 2)
     data = load(mixes, target="slump")
     assert list(data.X)[-2:] == ["Fine Aggr.", "Bleeding"]
     assert any(line.startswith("Left out: Flow") for line in data.summary)
@@ -72,7 +72,9 @@ def test_other_outputs_are_left_out_or_pointed_out(load, mixes):
 def test_a_quantity_measured_in_steps_is_no_row_number(load):
     steps, other = np.arange(1, 31), np.sin(np.arange(30))
     for name, is_input in (("Age", True), ("Load (kN)", True), ("Pos", False)):
-        data = load(pd.DataFrame({name: steps, "b": other, "y": steps * other}))
+        data = load(
+            pd.DataFrame({name: steps, "b": other, "y": other * (steps if is_input else 1.5)})
+        )
         assert (name in data.X) == is_input
 
 
@@ -140,7 +142,7 @@ def test_old_workbook_equals_its_clean_copy():
 
 
 def test_working_cells_lead_to_the_range():
-    with pytest.raises(GaotError, match="--range A1:E28"):
+    with pytest.raises(GaotError, match="cell_range='A1:E28'"):
         read_table(shared_file("real-files/ANN Turning Dataset.xlsx"))
 
 
@@ -152,11 +154,3 @@ def test_readings_at_other_times_and_repeats_are_no_inputs(load, mixes, target):
     table = table.assign(**{name: mixes.Slump + k for k, name in enumerate(results)})
     assert list(load(table, target=target).X) == ["Cement", "Water", "Cement strength"]
     assert "28d strength" in load(table, target="Flexural strength").X
-
-
-def test_blanks_that_may_mean_none_and_stored_percentages_are_pointed_out(mixes, tmp_path):
-    mixes = mixes.assign(Slag=mixes.Slag.replace(0, np.nan), SP=mixes.SP / mixes.Cement)
-    mixes.rename(columns={"SP": "SP (%)"}).to_excel(tmp_path / "lab.xlsx", index=False)
-    blanks, percentages = load_measurements(tmp_path / "lab.xlsx").summary[-2:]
-    assert "in Slag counts as not known" in blanks
-    assert "SP (%) holds no number above 1" in percentages

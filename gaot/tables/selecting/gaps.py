@@ -83,8 +83,8 @@ def read_gaps(
             continue
         if gaps[name].matter():
             raise Question(
-                f"{name!r} has a {gaps[name].mark} in {counted(int(gaps[name].rows.sum()), 'row')}. "
-                "Does that mean none, or not known?",
+                f"{name!r} has a {gaps[name].mark} in {counted(int(gaps[name].rows.sum()), 'row')}."
+                " Does that mean none, or not known?",
                 name,
                 [
                     Answer("it means none", "zero", [name]),
@@ -180,7 +180,8 @@ class _Gaps:
     def _by_mark(self, known: Floats) -> float:
         share = self.rows.mean()
         if known.min() == 0:
-            return -1.5 if self.mark == "dash" else -5.0
+            is_the_habit = self.mark == "dash" and share > np.mean(known == 0)
+            return -1.5 if is_the_habit else -6.0
         if self.mark == "dash":
             return 2.0 - 2 * (share > 0.9)
         # A stray blank is an oversight, and an almost empty column was seldom measured.

@@ -50,7 +50,7 @@ def test_bad_choices(load, mixes, options, message):
 def test_target_is_asked_for_unless_evident(load, mixes):
     assert load(mixes).y.name == "Slump"
     for frame in (mixes.assign(Flow=mixes.Slump**2), mixes.drop(columns="Slump")):
-        with pytest.raises(GaotError, match=r"--target .* 'Cement', 'Slag'"):
+        with pytest.raises(GaotError, match=r"target=.* 'Cement', 'Slag'"):
             load(frame)
 
 

@@ -90,7 +90,8 @@ DERIVED = re.compile(
 SCATTER = re.compile(
     r"err(?:or|eur|ore|o)?s?|unc|uncert\w*|unsicherheit|incert\w+|(?:mess)?fehler|±|\+/?-"
     r"|s\.?d\.?|std?\.? ?(?:dev|err)\w*\.?|std|standard ?(?:dev|err|abw)\w*|stabw|ecart[ -]type"
-    r"|desv\w*\.?(?: \w+)?|c\.?o\.?v\.?|sem|variance|(?:95 ?% ?)?ci(?: ?95)?|погрешность|误差|标准差"
+    r"|desv\w*\.?(?: \w+)?|c\.?o\.?v\.?|sem|variance|(?:95 ?% ?)?ci(?: ?95)?"
+    r"|погрешность|误差|标准差"
 )
 # As in dy, u(y) and y_se. Alone, or beside another column's name, these mean much else.
 SHORT_SCATTER = re.compile(r"[dδuseσ]|delta|sig|sigma|se|cv")

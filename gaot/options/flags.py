@@ -19,6 +19,8 @@ def as_flags(name: str, value: Any = ..., command: str = "") -> str:
     if name == "monotonic":
         columns = {n: [c for c in value if value[c] == sign] for n, sign in _TRENDS.items()}
         return " ".join(as_flags(n, listed) for n, listed in columns.items() if listed)
+    if name == "near" and isinstance(value, str) and value == "anywhere":
+        return as_flags("anywhere")
     named = [row for row in SETTINGS if row.name == _GIVEN_BY.get(name, name) and row.flags]
     rows = [row for row in named if row in settings_of(command)] or named
     if not rows:

@@ -10,7 +10,7 @@ import gaot
 from gaot.methods.choices import help_text
 from gaot.options import METHOD_SETTINGS, SETTINGS, Setting
 from gaot.verify import verify
-from gaot_formulas.exports.spreadsheet.pasted import render
+from gaot_formulas.exports import TARGETS
 
 PAGE = Path(__file__).with_name("settings.md")
 # The call behind each command, whose keywords are the settings' Python names.
@@ -20,7 +20,6 @@ CALLS = {
     "reproduce": gaot.reproduce,
     "design": gaot.design_mix,
     "verify": verify,
-    "export": render,
     "parse": gaot.Formula.parse,
 }
 START = """\
@@ -59,6 +58,7 @@ def _python(row: Setting) -> str:
     if row.group in ("Columns", "Reading the file"):
         calls = [gaot.TableOptions]
     is_keyword = any(row.name in inspect.signature(call).parameters for call in calls)
+    is_keyword |= row.commands == "export" and any(row.name in t.options for t in TARGETS.values())
     if not (is_keyword or row is METHOD_SETTINGS.get(row.name)):
         return ""
     return f"`{row.name}={not row.default}`" if row.is_switch else f"`{row.name}`"

@@ -1,7 +1,7 @@
 """What several commands take and print."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gaot.options.kinds import TEXT, pairs
-from gaot.options.setting import Setting
 from gaot.tables.options import TableOptions
 from gaot_formulas.errors import GaotError
 
@@ -22,11 +20,6 @@ TableArgument = Annotated[str, typer.Argument(metavar="TABLE", help=TABLE_HELP)]
 FormulaArgument = Annotated[
     Path, typer.Argument(metavar="FORMULA", help="A result folder, or a saved formula.json.")
 ]
-
-
-def assignments(texts: Sequence[str], setting: str, example: str) -> dict[str, str]:
-    """{"Water": "200"} from ["Water=200"], where the texts are not always such pairs."""
-    return dict(Setting(setting, pairs(TEXT), {}, "", example, "").parse(texts))
 
 
 def read_measurements(table: str, options: TableOptions, min_rows: int = 5) -> "Measurements":

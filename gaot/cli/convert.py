@@ -4,7 +4,8 @@ from pathlib import Path
 
 import typer
 
-from gaot.cli.common import FormulaArgument, assignments
+from gaot.cli.common import FormulaArgument
+from gaot.options import split_names
 
 
 def command(
@@ -14,12 +15,12 @@ def command(
     from gaot.report.folders import choose_folder
     from gaot.report.results import write_results
     from gaot_formulas import Formula, progress
+    from gaot_formulas.names.naming import matching_names
 
     original = Formula.load(formula)
-    is_system = len(units) == 1 and "=" not in units[0]
-    converted = original.convert(
-        units[0] if is_system else assignments(units, "units", "Slump=in"), not as_steps
-    )
+    names = [variable.name for variable in (*original.inputs, original.output)]
+    wanted = split_names(units, lambda pair: matching_names(pair.rpartition("=")[0], names))
+    converted = original.convert(wanted, not as_steps)
     folder = choose_folder(
         out, f"{original.output.symbol}-converted", overwrite, "convert", [formula]
     )

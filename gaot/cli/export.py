@@ -8,14 +8,6 @@ import typer
 from gaot.cli.common import FormulaArgument
 from gaot.tables.options import ReadOptions
 
-# The targets that take each option.
-_TAKEN_BY = {
-    **dict.fromkeys(("cells", "cell", "table", "form", "locale", "at", "edge"), ("excel",)),
-    **dict.fromkeys(("data", "target"), ("workbook",)),
-    "name": ("vba", "matlab", "c", "javascript"),
-    "fragment": ("latex", "mathml"),
-}
-
 
 def command(
     formula: FormulaArgument,
@@ -29,6 +21,7 @@ def command(
 
     Text is printed unless you give --out. A workbook or Word file goes beside FORMULA.
     """
+    from gaot.methods.choices import exports_taking
     from gaot.report.folders import check_file
     from gaot_formulas import Formula, GaotError, progress
     from gaot_formulas.exports import TARGETS, find_target
@@ -36,8 +29,9 @@ def command(
 
     formula = formula_file(formula)
     kind = find_target(to)
-    if stray := next((key for key in given if kind not in _TAKEN_BY[key]), None):
-        raise GaotError(f"--{stray} is for --to {' or '.join(_TAKEN_BY[stray])}, not {kind}.")
+    for name in given:
+        if kind not in (takers := exports_taking(name)):
+            raise GaotError(f"--{name} is for --to {' or '.join(takers)}, not {kind}.", name)
     if "cells" in given and "cell" in given:
         raise GaotError("Give either --cells or --cell, not both.")
     data, target = given.get("data"), given.get("target")

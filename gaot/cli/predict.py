@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gaot.cli.common import TABLE_HELP, FormulaArgument, assignments
+from gaot.cli.common import TABLE_HELP, FormulaArgument
+from gaot.options import Setting, kinds
 from gaot.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     from gaot.predicting.prediction import Predictions
 
 _SHOWN_ROWS = 40
+_CASE = Setting("the case", kinds.pairs(kinds.TEXT), {}, "Case", "W=200", "Typed values.")
 
 
 def command(
@@ -39,7 +41,7 @@ def command(
     if all("=" in text for text in table) and not Path(table[0]).is_file():
         if out:
             raise GaotError("--out is for a table; the result for typed values is printed.")
-        _print_one(predict_one(Formula.load(formula), assignments(table, "the case", "W=200")))
+        _print_one(predict_one(Formula.load(formula), _CASE.parse(table)))
         return
     if len(table) > 1:
         raise GaotError(

@@ -4,6 +4,16 @@ from collections.abc import Sequence
 
 from gaot.options import Setting
 
+# The keyword of an export's `render` that a setting goes into, where it has another name.
+_KEYWORDS = {"cell": "cells", "fragment": "document", "data": "validation", "target": "validation"}
+
+
+def exports_taking(setting: str) -> list[str]:
+    from gaot_formulas.exports import TARGETS
+
+    keyword = _KEYWORDS.get(setting, setting)
+    return [name for name, target in TARGETS.items() if keyword in target.options]
+
 
 def choices(setting: Setting) -> Sequence[str]:
     """Each registry is loaded only for the settings that use it."""
@@ -30,6 +40,8 @@ def choices(setting: Setting) -> Sequence[str]:
 def help_text(setting: Setting) -> str:
     """The setting's help, with its choices, and what else its row says."""
     text = setting.help.replace("{choices}", ", ".join(choices(setting)))
+    if setting.commands == "export" and (takers := exports_taking(setting.name)):
+        text = f"{', '.join(takers)}: {text}"
     if setting.kind.field == "number" and setting.default is not None:
         text += f" By default {setting.default:g}."
     is_repeatable = setting.kind.field in ("texts", "pairs") and bool(setting.flags)

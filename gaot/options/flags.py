@@ -5,7 +5,7 @@ from typing import Any
 
 from gaot.options.kinds import quoted
 from gaot.options.setting import Setting
-from gaot.options.table import SETTINGS, settings_of
+from gaot.options.table import SETTINGS
 
 # Python's names for what the command line gives by another setting.
 _GIVEN_BY = {"groups": "group", "sample_weight": "weights", "random_state": "seed"}
@@ -22,7 +22,7 @@ def as_flags(name: str, value: Any = ..., command: str = "") -> str:
     if name == "near" and isinstance(value, str) and value == "anywhere":
         return as_flags("anywhere")
     named = [row for row in SETTINGS if row.name == _GIVEN_BY.get(name, name) and row.flags]
-    rows = [row for row in named if row in settings_of(command)] or named
+    rows = [row for row in named if command in row.commands.split()] or named
     if not rows:
         return name if value is ... else f"{name}={value!r}"
     if value is ...:

@@ -14,7 +14,7 @@ class Setting:
     """`label` and `group` are for forms, and `example` is a value as it would be typed.
 
     `flag` is the name with dashes unless it is given; "" keeps the setting to Python. A switch's
-    flag turns its default round. `commands` take it; None is all those of its group.
+    flag turns its default round. `commands` take it; "" is all those of its group.
     A method that cannot meet a "requirement" must not give the formula. A "hint" steers one kind of
     search: some method must use it, and the others may still compete. `own_defaults` are those
     of estimators that differ, by class name.
@@ -27,7 +27,7 @@ class Setting:
     example: str
     help: str
     flag: str | None = None
-    commands: str | None = None
+    commands: str = ""
     role: Literal["requirement", "hint", ""] = ""
     is_required: bool = False
     own_defaults: Mapping[str, Any] = field(default_factory=dict)

@@ -188,18 +188,17 @@ _OTHER = _group(
 ) + _group(
     "Exporting", "export",
     S("to", k.TEXT, None, "Export", "excel", "One of {choices}.", is_required=True),
-    S("cells", k.TEXT, None, "Cells", "B2:H2", "excel: the inputs' cells, in order."),
-    S("cell", k.pairs(k.TEXT), None, "Cell", "Water=B2", "excel: one input's cell."),
-    S("table", k.SWITCH, False, "Excel table", "",
-      "excel: read the columns of an Excel table by name."),
-    S("form", k.TEXT, None, "Form", "steps", "excel: cell (default), steps, let or lambda."),
-    S("locale", k.TEXT, None, "Language", "de", "excel: one of {choices}."),
-    S("at", k.TEXT, None, "Paste at", "J1", "excel: where the steps will be pasted."),
-    S("edge", k.TEXT, None, "Edge", "low", "excel: the low or high edge of the error band."),
-    S("name", k.TEXT, None, "Name", "NAME", "vba, matlab, c, javascript: the function's name."),
-    S("fragment", k.SWITCH, False, "Fragment", "", "latex, mathml: to put in your own document."),
-    S("data", k.TEXT, None, "Tests", "TABLE", "workbook: measurements for the Validation sheet."),
-    S("target", k.COLUMN, None, "Result", "Slump", "workbook: the measured column among them."),
+    S("cells", k.TEXT, None, "Cells", "B2:H2", "the inputs' cells, in order."),
+    S("cell", k.pairs(k.TEXT), None, "Cell", "Water=B2", "one input's cell."),
+    S("table", k.SWITCH, False, "Excel table", "", "read the columns of an Excel table by name."),
+    S("form", k.TEXT, None, "Form", "steps", "cell (default), steps, let or lambda."),
+    S("locale", k.TEXT, None, "Language", "de", "one of {choices}."),
+    S("at", k.TEXT, None, "Paste at", "J1", "where the steps will be pasted."),
+    S("edge", k.TEXT, None, "Edge", "low", "the low or high edge of the error band."),
+    S("name", k.TEXT, None, "Name", "NAME", "the function's name."),
+    S("fragment", k.SWITCH, False, "Fragment", "", "to put in your own document."),
+    S("data", k.TEXT, None, "Tests", "TABLE", "measurements for the Validation sheet."),
+    S("target", k.COLUMN, None, "Result", "Slump", "the measured column among them."),
 ) + _group(
     "Verifying, converting and parsing", "verify",
     S("targets", k.WORDS, (), "Exports", "c,excel", "Only these of {choices}.", "--to"),
@@ -236,8 +235,9 @@ _STUDY_SETTINGS = {row.name: row for row in (*TABLE_SETTINGS.values(), *_STUDY, 
 
 
 def settings_of(command: str) -> list[S]:
-    """The options of a command, in the order of its help."""
-    return [row for row in SETTINGS if command in (row.commands or "").split() and row.flags]
+    """The options of a command, with those that are its own first."""
+    rows = [row for row in SETTINGS if command in row.commands.split() and row.flags]
+    return sorted(rows, key=lambda row: row not in _OTHER)
 
 
 def check(values: Mapping[str, Any]) -> None:

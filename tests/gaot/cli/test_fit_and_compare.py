@@ -73,6 +73,23 @@ def test_options_reach_the_formula(gaot, no_report):
     assert len(str(formula)) > 400
 
 
+def test_a_name_with_commas_works_in_every_list(gaot, no_report):
+    X, y = load_dataset("slump")
+    names = {"Water": "Water, kg/m3", "Slag": "Slag, ground", "Cement": "Cement (a, b)"}
+    X.rename(columns=names).assign(Slump=y).to_csv("lab.csv", index=False)
+    _, code = gaot(
+        "fit lab.csv --target Slump --method linear --jobs 1 --out f "
+        "--inputs 'Water, kg/m3,SP,Slag, ground,Cement (a, b)' --symbol 'Slag, ground=G' "
+        "--increasing 'Water, kg/m3,Cement (a, b)' --decreasing 'Slag, ground' "
+        "--valid-range 'Water, kg/m3=100:300'"
+    )
+    formula = Formula.load("f")
+    water, _, _, cement = formula.inputs
+    assert not code
+    assert formula.trends == {water.symbol: 1, cement.symbol: 1, "G": -1}
+    assert (water.low, water.high) == (100, 300)
+
+
 def test_compare_writes_scores_and_scores_saved_formulas(gaot, tmp_path):
     X, y = load_dataset("slump")
     Formula.parse("0.2*W - 21", X, output=y).save("rule.json")

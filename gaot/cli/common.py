@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -26,7 +25,6 @@ def read_measurements(table: str, options: TableOptions, min_rows: int = 5) -> "
     """Loads the table and prints what was read, used and left out."""
     from gaot.tables.selecting.measurements import load_each_target
 
-    options = replace(options, group=",".join(options.group or ()) or None)
     data, *others = load_each_target(table, options, min_rows)
     if others:
         raise GaotError("This command takes one --target; gaot fit takes several.", "target")
@@ -49,8 +47,8 @@ def screen_width() -> int:
     return max(40, min(shutil.get_terminal_size((101, 24)).columns - 1, 120))
 
 
-def echo_files(folder: Path, has_measurements: bool = True) -> None:
-    """Says what the files in a result folder are for."""
+def echo_files(*folders: Path, has_measurements: bool = True) -> None:
+    """Says what the files in result folders are for."""
     uses = {
         "report.html": "open this first: charts, a calculator, and the formula to copy",
         "formula.xlsx": "a calculation workbook",
@@ -64,9 +62,9 @@ def echo_files(folder: Path, has_measurements: bool = True) -> None:
         "sizes": "the best tree formula of each size",
         "figures": "the charts, as PNG and SVG",
     }
-    typer.echo(f"\nSaved in {folder}:")
+    typer.echo(f"\nSaved in {', '.join(map(str, folders))}:")
     for name, use in uses.items():
-        if (folder / name).exists():
-            typer.echo(f"  {name + '/' * (folder / name).is_dir():<16} {use}")
-    if has_measurements and (folder / "formula.xlsx").exists():
+        if found := [folder / name for folder in folders if (folder / name).exists()]:
+            typer.echo(f"  {name + '/' * found[0].is_dir():<16} {use}")
+    if has_measurements and (folders[0] / "formula.xlsx").exists():
         typer.echo("The workbook holds your measurements, and the report plots them.")

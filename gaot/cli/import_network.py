@@ -47,5 +47,4 @@ def command(
     with progress.showing(True):
         results = import_network(network, table, options, **settings)
         typer.echo("\n\n".join("\n".join(imported_lines(r, screen_width())) for r in results))
-        for written in save(results, folder, overwrite):
-            echo_files(written, has_measurements=table is not None)
+        echo_files(*save(results, folder, overwrite), has_measurements=table is not None)

@@ -1,0 +1,105 @@
+"""A formula for each of several results of one table."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any
+
+from gaot.api import Fit, fit
+from gaot.options import METHOD_SETTINGS
+from gaot.report.folders import whole_folder
+from gaot.report.summaries import WIDTH
+from gaot.tables.selecting.measurements import Measurements
+from gaot_formulas import progress
+from gaot_formulas.errors import GaotError, spell
+from gaot_formulas.names.unit_names import split_unit
+
+_WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
+
+
+@dataclass(eq=False, repr=False)
+class Fits:
+    """The outcome of `fit_each`.
+
+    results: each target's Fit, by the name of its column.
+    unfitted: why each of the other targets has none.
+    """
+
+    results: dict[str, Fit] = field(default_factory=dict)
+    unfitted: dict[str, str] = field(default_factory=dict)
+    interrupted: bool = False
+
+    @property
+    def folders(self) -> dict[str, str]:
+        """The name of each result's subfolder, which is safe on any system."""
+        names: dict[str, str] = {}
+        for target in self.results:
+            name = stem = re.sub(r"\W+", "-", split_unit(target)[0])[:60].strip("-") or "result"
+            number, taken = 1, {other.casefold() for other in names.values()}
+            while name.casefold() in taken or _WINDOWS_DEVICES.fullmatch(name):
+                number += 1
+                name = f"{stem}-{number}"
+            names[target] = name
+        return names
+
+    def lines(self, width: int = WIDTH) -> Iterator[str]:
+        for number, (target, result) in enumerate(self.results.items()):
+            yield from [""] * bool(number) + [target, "=" * min(len(target), width)]
+            yield from result.lines(width)
+        for target, reason in self.unfitted.items():
+            yield from ("", f"No formula for {target}. {reason}")
+
+    def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
+        """Writes each result's files into a subfolder of its own, all or none."""
+        with whole_folder(folder, overwrite, "fit") as scratch:
+            for target, name in self.folders.items():
+                self.results[target].save(scratch / name)
+
+    def __repr__(self) -> str:
+        return "\n".join(self.lines())
+
+
+def fit_each(measurements: Sequence[Measurements], **settings: Any) -> Fits:
+    """`fit` for each of the Measurements from `load_each_target`, with the same settings.
+
+    They share any `time_limit`. A later failure, or Ctrl-C, leaves the earlier results standing.
+    """
+    _check(measurements, settings)
+    if settings.get("time_limit"):
+        settings["time_limit"] /= len(measurements)
+    fits = Fits()
+    with progress.task("Fitting"):
+        for number, data in enumerate(measurements, 1):
+            target = str(data.y.name)
+            fits.unfitted[target] = "The work was stopped."
+            if fits.interrupted:
+                continue
+            progress.announce(f"Fitting {target} ({number} of {len(measurements)})")
+            try:
+                with progress.part(1 / len(measurements)):
+                    fits.results[target] = fit(data, **settings)
+            except (GaotError, KeyboardInterrupt) as error:
+                if not fits.results:
+                    raise
+                fits.interrupted = isinstance(error, KeyboardInterrupt)
+                fits.unfitted[target] = str(error) or fits.unfitted[target]
+            else:
+                fits.interrupted = fits.results[target].interrupted
+                del fits.unfitted[target]
+    return fits
+
+
+def _check(measurements: Sequence[Measurements], settings: dict[str, Any]) -> None:
+    is_list = isinstance(measurements, Sequence) and len(measurements) > 0
+    if not (is_list and all(isinstance(data, Measurements) for data in measurements)):
+        raise GaotError("fit_each takes the list that load_each_target gives.")
+    for name in settings.keys() & METHOD_SETTINGS.keys():
+        METHOD_SETTINGS[name].check(settings[name])
+    # One result's ceiling would cut another off, but zero is zero in every unit.
+    bounds = settings.get("bounds")
+    if len(measurements) > 1 and not isinstance(bounds, str | None) and any(bounds):
+        raise GaotError(
+            f"{spell('bounds', bounds)} belongs to one target; fit the targets one at a time.",
+            "bounds",
+        )

@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from gaot import Formula, GaotError, TableOptions
+from gaot.report import results
+from gaot.tables.selecting.measurements import load_each_target
+from gaot.targets import Fits, fit_each
+from gaot_formulas import progress
+
+pytestmark = pytest.mark.usefixtures("few_folds")
+QUICK = "--method linear --jobs 1"
+
+
+@pytest.fixture(autouse=True)
+def beams(tmp_path, monkeypatch):
+    monkeypatch.setattr(results, "write_report", lambda *arguments: None)
+    load, span = np.random.default_rng(0).uniform(1, 5, (2, 30)).round(2)
+    table = pd.DataFrame({"load": load, "span": span})
+    table["sag, mid (mm)"], table["moment"] = 2 * load + span, 3 * span - 4 * load
+    table.loc[:4, "sag, mid (mm)"] = table.loc[10:11, "moment"] = np.nan
+    table.to_csv(tmp_path / "beams.csv", index=False)
+    return load_each_target(tmp_path / "beams.csv", TableOptions(target=["sag, mid", "moment"]))
+
+
+def test_each_target_gets_its_own_rows_and_no_other_as_an_input(gaot, tmp_path):
+    line = f"fit beams.csv --target 'sag, mid' --target moment {QUICK} --out both"
+    out, code = gaot(line)
+    assert not code
+    for name, rows, value in (("sag-mid", 25, 7), ("moment", 28, 1)):
+        formula = Formula.load(f"both/{name}/formula.json")
+        assert [variable.name for variable in formula.inputs] == ["load", "span"]
+        assert formula.about["fitted"]["rows"] == rows
+        assert formula.predict([[2, 3]])[0] == pytest.approx(value, abs=1e-4)
+        assert str(formula) in out
+
+    assert "earlier results" in gaot(line)[1]
+    assert not gaot(f"fit beams.csv --target moment {QUICK} --out both --overwrite")[1]
+    assert not (tmp_path / "both/sag-mid").exists()
+
+
+@pytest.mark.parametrize("command", ["compare", "describe"])
+def test_other_commands_refuse_a_second_target(gaot, command):
+    assert "takes one --target" in gaot(f"{command} beams.csv --target load --target moment")[1]
+
+
+def test_a_later_failure_keeps_the_earlier_formulas(gaot, tmp_path):
+    out, code = gaot(f"fit beams.csv --target 'sag, mid,moment' {QUICK} --loss log --out both")
+    assert code == 1
+    assert "No formula for moment." in out
+    assert [path.parent.name for path in tmp_path.glob("both/*/formula.json")] == ["sag-mid"]
+
+
+def test_a_stop_keeps_what_was_found_and_starts_no_more(beams):
+    class Halfway(progress.Watcher):
+        fraction = 0.0
+
+        def advance(self, fraction, stage, detail):
+            self.fraction = fraction
+
+        def should_stop(self):
+            return self.fraction > 0.3
+
+    with progress.watching(Halfway()):
+        fits = fit_each(beams, method="linear", n_jobs=1)
+    assert fits.interrupted
+    assert (list(fits.results), list(fits.unfitted)) == (["sag, mid (mm)"], ["moment"])
+
+
+def test_one_targets_ceiling_is_not_put_on_another(beams):
+    with pytest.raises(GaotError, match="belongs to one target"):
+        fit_each(beams, bounds=(0, 30))
+    fits = fit_each(beams, method="linear", bounds=(0, None), n_jobs=1)
+    assert [result.formula.floor for result in fits.results.values()] == [0, 0]
+
+
+def test_subfolders_are_distinct_and_safe():
+    fits = Fits(dict.fromkeys(["E (GPa)", "e (mm)", "../x", "Con", "%", "强度"]))
+    assert list(fits.folders.values()) == ["E", "e-2", "x", "Con-2", "result", "强度"]

@@ -141,6 +141,8 @@ def fit(
     check({"method": method, "correction": correction, "holdout": holdout, "level": level})
     check({"seed": seed, "n_jobs": n_jobs})
     check_level(level)
+    if correction and form is None:
+        form = settings.pop("base", None)
     sample = sample_of(X, y, groups, sample_weight, keep_suspects, table_name)
     workers = Workers(n_jobs, cache=False)
     lineup = _lineup(Lineup(*sample.used_table, settings, seed), method, form, correction)

@@ -121,7 +121,7 @@ def sample_of(
     if sample_weight is not None:
         data = replace(data, weights=pd.Series(_checked_weights(sample_weight, len(data.y))))
     suspects = _suspects(data)
-    if keep_suspects or getattr(data, "keep_suspects", False):
+    if keep_suspects or data.keep_suspects:
         cells = sorted((*suspects.set_aside, *suspects.outliers), key=lambda cell: cell.row)
         suspects = Suspects(outliers=tuple(cells))
     return Sample(data, suspects, grouping)

@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 
+import gaot
+from gaot_formulas import progress
+
 
 def made_table(rows=80, noise=0.1, seed=0):
     """y = 2a − 3b + 20, with an idle input c."""
@@ -59,3 +62,22 @@ def fits_in(log):
 def rolling_splits(rows, count):
     """Split k trains on rows from k on, so that `bad_row` can pick it out."""
     return [(np.arange(k, rows - 20), np.arange(rows - 20, rows)) for k in range(count)]
+
+
+class StopsWhenTold(progress.Watcher):
+    """Sets the event `reached` at a stage, and stops the work once the event `stop` is set."""
+
+    def __init__(self, stage, reached, stop):
+        self.stage, self.reached, self.stop = stage, reached, stop
+
+    def advance(self, fraction, stage, detail):
+        if stage == self.stage:
+            self.reached.set()
+
+    def should_stop(self):
+        return self.stop.is_set()
+
+
+def fit_until_told(watcher, connection):
+    with progress.watching(watcher):
+        connection.send(gaot.fit(*gaot.load_dataset("slump"), effort=1e5, n_jobs=2))

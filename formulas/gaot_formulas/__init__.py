@@ -7,9 +7,9 @@ from gaot_formulas.errors import GaotError
 from gaot_formulas.variable import Category, Variable
 
 if TYPE_CHECKING:
-    from gaot_formulas.formula import Band, Formula, Step
+    from gaot_formulas.formula import Band, Formula, Record, Step
 
-__all__ = ["Band", "Category", "Formula", "GaotError", "Step", "Variable"]
+__all__ = ["Band", "Category", "Formula", "GaotError", "Record", "Step", "Variable"]
 
 
 def __getattr__(name: str) -> Any:

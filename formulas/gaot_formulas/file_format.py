@@ -16,11 +16,10 @@ import numpy as np
 from gaot_formulas.errors import GaotError
 from gaot_formulas.expression import Call, Expr, Number, Symbol, node_count
 from gaot_formulas.files import whole_file
-from gaot_formulas.formula import ACTIVATIONS, Band, Formula, Step
+from gaot_formulas.formula import ACTIVATIONS, FORMAT, Band, Formula, Record, Step
 from gaot_formulas.operators import OPERATORS
 from gaot_formulas.variable import Category, Variable
 
-FORMAT = 1
 MAX_BYTES = 10_000_000
 MAX_DEPTH = 100
 # Nodes once every step is written out in place. The neurons of a deep network rightly multiply
@@ -85,11 +84,13 @@ def dumps(formula: Formula) -> str:
         "band": asdict(formula.band) if formula.band else None,
         "trends": formula.trends,
         "about": formula.about,
+        "history": [vars(record) for record in formula.history],
+        "origin_format": formula.origin_format,
     }
     entries = []
     for key, value in document.items():
         text = _json(value)
-        if key in ("inputs", "steps") and isinstance(value, list) and value:
+        if key in ("inputs", "steps", "history") and isinstance(value, list) and value:
             text = "[\n    " + ",\n    ".join(map(_json, value)) + "\n  ]"
         entries.append(f'  "{key}": {text}')
     return "{\n" + ",\n".join(entries) + "\n}\n"
@@ -116,9 +117,25 @@ def loads(data: bytes | str, source: str = "The text") -> Formula:
             f"{source} has format {version} and this gaot reads format {FORMAT}. Upgrade gaot."
         )
     try:
-        return _formula(document)
+        return _formula(_from_format_1(document) if version == 1 else document)
     except GaotError as error:
         raise GaotError(f"{source} is not a usable formula file. {error}") from None
+
+
+def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
+    """The same formula in format 2. Whatever is damaged is left for the checks to name."""
+
+    def completed(entry: Any, **added: Any) -> Any:
+        return added | entry if isinstance(entry, dict) else entry
+
+    upgraded: dict[str, Any] = completed(document, history=[], origin_format=1)
+    if isinstance(inputs := document.get("inputs"), list):
+        upgraded["inputs"] = [completed(entry, gap=None) for entry in inputs]
+    band = {"ratio": 1, "widths": [], "lowest": None, "highest": None}
+    for key, added in (("output", {"gap": None}), ("band", band)):
+        if key in document:
+            upgraded[key] = completed(document[key], **added)
+    return upgraded
 
 
 def _json(value: Any) -> str:
@@ -152,7 +169,8 @@ def _check_depth(depth: int) -> None:
 
 
 def _formula(document: dict[str, Any]) -> Formula:
-    _object(document, "format inputs output steps result floor ceiling band trends about")
+    keys = "format inputs output steps result floor ceiling band trends about history origin_format"
+    _object(document, keys)
     trends = _field(document, "trends", dict)
     formula = Formula(
         inputs=tuple(map(_variable, _field(document, "inputs", list))),
@@ -164,14 +182,17 @@ def _formula(document: dict[str, Any]) -> Formula:
         band=None if document["band"] is None else _band(document["band"]),
         trends=trends,
         about=_field(document, "about", dict),
+        history=tuple(map(_record, _field(document, "history", list))),
+        origin_format=_field(document, "origin_format", int),
     )
     if len({variable.name for variable in formula.inputs}) < len(formula.inputs):
         raise GaotError("Two inputs have the same name.")
     symbols = {variable.symbol for variable in formula.inputs}
     if any(symbol not in symbols or sign not in (1, -1) for symbol, sign in trends.items()):
         raise GaotError("A trend must be the symbol of an input with 1 or -1.")
-    if _depth(formula.about) > MAX_DEPTH:
-        raise GaotError(f'"about" nests more than {MAX_DEPTH} deep.')
+    for key in ("about", "history"):
+        if _depth(document[key]) > MAX_DEPTH:
+            raise GaotError(f'"{key}" nests more than {MAX_DEPTH} deep.')
     _check_expansion(formula)
     return formula
 
@@ -230,6 +251,12 @@ def _optional_number(value: Any) -> float | None:
     return None if value is None else _number(value)
 
 
+def _pair(value: Any) -> tuple[float, float]:
+    if not isinstance(value, list) or len(value) != 2:
+        raise GaotError(f"Expected a list of two numbers, not {_brief(value)}.")
+    return _number(value[0]), _number(value[1])
+
+
 def _expression(value: Any, depth: int = 0) -> Expr:
     _check_depth(depth)
     if isinstance(value, str):
@@ -249,13 +276,16 @@ def _expression(value: Any, depth: int = 0) -> Expr:
 
 
 def _variable(value: Any) -> Variable:
-    _object(value, "name symbol unit low high category")
+    _object(value, "name symbol unit low high category gap")
     name, symbol, unit = (_field(value, key, str) for key in ("name", "symbol", "unit"))
     low, high = _optional_number(value["low"]), _optional_number(value["high"])
     if low is not None and high is not None and low > high:
         raise GaotError(f"The range of {_brief(name)} ends below its start.")
     category = None if value["category"] is None else _category(value["category"])
-    return Variable(name, symbol, unit, low, high, category)
+    gap = None if value["gap"] is None else _pair(value["gap"])
+    if gap and gap[0] >= gap[1]:
+        raise GaotError(f"The gap in the range of {_brief(name)} must end above its start.")
+    return Variable(name, symbol, unit, low, high, category, gap)
 
 
 def _category(value: Any) -> Category:
@@ -276,8 +306,21 @@ def _step(value: Any) -> Step:
 
 
 def _band(value: Any) -> Band:
-    _object(value, "level constant slope")
-    band = Band(*(_number(value[key]) for key in ("level", "constant", "slope")))
+    _object(value, "level constant slope ratio widths lowest highest")
+    level, constant, slope, ratio = (
+        _number(value[k]) for k in ("level", "constant", "slope", "ratio")
+    )
+    widths = tuple(map(_pair, _field(value, "widths", list)))
+    lowest, highest = _optional_number(value["lowest"]), _optional_number(value["highest"])
+    band = Band(level, constant, slope, ratio, widths, lowest, highest)
     if not 0 < band.level < 1 or band.constant < 0 or band.slope < 0:
         raise GaotError("The band needs a level between 0 and 1 and a width that is not negative.")
     return band
+
+
+def _record(value: Any) -> Record:
+    _object(value, "kind date data rows finding facts")
+    kind, date, data, finding = (_field(value, k, str) for k in ("kind", "date", "data", "finding"))
+    return Record(
+        kind, date, data, _field(value, "rows", int), finding, _field(value, "facts", dict)
+    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -12,11 +12,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gaot_formulas.arrays import Flags, Floats
+from gaot_formulas.error_band import Band as Band
+from gaot_formulas.error_band import cut
 from gaot_formulas.errors import GaotError
 from gaot_formulas.evaluation import evaluate
-from gaot_formulas.expression import Expr, Number, call, node_count, symbols_in, walk
+from gaot_formulas.expression import Expr, Number, Symbol, call, node_count, symbols_in, walk
 from gaot_formulas.names.input_columns import input_columns, row_by_name
 from gaot_formulas.names.naming import SYMBOL
+from gaot_formulas.percentages import as_fitted
 from gaot_formulas.variable import Variable
 
 if TYPE_CHECKING:
@@ -30,6 +33,8 @@ ACTIVATIONS: dict[str, Callable[[Expr], Expr]] = {
     "relu": lambda x: call("max", 0, x),
 }
 
+# Of the formula file.
+FORMAT = 2
 # Rows evaluated at a time, so that temporaries stay in the processor's cache.
 _BLOCK_ROWS = 32768
 
@@ -53,15 +58,19 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Band:
-    """A prediction interval, prediction ± (constant + slope·|prediction|), cut at the bounds.
+class Record:
+    """A check of the formula against new tests, or an update from them.
 
-    `level` is the share of new measurements that it should hold, such as 0.9.
+    `kind` is "check" or "update", `data` names the table, and `finding` says in a sentence what
+    was found or changed. `facts` holds the figures, as plain JSON values.
     """
 
-    level: float
-    constant: float
-    slope: float = 0.0
+    kind: str
+    date: str
+    data: str
+    rows: int
+    finding: str
+    facts: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,7 +79,9 @@ class Formula:
 
     It is immutable; `dataclasses.replace` makes a changed copy. `trends` maps an input's symbol to
     +1 or -1 where the output is proved to rise or fall with it. `about` holds facts for people
-    (method, seed, data, errors) as plain JSON values.
+    (method, seed, data, errors) as plain JSON values, and `history` its checks and updates, oldest
+    first. `origin_format` is that of the file in which it was first saved: a formula from format 1
+    may take a percentage as a fraction.
     """
 
     inputs: tuple[Variable, ...]
@@ -82,6 +93,8 @@ class Formula:
     band: Band | None = None
     trends: Mapping[str, int] = field(default_factory=dict, hash=False)
     about: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    history: tuple[Record, ...] = field(default=(), compare=False)
+    origin_format: int = field(default=FORMAT, compare=False)
 
     def __post_init__(self) -> None:
         defined: set[str] = set()
@@ -100,9 +113,7 @@ class Formula:
         return self.bounded(self.result)
 
     def bounded(self, expression: Expr) -> Expr:
-        if self.ceiling is not None:
-            expression = call("min", self.ceiling, expression)
-        return expression if self.floor is None else call("max", self.floor, expression)
+        return cut(expression, self.floor, self.ceiling)
 
     @cached_property
     def used_inputs(self) -> tuple[Variable, ...]:
@@ -141,22 +152,25 @@ class Formula:
 
     def band_around(self, predictions: Floats) -> tuple[Floats, Floats]:
         """The same, for values that `predict` has given."""
+        low, high = (
+            self._clipped(evaluate(edge, {"p": predictions}).copy())
+            for edge in self.band_edges(Symbol("p"))
+        )
+        return low, high
+
+    def band_edges(self, prediction: Expr) -> tuple[Expr, Expr]:
+        """The same as expressions, for exports to print."""
         if self.band is None:
             raise GaotError("This formula has no error band; the model's calibrate() adds one.")
-        half_width = self.band.constant + self.band.slope * np.abs(predictions)
-        return self._clipped(predictions - half_width), self._clipped(predictions + half_width)
+        return self.band.edges(prediction, self.floor, self.ceiling)
 
     def outside_range(self, X: Any) -> dict[str, Flags]:
         """For each used input with a known range, by name, the rows that lie outside it."""
         columns, _ = self._columns(X)
-        return {
-            v.name: (columns[v.symbol] < v.low) | (columns[v.symbol] > v.high)
-            for v in self.used_inputs
-            if v.low is not None and v.high is not None
-        }
+        return {v.name: v.outside(columns[v.symbol]) for v in self.used_inputs if v.pieces}
 
     def _columns(self, X: Any) -> tuple[dict[str, Floats], int]:
-        X = row_by_name(self.inputs, X)
+        X = row_by_name(self.inputs, as_fitted(self, X))
         columns = input_columns(self.inputs, X, {v.symbol for v in self.used_inputs})
         if columns:
             return columns, len(next(iter(columns.values())))
@@ -250,7 +264,7 @@ class Formula:
 
         save(self, path)
 
-    def convert(self, units: Mapping[str, str] | str, fold: bool = True) -> Formula:
+    def convert(self, units: Mapping[str, str] | Sequence[str] | str, fold: bool = True) -> Formula:
         """The same physical predictions in other units: "us", "si" or a dict of new units.
 
         A key is an input, the output or a unit, as in {"kg/m³": "lb/yd³", "Slump": "in"}. Unless

@@ -12,6 +12,8 @@ from gaot_formulas.formula import ACTIVATIONS, Formula, Step
 # A weight multiplies a term of a sum, and a factor any other product. A named constant is a step.
 Role = Literal["exponent", "base", "weight", "factor", "offset", "named", "other"]
 
+# The /180 that turns degrees into radians.
+_PER_HALF_TURN = Call("pow", (Number(180.0), Number(-1.0)))
 _ARGUMENT = Symbol("(argument)")
 
 
@@ -55,7 +57,7 @@ class Tape:
         self.input_slots = {v.symbol: self._new_slot() for v in formula.used_inputs}
         self.plain_steps: dict[int, int] = {}  # Outside a network's layers: slot → its value's.
         self._keep_exponents = keep_exponents
-        self._fixed: dict[int, Expr] = {}  # By slot: numbers such as pi, which keep their names.
+        self._fixed: dict[int, Expr] = {}  # By slot: numbers such as pi, which stay as written.
         self._symbol_slots = dict(self.input_slots)
         self._known: dict[tuple[object, ...], int] = {}
         self._steps: dict[int, tuple[Step, int]] = {}
@@ -119,7 +121,7 @@ class Tape:
         if isinstance(node, Number):
             return self._number(node.value, "offset", adjustable, linear)
         assert isinstance(node, Call)
-        if not node.args:
+        if not node.args or node == _PER_HALF_TURN:
             if (node,) not in self._known:
                 self._known[node,] = self._new_slot(float(evaluate(node, {})))
                 self._fixed[self._known[node,]] = node

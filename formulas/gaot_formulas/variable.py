@@ -1,6 +1,7 @@
 """What a formula knows of each input and of its output."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Variable:
 
     A symbol is an ASCII letter followed by letters, digits and underscores. It may be a reserved
     word of an export target, which then renames it. The range is None where it is not known.
+    Values strictly between the ends of `gap`, such as those near zero, are not valid either.
     """
 
     name: str
@@ -26,3 +28,20 @@ class Variable:
     low: float | None = None
     high: float | None = None
     category: Category | None = None
+    gap: tuple[float, float] | None = None
+
+    @property
+    def pieces(self) -> list[tuple[float, float]]:
+        """The valid stretches: none if unknown, and two if there is a gap inside the range."""
+        if self.low is None or self.high is None:
+            return []
+        if self.gap and self.low <= self.gap[0] < self.gap[1] <= self.high:
+            return [(self.low, self.gap[0]), (self.gap[1], self.high)]
+        return [(self.low, self.high)]
+
+    def outside(self, values: Any) -> Any:
+        """For an array and a known range, which values are not valid. NaN is not one of them."""
+        flags = (values < self.low) | (values > self.high)
+        if self.gap and self.pieces[1:]:
+            flags |= (values > self.gap[0]) & (values < self.gap[1])
+        return flags

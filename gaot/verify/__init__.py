@@ -11,7 +11,7 @@ from gaot.verify import office, programs, typeset
 from gaot.verify.jobs import DEFAULT_RANGE, Job, NotRun, RunFailed, sample_points
 from gaot_formulas import Formula, GaotError, progress
 from gaot_formulas.arrays import Floats
-from gaot_formulas.exports import find_target
+from gaot_formulas.exports import TARGETS, find_target
 from gaot_formulas.exports.digits import digits
 from gaot_formulas.names.naming import listing
 
@@ -63,7 +63,7 @@ def verify(
     """Checks the targets, or all of them, at points across the valid ranges."""
     if not 1 <= points <= MAX_POINTS:
         raise GaotError(f"The number of points must be from 1 to {MAX_POINTS:,}.")
-    chosen = list(dict.fromkeys(map(find_target, targets))) or list(RUNNERS)
+    chosen = list(dict.fromkeys(map(find_target, targets))) or list(TARGETS)
     job = Job(formula, sample_points(formula, points, seed))
     if np.isnan(job.expected()).all():
         raise GaotError("The formula has no value at any point tried; give its inputs ranges.")
@@ -79,6 +79,8 @@ def verify(
 
 
 def _check(target: str, job: Job, folder: Path) -> Check:
+    if target not in RUNNERS:
+        return Check(target, "", "not run", note="nothing here can evaluate it")
     means, runner = RUNNERS[target]
     try:
         (values,) = runner([job], folder)

@@ -63,6 +63,10 @@ def sample_points(formula: Formula, count: int, seed: int) -> Floats:
             drawn = texts.setdefault(category.column, random.choice(category.known, count))
             points[:, k] = drawn == category.value
             continue
+        if v.pieces[1:]:
+            low, high = np.array(v.pieces)[random.integers(2, size=count)].T
+            points[:, k] = (1 - shares[:, k]) * low + shares[:, k] * high
+            continue
         low, high = v.low, v.high
         if low is None:
             low = DEFAULT_RANGE[0] if high is None else high - 1

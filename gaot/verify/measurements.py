@@ -23,7 +23,9 @@ def read_validation(
     predictions = predict_table(formula, source, options)
     # A formula that only repeats the measured column finds and converts it like any input.
     column = replace(formula.output, name=target or formula.output.name, symbol="measured")
-    repeat = Formula((column,), Variable("", "y"), Symbol(column.symbol))
+    repeat = Formula(
+        (column,), Variable("", "y"), Symbol(column.symbol), origin_format=formula.origin_format
+    )
     measured = predict_table(repeat, source, options)
     *lines, _ = predictions.summary()
     lines += [f"Measured: {measured.inputs[0]}", *measured.conversions]

@@ -39,7 +39,7 @@ def _workbook_values(job: Job, sheets: Sheets) -> Floats:
     expected = job.expected()
     count, outputs = expected.shape
     batch, calculator, validation = sheets["Batch"], sheets["Calculator"], sheets["Validation"]
-    top = _last_row_where(batch[:5], lambda row: "Check" in row)
+    top = _last_row_where(batch[:7], lambda row: "Check" in row)
     check = len(batch[top]) - 1 - batch[top][::-1].index("Check")
     values = _numbers(batch[top + 1 :], range(check - outputs, check), count)
 

@@ -99,7 +99,7 @@ def doubling_steps(count, layer):
         (b"[1, 2]", "not a formula file"),
         (b"[" * 100_000, "nests too deeply"),
         (b" " * (MAX_BYTES + 1), "10 MB"),
-        (changed(format=2), "Upgrade gaot"),
+        (changed(format=3), "Upgrade gaot"),
         (b'{"format": 1}', '"inputs" is missing'),
         (changed(celing=3), '"celing" is not one of'),
         (changed(result=["eval", "C"]), '"eval" is not one of the operators'),

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from gaot_formulas.exports.digits import digits
-from gaot_formulas.expression import Expr, add, call, mul
-from gaot_formulas.formula import Band, Formula
+from gaot_formulas.formula import Band, Formula, Record
 from gaot_formulas.names.unit_names import split_unit
 from gaot_formulas.variable import Variable
 
@@ -57,9 +56,17 @@ def quantity(variable: Variable) -> str:
 def valid_range(variable: Variable) -> str:
     if variable.category:
         return "0 or 1"
-    if variable.low is None or variable.high is None:
+    return " or ".join(
+        f"{low:.10g}" if low == high and variable.gap else f"{low:.10g} to {high:.10g}"
+        for low, high in variable.pieces
+    )
+
+
+def gap_words(variable: Variable) -> str:
+    """For where only the two ends of the range are shown."""
+    if not (variable.gap and variable.pieces[1:]):
         return ""
-    return f"{variable.low:.10g} to {variable.high:.10g}"
+    return f"not between {variable.gap[0]:.10g} and {variable.gap[1]:.10g}"
 
 
 def entries(formula: Formula, unused: bool = False) -> list[Entry]:
@@ -91,21 +98,6 @@ def table_lines(
     ]
 
 
-def half_width(band: Band, prediction: Expr) -> Expr:
-    return add(mul(band.slope, call("abs", prediction)) if band.slope else 0, band.constant)
-
-
-def band_edges(formula: Formula, prediction: Expr) -> tuple[Expr, Expr]:
-    """The band's lower and upper edge, as `predict_interval` gives them."""
-    assert formula.band
-    half = half_width(formula.band, prediction)
-    low, high = prediction - half, prediction + half
-    return (
-        low if formula.floor is None else call("max", formula.floor, low),
-        high if formula.ceiling is None else call("min", formula.ceiling, high),
-    )
-
-
 def band_level(band: Band) -> str:
     return f"{100 * band.level:.4g}%"
 
@@ -115,10 +107,39 @@ def band_sentence(formula: Formula, plus_minus: str = "±") -> str:
     band = formula.band
     if band is None:
         return ""
-    width = f"{digits(band.constant)} {one_line(formula.output.unit)}".strip()
-    if band.slope:
-        share = f"{digits(band.slope)} * |result|"
-        width = f"({width} + {share})" if band.constant else share
-    limits = [name for name in ("floor", "ceiling") if getattr(formula, name) is not None]
-    cut = f", cut at the {' and '.join(limits)}" if limits else ""
-    return f"{band_level(band)} error band: the result {plus_minus} {width}{cut}."
+    unit = one_line(formula.output.unit)
+
+    def amount(value: float) -> str:
+        return f"{digits(value)} {unit}".strip()
+
+    parts = [amount(band.constant)] if band.constant else []
+    parts += [f"{digits(band.slope)} * |result|"] if band.slope else []
+    parts += ["w"] if band.widths else []
+    width = f"({' + '.join(parts)})" if parts[1:] else "".join(parts)
+    reach = f"the result {plus_minus} {width or amount(0)}"
+    if band.ratio > 1:
+        reach = f"from the result / {digits(band.ratio)} to the result * {digits(band.ratio)}"
+        reach += f", widened by {width} on each side" if width else ""
+    bounds = [name for name in ("floor", "ceiling") if getattr(formula, name) is not None]
+    limits = [f"the {' and '.join(bounds)}"] if bounds else []
+    limits += [amount(limit) for limit in (band.lowest, band.highest) if limit is not None]
+    cut = f", cut at {' and '.join(limits)}" if limits else ""
+    sentence = f"{band_level(band)} error band: {reach}{cut}."
+    if band.widths:
+        points = ", ".join(f"{digits(w)} at {digits(p)}" for p, w in band.widths)
+        sentence += f" By the result, w is {points}: linear between these, and level beyond."
+    return sentence
+
+
+def record_sentence(record: Record) -> str:
+    verb = "Updated from" if record.kind == "update" else "Checked against"
+    tests = f"{record.rows:,} test{'s' * (record.rows != 1)}"
+    return one_line(f"{verb} {tests} in {record.data} on {record.date}: {record.finding}", 500)
+
+
+def remarks(formula: Formula, plus_minus: str = "±") -> list[str]:
+    """The band, and the last update with any check since, a sentence each."""
+    updates = [record for record in formula.history[:-1] if record.kind == "update"]
+    last = list(formula.history[-1:])
+    records = last if last and last[0].kind == "update" else updates[-1:] + last
+    return [*filter(None, [band_sentence(formula, plus_minus)]), *map(record_sentence, records)]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from gaot_formulas.exports.identifiers import symbols_of
-from gaot_formulas.exports.legend import band_sentence, table_lines
+from gaot_formulas.exports.legend import remarks, table_lines
 from gaot_formulas.exports.printer import FormulaPrinter
 from gaot_formulas.formula import Formula
 from gaot_formulas.operators import FUNCTIONS
@@ -27,4 +27,4 @@ def equations(formula: Formula) -> list[str]:
 
 def render(formula: Formula) -> str:
     parts = ["\n".join(equations(formula)), "\n".join(table_lines(formula, {}))]
-    return "\n\n".join(filter(None, [*parts, band_sentence(formula)])) + "\n"
+    return "\n\n".join([*parts, *remarks(formula)]) + "\n"

@@ -45,6 +45,12 @@ class Prover:
             (-math.inf if v.low is None else v.low, math.inf if v.high is None else v.high)
             for v in tape.formula.used_inputs
         ]
+        # A trend must hold across a gap too, so such an input's is not left out.
+        self._pieces = {
+            k: v.pieces
+            for k, v in enumerate(tape.formula.used_inputs)
+            if v.pieces[1:] and k not in self._signs
+        }
 
     def prove(
         self, numbers: Sequence[float] | None = None, max_boxes: int = MAX_BOXES
@@ -66,11 +72,13 @@ class Prover:
             divisible = [k for k in suspects if 0 < box[k][1] - box[k][0] < math.inf]
             if not divisible or len(proved) + len(pending) + 2 > max_boxes:
                 return None
-            k = min(divisible, key=lambda k: (halvings[k], k))
+            gapped = [k for k in divisible if k in self._pieces and not halvings[k]]
+            k = min(gapped or divisible, key=lambda k: (halvings[k], k))
             if halvings[k] == _MAX_HALVINGS:
                 return None
             halvings = [count + (j == k) for j, count in enumerate(halvings)]
-            pending += [([*box[:k], half, *box[k + 1 :]], halvings) for half in _halves(*box[k])]
+            parts = self._pieces[k] if gapped else _halves(*box[k])
+            pending += [([*box[:k], part, *box[k + 1 :]], halvings) for part in parts]
         return proved
 
     def _against_trends(
@@ -136,5 +144,7 @@ class Prover:
 
 
 def _halves(low: float, high: float) -> tuple[Interval, Interval]:
-    middle = math.sqrt(low) * math.sqrt(high) if 0 < 10 * low < high else (low + high) / 2
+    middle = (low + high) / 2
+    if 0 < 10 * low < high or low < 10 * high < 0:
+        middle = math.copysign(math.sqrt(abs(low)) * math.sqrt(abs(high)), low)
     return (low, middle), (middle, high)

@@ -13,6 +13,7 @@ from gaot_formulas.expression import Call, Expr, Number, Symbol
 from gaot_formulas.formula import Formula, Step
 from gaot_formulas.names.input_columns import find_input, name_columns
 from gaot_formulas.names.naming import matching_names, name_variables, suggestion, unused_symbol
+from gaot_formulas.parsing.angles import Angles
 from gaot_formulas.parsing.grammar import Reader
 from gaot_formulas.parsing.tokens import Token
 from gaot_formulas.tape import needed_steps
@@ -56,7 +57,10 @@ def parse(
 def build_formula(
     inputs: Sequence[Variable], output: Variable, result: Expr, steps: Sequence[Step]
 ) -> Formula:
-    """A Formula in which an outer max(floor, min(ceiling, …)) has become its bounds."""
+    """A Formula in which an outer max(floor, min(ceiling, …)) has become its bounds, and whose
+    trigonometric functions are given radians."""
+    angles = Angles(inputs, steps)
+    steps, result = angles.steps, angles.converted(result)
     floor, inner = _bound(result, "max")
     ceiling, inner = _bound(inner, "min")
     if floor is None:
@@ -103,7 +107,7 @@ class Scope:
         expression = reader.expression()
         if reader.peek().kind != "end":
             reader.fail_unexpected()
-        return expression
+        return Angles(self.inputs, self.steps).converted(expression)
 
     def read_equations(self, text: str) -> tuple[str | None, Expr]:
         """The last equation's left side, if any, and right side. Earlier ones become steps."""

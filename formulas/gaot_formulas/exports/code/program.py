@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from textwrap import wrap
 
 from gaot_formulas.errors import GaotError
 from gaot_formulas.exports.identifiers import identifiers
-from gaot_formulas.exports.legend import band_edges, band_sentence, table_lines, titled
+from gaot_formulas.exports.legend import remarks, table_lines, titled
 from gaot_formulas.exports.printer import FormulaPrinter
 from gaot_formulas.expression import Symbol
 from gaot_formulas.formula import Formula
@@ -35,18 +36,17 @@ class Program:
         ]
         output = Symbol(formula.output.symbol)
         self.bounded = printer.expression(formula.bounded(output))
-        edges = band_edges(formula, output) if formula.band else ()
+        edges = formula.band_edges(output) if formula.band else ()
         self.edges = [printer.expression(edge) for edge in edges]
 
     def description(self, *usage: str, unused: bool = True) -> list[str]:
         """The lines of the opening comment, which hold the user's text unescaped."""
-        band = band_sentence(self.formula, "+/-")
         return [
             f"Formula for {titled(self.formula.output)}, written by gaot {__version__}.",
             "",
             *table_lines(self.formula, self.names, unused),
             "",
-            *([band] if band else []),
+            *(line for text in remarks(self.formula, "+/-") for line in wrap(text, 96)),
             *usage,
         ]
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from gaot_formulas.errors import GaotError
+from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.exports.identifiers import symbols_of
-from gaot_formulas.exports.legend import band_edges, band_sentence, table_lines
+from gaot_formulas.exports.legend import remarks, table_lines
 from gaot_formulas.exports.splitting import split_to_fit
 from gaot_formulas.exports.spreadsheet import printer as limits
 from gaot_formulas.exports.spreadsheet.cells import (
@@ -40,12 +40,13 @@ def render(formula: Formula, form: str = "cell", **options: Any) -> str:
     try:
         return _FORMS[form](paste)
     except _TooLarge:
-        others = [repr(other) for other in ("let", "steps") if paste.fits(other)]
-        advice = f"the form {' or '.join(others)} (--form), or " if others else ""
+        others = [spell("form", other) for other in ("let", "steps") if paste.fits(other)]
+        advice = f"{' or '.join(others)}, or " if others else ""
         raise GaotError(
             f"In the form {form!r} this formula is past Excel's limits of"
             f" {limits.MAX_CHARACTERS:,} characters and {limits.MAX_NESTING} levels."
-            f" Use {advice}the workbook."
+            f" Use {advice}the workbook.",
+            "form",
         ) from None
 
 
@@ -53,6 +54,7 @@ def instructions(formula: Formula, form: str = "cell", **options: Any) -> list[s
     """What the user must know to paste what `render` gives for the same options."""
     paste = _Paste(formula, form, **options)
     names = {symbol: place.reference for symbol, place in paste.places.items()}
+    in_table = any(reference.startswith("[@") for reference in names.values())
     if form == "lambda":
         names, name = defined_names(formula), function_name(formula)
         name += f"_{paste.edge.title()}" if paste.edge else ""
@@ -61,18 +63,24 @@ def instructions(formula: Formula, form: str = "cell", **options: Any) -> list[s
     elif form == "steps":
         row, column = paste.start
         advice = f"Paste both lines at {xl_rowcol_to_cell(row - 1, column)}, then fill down."
+        advice += " They must become new columns of the table itself." if in_table else ""
     else:
-        advice = "Paste it into any free cell. A blank or text input gives #N/A."
+        place = "a new column of the table itself, the only place where it works"
+        advice = f"Paste it into {place if in_table else 'any free cell'}."
+        advice += " A blank or text input gives #N/A."
     texts = {symbol for symbol, place in paste.places.items() if place.holds_text}
     lines = table_lines(formula, {**names, formula.output.symbol: "Result"}, heading="Where")
     if texts:
         lines.append(f"Holding the text, not 0 or 1: {', '.join({names[s]: 0 for s in texts})}.")
+    lines += remarks(formula)
     if formula.band:
-        lines.append(band_sentence(formula))
         if paste.edge:
             lines.append(f"This gives the band's {paste.edge} edge, not the result.")
         elif form != "steps":
-            lines.append("For its edges, export again with --edge low and --edge high.")
+            lines.append(
+                f"For the band's edges, export again with {spell('edge', 'low')}"
+                f" and {spell('edge', 'high')}."
+            )
     return [advice, *lines]
 
 
@@ -153,13 +161,13 @@ class _Paste:
     def steps(self) -> str:
         """A line of headings and a line of formulas, with tabs between the cells."""
         if not self._at and not all(map(is_plain_cell, self._references())):
-            raise GaotError("Say where the steps will be pasted, as in --at J1.")
+            raise GaotError(f"Say where the steps will be pasted, as in {spell('at', 'J1')}.", "at")
         formula = split_to_fit(self.formula, lambda part: limits.cell_load(part, self._inputs))
         output = formula.output.symbol
         columns = {step.symbol: step.value for step in formula.steps}
         columns[output] = formula.bounded_result
         if formula.band:
-            low, high = band_edges(formula, Symbol(output))
+            low, high = formula.band_edges(Symbol(output))
             columns |= {f"{output} low": low, f"{output} high": high}
         row, first = self.start
         if first + len(columns) > MAX_COLUMNS:
@@ -234,7 +242,7 @@ def _edge_of(formula: Formula, edge: str) -> Formula:
     return Formula(
         formula.inputs,
         replace(output, symbol=unused_symbol(f"{output.symbol}_{edge}", symbols_of(formula))),
-        band_edges(formula, Symbol(output.symbol))[edge == "high"],
+        formula.band_edges(Symbol(output.symbol))[edge == "high"],
         (*formula.steps, Step(output.symbol, formula.bounded_result)),
     )
 

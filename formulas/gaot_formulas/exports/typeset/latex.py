@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gaot_formulas.exports.legend import HEADINGS, band_sentence, entries, titled
+from gaot_formulas.exports.legend import HEADINGS, entries, remarks, titled
 from gaot_formulas.exports.printer import Node
 from gaot_formulas.exports.typeset.latex_text import GREEK_COMMANDS, escaped
 from gaot_formulas.exports.typeset.layout import PAGE_WIDTH, Equation, TypesetPrinter
@@ -96,8 +96,8 @@ def render(formula: Formula, document: bool = True, width: float | None = None) 
             r"\endgroup",
         ]
     body += ["", _symbol_table(formula, printer)]
-    if formula.band:
-        body += ["", escaped(band_sentence(formula))]
+    for remark in remarks(formula):
+        body += ["", escaped(remark)]
     if not document:
         return "\n".join([r"% Needs \usepackage{amsmath,array,longtable} and T1 fonts.", *body, ""])
     title = f"\\section*{{Formula for {escaped(titled(formula.output))}}}"

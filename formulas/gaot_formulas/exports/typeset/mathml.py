@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from gaot_formulas.exports.legend import HEADINGS, band_sentence, entries, titled
+from gaot_formulas.exports.legend import HEADINGS, entries, remarks, titled
 from gaot_formulas.exports.printer import Node
 from gaot_formulas.exports.typeset.layout import PAGE_WIDTH, Equation, TypesetPrinter
 from gaot_formulas.formula import Formula
@@ -96,6 +96,8 @@ def render(formula: Formula, document: bool = True, width: float = PAGE_WIDTH) -
             equations,
             "<table>",
             *(f"<tr>{row}</tr>" for row in rows),
-            f"</table>\n<p>{escape(band_sentence(formula))}</p>\n",
+            "</table>",
+            *(f"<p>{escape(remark)}</p>" for remark in remarks(formula)),
+            "",
         ]
     )

@@ -9,7 +9,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Cm, Pt, RGBColor
 
-from gaot_formulas.exports.legend import HEADINGS, band_sentence, entries, titled
+from gaot_formulas.exports.legend import HEADINGS, entries, remarks, titled
 from gaot_formulas.exports.typeset.layout import TypesetPrinter
 from gaot_formulas.formula import Formula
 
@@ -79,8 +79,8 @@ def render(formula: Formula) -> bytes:
             _add_line(document, line, indent_cm=1.5)
     document.add_heading("Symbols", 2)
     _add_table(document, formula, printer)
-    if formula.band:
-        document.add_paragraph(band_sentence(formula)).paragraph_format.space_before = Pt(12)
+    for remark in remarks(formula):
+        document.add_paragraph(remark).paragraph_format.space_before = Pt(12)
     file = BytesIO()
     document.save(file)
     return file.getvalue()

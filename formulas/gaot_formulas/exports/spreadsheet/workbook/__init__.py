@@ -1,10 +1,13 @@
 """The calculation workbook: four sheets of live formulas, with no macros."""
 
+import tempfile
 from io import BytesIO
 from typing import Any
 
 import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 
+from gaot_formulas.errors import GaotError
 from gaot_formulas.exports.legend import titled
 from gaot_formulas.exports.spreadsheet.workbook.about import write_about
 from gaot_formulas.exports.spreadsheet.workbook.batch import write_batch
@@ -23,15 +26,30 @@ def render(formula: Formula, validation: Validation | None = None, batch: Any = 
     model = Model(formula)
     measured = None if validation is None else measured_rows(model, validation)
     examples = example_rows(model, batch, measured)
+    contents = ""
+    if measured and measured.rows.count:
+        contents = (
+            f"This workbook holds your measurements ({measured.rows.count:,} rows, on the"
+            " Validation sheet): whoever gets the file gets them too."
+        )
     file = BytesIO()
-    # Rows go to disk as they are written, so each sheet must be written from the top down.
-    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
-        book.set_properties({"title": f"Formula for {titled(formula.output)}"})
-        formats = styles(book, _number_format(formula))
-        write_calculator(Sheet(book, "Calculator", formats), model, examples)
-        write_batch(Sheet(book, "Batch", formats), model, examples)
-        write_validation(Sheet(book, "Validation", formats), model, measured)
-        write_about(Sheet(book, "About", formats), model, formula)
+    try:
+        # Rows go to disk as they are written, so each sheet must be written from the top down.
+        with (
+            tempfile.TemporaryDirectory(prefix="gaot-", ignore_cleanup_errors=True) as folder,
+            xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder}) as book,
+        ):
+            book.set_properties({"title": f"Formula for {titled(formula.output)}"})
+            formats = styles(book, _number_format(formula))
+            write_calculator(Sheet(book, "Calculator", formats), model, examples, contents)
+            write_batch(Sheet(book, "Batch", formats), model, examples)
+            write_validation(Sheet(book, "Validation", formats), model, measured)
+            write_about(Sheet(book, "About", formats), model, formula, contents)
+    except (OSError, FileCreateError) as error:
+        cause = error.args[0] if isinstance(error, FileCreateError) else error
+        raise GaotError(
+            f"Cannot write the workbook's rows to the temporary folder: {cause.strerror or cause}."
+        ) from None
     return with_shared_formulas(file)
 
 

@@ -20,13 +20,16 @@ _CAPITALS = {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "cv": "CV"}
 _TRENDS = {1: "The result never falls as it rises", -1: "The result never rises as it rises"}
 
 
-def write_about(sheet: Sheet, model: Model, formula: Formula) -> None:
+def write_about(sheet: Sheet, model: Model, formula: Formula, contents: str) -> None:
     sheet.set_up("About this formula", _WIDTHS)
     facts = [("Result", legend.titled(formula.output)), *_facts(formula.about)][:_MAX_FACTS]
     for label, bound in (("Floor", formula.floor), ("Ceiling", formula.ceiling)):
         if bound is not None:
             facts.append((label, f"{digits(bound)} {formula.output.unit}"))
     facts.append(("Error band", legend.band_sentence(formula) or "None"))
+    records = formula.history[-_MAX_FACTS:]
+    facts += [(record.kind.capitalize(), legend.record_sentence(record)) for record in records]
+    facts += [("Measurements", contents)] if contents else []
     facts.append(("Written by", f"gaot {__version__}"))
     for row, (label, text) in enumerate(facts, start=2):
         sheet.put(row, 0, label, "bold")
@@ -38,11 +41,8 @@ def write_about(sheet: Sheet, model: Model, formula: Formula) -> None:
     sheet.put_row(row, headings + ends)
     for v in formula.inputs:
         row += 1
-        note = (
-            _TRENDS.get(formula.trends.get(v.symbol, 0), "")
-            if v.symbol in model.used
-            else "Not used"
-        )
+        notes = [_TRENDS.get(formula.trends.get(v.symbol, 0)), legend.gap_words(v).capitalize()]
+        note = ". ".join(filter(None, notes)) if v.symbol in model.used else "Not used"
         texts = [(text, "wrapped") for text in (legend.quantity(v), v.symbol, v.unit)]
         sheet.put_row(row, [*texts, (v.low, "number"), (v.high, "number"), (note, "remark")])
 

@@ -17,7 +17,8 @@ from gaot_formulas.exports.spreadsheet.workbook.sheet import Sheet
 from gaot_formulas.variable import Category, Variable
 
 _READY_ROWS = 100
-_LOWS, _HIGHS, _HEADINGS = 2, 3, 4
+# The rows of limits, above the headings; the last two only where a range has a gap.
+_FIRST_LIMIT, _LIMITS = 2, ("Valid from", "Valid to", "Not between", "and")
 
 
 def write_batch(sheet: Sheet, model: Model, rows: Rows) -> None:
@@ -26,11 +27,14 @@ def write_batch(sheet: Sheet, model: Model, rows: Rows) -> None:
         dict.fromkeys(text_column(v) if v.category else v for v in formula.inputs)
     )
     columns = [_entry_column(model, rows, field) for field in fields]
-    columns += _calculated_columns(model, rows, fields, columns)
+    limits = [model.limits(f) if isinstance(f, Variable) else [] for f in fields]
+    limit_rows = range(_FIRST_LIMIT, _FIRST_LIMIT + max([2, *map(len, limits)]))
+    headings = limit_rows.stop
+    columns += _calculated_columns(model, rows, fields, columns, limit_rows)
     check = len(fields) + len(rows.edges) + 1
     # A constant would show in every empty row.
     count = max(_READY_ROWS, rows.count) if model.used else rows.count
-    last = _HEADINGS + count
+    last = headings + count
 
     sheet.set_up(f"{titled(formula.output)} for many rows", widths(columns), landscape=check > 8)
     hint = (
@@ -38,16 +42,16 @@ def write_batch(sheet: Sheet, model: Model, rows: Rows) -> None:
         f" {last + 1}, select that whole row and fill down."
     )
     sheet.across(1, 0, check, hint)
-    limits = [model.limits(f) if isinstance(f, Variable) else (None, None) for f in fields]
-    if rows.outside:
-        for side, (row, label) in enumerate(((_LOWS, "Valid from"), (_HIGHS, "Valid to"))):
-            sheet.put_row(row, [*((pair[side], "range") for pair in limits), (label, "range")])
-    write_table(sheet, _HEADINGS, columns, count)
+    for side, row in enumerate(limit_rows if rows.outside else ()):
+        ends = [ends[side] if ends[side:] else None for ends in limits]
+        sheet.put_row(row, [(value, "range") for value in (*ends, _LIMITS[side])])
+    write_table(sheet, headings, columns, count)
 
-    top, end = _HEADINGS + 1, 1_048_575
+    top, end = headings + 1, 1_048_575
     if rows.outside:
-        first, low, high = f"A{top + 1}", f"A${_LOWS + 1}", f"A${_HIGHS + 1}"
-        is_outside = f"=AND(COUNT({first},{low})=2,OR({first}<{low},{first}>{high}))"
+        first = f"A{top + 1}"
+        test = _is_outside(first, [f"A${row + 1}" for row in limit_rows])
+        is_outside = f"=ISNUMBER({first})*({test})>0"
         sheet.warn_where((top, 0, end, len(fields) - 1), is_outside)
     verdict = xl_rowcol_to_cell(top, check)
     sheet.warn_where((top, check, end, check), f'=AND({verdict}<>"",{verdict}<>"{OK}")')
@@ -58,7 +62,14 @@ def write_batch(sheet: Sheet, model: Model, rows: Rows) -> None:
     sheet.raw.freeze_panes(top, 0)
     # Whole columns, so that rows which are filled down later are printed too.
     sheet.raw.print_area(0, 0, end, check)
-    sheet.print_table(_HEADINGS, check + 1)
+    sheet.print_table(headings, check + 1)
+
+
+def _is_outside(values: str, limits: list[str]) -> str:
+    """Above 0 for a value that is not valid, for single cells or rows of them."""
+    low, high, *gap = limits
+    test = f"ISNUMBER({low})*(({values}<{low})+({values}>{high}))"
+    return f"{test}+({values}>{gap[0]})*({values}<{gap[1]})" if gap else test
 
 
 def _entry_column(model: Model, rows: Rows, field: Variable | Category) -> Column:
@@ -69,7 +80,11 @@ def _entry_column(model: Model, rows: Rows, field: Variable | Category) -> Colum
 
 
 def _calculated_columns(
-    model: Model, rows: Rows, fields: list[Variable | Category], typed: list[Column]
+    model: Model,
+    rows: Rows,
+    fields: list[Variable | Category],
+    typed: list[Column],
+    limit_rows: range,
 ) -> list[Column]:
     """The result, its band and its check, and then the working."""
     formula, output = model.formula, model.formula.output
@@ -92,8 +107,8 @@ def _calculated_columns(
             heading = f"{band_level(formula.band)} band, {side}"
             columns.append(Column(heading, "output", stored, f'=IF(ISNUMBER({result}),{edge},"")'))
     entries = f"{cell(0)}:{cell(max(len(fields) - 1, 0))}"
-    lows, highs = (entries.replace(ROW, f"${row + 1}") for row in (_LOWS, _HIGHS))
-    is_outside = f"SUMPRODUCT(ISNUMBER({lows})*(({entries}<{lows})+({entries}>{highs})))>0"
+    limits = [entries.replace(ROW, f"${row + 1}") for row in limit_rows]
+    is_outside = f"SUMPRODUCT({_is_outside(entries, limits)})>0"
     check = f'=IF(COUNTA({entries})=0,"",{model.check(count, result, is_outside)})'
     verdicts = [
         rows.verdict(k) if any(column.values[k] != "" for column in typed) else ""

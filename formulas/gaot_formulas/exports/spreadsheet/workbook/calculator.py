@@ -4,6 +4,7 @@ import numpy as np
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from gaot_formulas.exports import legend
+from gaot_formulas.exports.digits import digits
 from gaot_formulas.exports.lines import broken
 from gaot_formulas.exports.spreadsheet.workbook.model import OK, OUTSIDE, Model, text_column
 from gaot_formulas.exports.spreadsheet.workbook.rows import Rows, blank_for_nan
@@ -17,11 +18,13 @@ _COUNT = "COUNT(all_inputs)"
 _NO_NUMBER, _NO_CHOICE = "Enter a number", "Choose from the list"
 
 
-def write_calculator(sheet: Sheet, model: Model, example: Rows) -> None:
+def write_calculator(sheet: Sheet, model: Model, example: Rows, contents: str) -> None:
+    """`contents` says what else the workbook holds that its sender should know of."""
     formula = model.formula
     sheet.set_up(f"Formula for {legend.titled(formula.output)}", _WIDTHS)
     hint = "Type in the yellow cells. The formula should be trusted only inside the valid ranges."
-    sheet.across(1, 0, _CHECK, hint if model.used else "This formula uses none of its inputs.")
+    hint = hint if model.used else "This formula uses none of its inputs."
+    sheet.across(1, 0, _CHECK, f"{hint} {contents}")
     row = _inputs(sheet, model, example, 3) if model.used else 2
     cells = model.cell_formulas(model.names, _COUNT)
     row = _result(sheet, model, example, row + 1, cells[formula.output.symbol])
@@ -63,7 +66,8 @@ def _inputs(sheet: Sheet, model: Model, example: Rows, row: int) -> int:
         _choice(sheet, model, choice_row, column, example.text(column, 0))
     first = top + len(choices)
     for row, variable in enumerate(used, start=first):
-        _line(sheet, row, legend.quantity(variable), variable.symbol, variable.unit)
+        label = ", ".join(filter(None, [legend.quantity(variable), legend.gap_words(variable)]))
+        _line(sheet, row, label, variable.symbol, variable.unit)
         sheet.define(model.names[variable.symbol], row, _VALUE, row, _VALUE)
         if variable.category:
             choice = xl_rowcol_to_cell(choices[text_column(variable)], _VALUE)
@@ -95,10 +99,14 @@ def _number(sheet: Sheet, model: Model, example: Rows, row: int, variable: Varia
     sheet.put(row, _VALUE, value, "entry")
     verdict, stored = f'"{OK}"', OK
     if variable.symbol in example.outside:
-        for column, limit in zip((_LOW, _HIGH), model.limits(variable), strict=True):
+        limits = model.limits(variable)
+        for column, limit in zip((_LOW, _HIGH), limits[:2], strict=True):
             sheet.put(row, column, limit, "working")
         low, high = (xl_rowcol_to_cell(row, column) for column in (_LOW, _HIGH))
-        verdict = f'IF(OR({name}<{low},{name}>{high}),"{OUTSIDE}",{verdict})'
+        tests = f"{name}<{low},{name}>{high}"
+        if gap := [digits(end).upper() for end in limits[2:]]:
+            tests += f",AND({name}>{gap[0]},{name}<{gap[1]})"
+        verdict = f'IF(OR({tests}),"{OUTSIDE}",{verdict})'
         stored = OUTSIDE if example.outside[variable.symbol][0] else OK
     check = f'=IF(ISNUMBER({name}),{verdict},"{_NO_NUMBER}")'
     sheet.formula(row, _CHECK, check, stored if np.isfinite(value) else _NO_NUMBER, "indented")
@@ -137,11 +145,11 @@ def _readable_formula(sheet: Sheet, model: Model, row: int) -> int:
     for line in text.split("\n"):
         row += 1
         sheet.put(row, 0, line, "equation")
-    notes = [legend.band_sentence(formula)]
+    notes = legend.remarks(formula)
     if unused := [v.name for v in formula.inputs if v.symbol not in model.used]:
         notes.append(f"Not used by this formula: {', '.join(unused)}.")
-    row += any(notes)
-    for note in filter(None, notes):
+    row += bool(notes)
+    for note in notes:
         row += 1
         sheet.across(row, 0, _CHECK, note)
     return row + 1

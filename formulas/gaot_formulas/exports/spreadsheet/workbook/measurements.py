@@ -17,6 +17,9 @@ from gaot_formulas.exports.spreadsheet.workbook.rows import (
     FITTED,
     HELD_OUT,
     LEFT_OUT,
+    ONLY_LISTED,
+    SET_ASIDE,
+    UNKNOWN,
     MeasuredRows,
     Stored,
     blank_for_nan,
@@ -24,8 +27,7 @@ from gaot_formulas.exports.spreadsheet.workbook.rows import (
 from gaot_formulas.exports.spreadsheet.workbook.sheet import Sheet
 
 _MEASURES, _HEADINGS = 2, 21
-_NOTE_END, _CHART, _CHART_END = 3, 5, 10
-_FIRST_INPUT = 2
+_CHART_COLUMNS = 5
 
 
 def write_validation(sheet: Sheet, model: Model, data: MeasuredRows | None) -> None:
@@ -34,18 +36,21 @@ def write_validation(sheet: Sheet, model: Model, data: MeasuredRows | None) -> N
         sheet.set_up(title, [45, 45])
         note = (
             "This workbook was written without measurements. To check the formula against a table,"
-            " run: gaot export formula.json --to workbook --data TABLE"
+            " export the workbook again with that table as its data."
         )
         sheet.across(1, 0, 1, note)
         return
     columns = _columns(model, data)
     sizes = widths(columns)
-    sheet.set_up(title, sizes + [12] * (_CHART_END + 1 - len(sizes)), landscape=True)
-    measured = _FIRST_INPUT + len(data.inputs)
-    sets = {name: span for name, span in data.sets.items() if name != LEFT_OUT}
-    row = _measures(sheet, model, data, sets, measured) if sets else _MEASURES
+    sets = {name: span for name, span in data.sets.items() if name in (FITTED, HELD_OUT, UNKNOWN)}
+    compared = _with_and_without(sets, data.sets.get(SET_ASIDE))
+    note_end = max(3, 1 + len(compared))
+    chart_end = note_end + 2 + _CHART_COLUMNS
+    sheet.set_up(title, sizes + [12] * (chart_end + 1 - len(sizes)), landscape=True)
+    measured = 2 + len(data.labels) + len(data.inputs)
+    row = _measures(sheet, model, data, compared, measured) if sets else _MEASURES
     for note_row, note in enumerate(_notes(data), start=row + 1):
-        sheet.across(note_row, 0, _NOTE_END, note)
+        sheet.across(note_row, 0, note_end, note)
     points = {
         name: Points(
             f"={sheet.name}!{_area(span, measured + 1)}",
@@ -56,11 +61,20 @@ def write_validation(sheet: Sheet, model: Model, data: MeasuredRows | None) -> N
         for name, span in sets.items()
     }
     if points:
-        add_chart(sheet, (1, _CHART), points, titled(model.formula.output))
+        add_chart(sheet, (1, note_end + 2), points, titled(model.formula.output))
     write_table(sheet, _HEADINGS, columns, data.rows.count)
-    printed = max(len(columns) - len(model.formula.steps), _CHART_END + 1)
+    printed = max(len(columns) - len(model.formula.steps), chart_end + 1)
     sheet.raw.print_area(0, 0, _HEADINGS + data.rows.count, printed - 1)
     sheet.print_table(_HEADINGS, printed)
+
+
+def _with_and_without(sets: dict[str, range], aside: range | None) -> dict[str, range]:
+    """The spans whose errors are stated. They follow one another, after the rows set aside."""
+    if not (sets and aside):
+        return sets
+    kept = range(aside.stop, max(span.stop for span in sets.values()))
+    both = {"Both": kept} if len(sets) > 1 else {}
+    return sets | both | {"With the rows set aside": range(aside.start, kept.stop)}
 
 
 def _area(span: range, column: int) -> str:
@@ -70,8 +84,9 @@ def _area(span: range, column: int) -> str:
 def _columns(model: Model, data: MeasuredRows) -> list[Column]:
     formula, rows = model.formula, data.rows
     unit = f" ({one_line(formula.output.unit)})" if formula.output.unit else ""
-    places = {v.symbol: _FIRST_INPUT + k for k, v in enumerate(data.inputs)}
-    after_inputs = _FIRST_INPUT + len(places)
+    first_input = 2 + len(data.labels)
+    places = {v.symbol: first_input + k for k, v in enumerate(data.inputs)}
+    after_inputs = first_input + len(places)
     measured, predicted, residual = (cell(after_inputs + k) for k in range(3))
     first_step = after_inputs + 3 + bool(formula.band)
     places |= {step.symbol: first_step + k for k, step in enumerate(formula.steps)}
@@ -80,9 +95,14 @@ def _columns(model: Model, data: MeasuredRows) -> list[Column]:
     )
     output = formula.output.symbol
     difference = f'=IF(COUNT({measured}:{predicted})<2,"",{measured}-{predicted})'
+    sets = [name for name, span in data.sets.items() for _ in span]
+    sets[: len(data.reasons)] = [f"{SET_ASIDE}: {reason}" for reason in data.reasons]
     columns = [
-        Column("Row", "text", data.row_numbers.tolist(), width=8),
-        Column("Set", "text", [name for name, span in data.sets.items() for _ in span], width=18),
+        Column("Row", "text", data.row_numbers, width=8),
+        Column("Set", "wrapped", sets, width=32)
+        if data.reasons
+        else Column("Set", "text", sets, width=18),
+        *(Column(heading, "text", texts) for heading, texts in data.labels.items()),
         *(Column(titled(v), "number", blank_for_nan(rows.values[v.symbol])) for v in data.inputs),
         Column(f"Measured{unit}", "output", blank_for_nan(data.measured)),
         Column(f"Predicted{unit}", "bold output", rows.stored(output), formulas[output]),
@@ -157,6 +177,13 @@ def _notes(data: MeasuredRows) -> list[str]:
         notes.append("The formula was not fitted to the held-out rows, so judge it by them.")
     elif FITTED in data.sets:
         notes.append("The formula was fitted to all these rows; expect larger errors on new ones.")
+    if data.reasons:
+        notes.append(
+            f"Rows set aside: {len(data.reasons):,}, listed first with their reasons. They did not"
+            " shape the formula, and count only where a heading says so."
+        )
+    if ONLY_LISTED in data.sets:
+        notes.append(f"Of those, {len(data.sets[ONLY_LISTED]):,} are listed but not compared.")
     if LEFT_OUT in data.sets:
         notes.append(f"Rows with no result or no measurement: {len(data.sets[LEFT_OUT]):,}.")
     if data.rows.count < data.total:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from gaot_formulas.errors import GaotError
-from gaot_formulas.exports.legend import band_edges
 from gaot_formulas.exports.splitting import split_to_fit
 from gaot_formulas.exports.spreadsheet.cells import MAX_COLUMNS
 from gaot_formulas.exports.spreadsheet.names import defined_names
@@ -59,7 +58,7 @@ class Model:
         if self.formula.band is None:
             return []
         printer = ExcelPrinter({"result": result})
-        return [printer.expression(edge) for edge in band_edges(self.formula, Symbol("result"))]
+        return [printer.expression(edge) for edge in self.formula.band_edges(Symbol("result"))]
 
     def check(self, count: str, result: str, is_outside: str) -> str:
         verdict = f'IF(ISNUMBER({result}),"{OK}","{NO_VALUE}")'
@@ -75,11 +74,12 @@ class Model:
         value = f"INDEX({known},{variable.category.known.index(variable.category.value) + 1})"
         return f'=IF(SUMPRODUCT(--EXACT({cell},{known}))=0,"",IF(EXACT({cell},{value}),1,0))'
 
-    def limits(self, variable: Variable) -> tuple[float | None, float | None]:
-        """The range that is checked, as `Formula.outside_range` does."""
-        is_known = variable.low is not None and variable.high is not None
-        is_checked = is_known and variable.symbol in self.used and not variable.category
-        return (variable.low, variable.high) if is_checked else (None, None)
+    def limits(self, variable: Variable) -> list[float]:
+        """The ends of the range that is checked, if one is, and then those of any gap in it."""
+        if variable.category or variable.symbol not in self.used or not variable.pieces:
+            return []
+        low, *gap, high = (end for piece in variable.pieces for end in piece)
+        return [low, high, *gap]
 
 
 def _check_columns(formula: Formula) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gaot_formulas.arrays import Floats, Integers
+from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.exports.spreadsheet.workbook.model import (
@@ -46,10 +46,7 @@ class Rows:
         self.results = np.where(self.complete, formula.predict(by_name), np.nan)
         self.edges = formula.band_around(self.results) if formula.band else ()
         self.outside = {
-            v.symbol: (self.values[v.symbol] < low) | (self.values[v.symbol] > high)
-            for v in formula.inputs
-            for low, high in [model.limits(v)]
-            if low is not None and high is not None
+            v.symbol: v.outside(self.values[v.symbol]) for v in formula.inputs if model.limits(v)
         }
 
     def stored(self, symbol: str) -> list[Stored]:
@@ -83,18 +80,23 @@ class Rows:
 class MeasuredRows:
     """Rows in the order of `sets`: a name and a span for each that has any rows.
 
-    `inputs` leaves out any that the formula ignores and the data lack.
+    `inputs` leaves out any that the formula ignores and the data lack. `reasons` has a text for
+    each row that was set aside; those rows come first.
     """
 
     rows: Rows
     inputs: list[Variable]
     measured: Floats
-    row_numbers: Integers
+    row_numbers: list[Stored]
+    labels: dict[str, list[str]]  # By heading; empty if the table has none.
+    reasons: list[str]
     sets: dict[str, range]
     total: int
 
 
 FITTED, HELD_OUT, UNKNOWN, LEFT_OUT = "Fitted", "Held out", "Measured", "Not compared"
+# Of the rows set aside, some are only listed: those with no result, or outside the even sample.
+SET_ASIDE, ONLY_LISTED = "Set aside", "Only listed"
 
 
 def blank_for_nan(values: Floats) -> list[Stored]:
@@ -116,17 +118,49 @@ def measured_rows(model: Model, validation: Validation) -> MeasuredRows:
         raise GaotError("X, y and held_out must each have one entry for every row.")
     if not np.isin(held_out, (0, 1)).all():
         raise GaotError("held_out must be true or false for each row, not row numbers.")
+    numbers = _per_row(validation.row_numbers, total, "row_numbers")
+    labels = _per_row(validation.labels, total, "labels")
+    reasons = _per_row(validation.set_aside, total, "set_aside")
+    is_aside = (
+        np.array([bool(_text(x)) for x in reasons]) if len(reasons) else np.zeros(total, bool)
+    )
     room = min(MAX_ROWS, MAX_CELLS // (len(formula.inputs) + len(formula.steps) + 6))
-    kept = np.linspace(0, total - 1, min(total, room)).round().astype(np.intp)
+    sample = np.linspace(0, total - 1, min(total, room)).round().astype(np.intp)
+    kept = np.union1d(sample, np.flatnonzero(is_aside)[: room // 4])
     results = Rows(model, {s: x[kept] for s, x in inputs.items()}, len(kept)).results
-    kinds = np.where(np.isfinite(results + measured[kept]), held_out[kept].astype(int), 2)
+    is_compared = np.isfinite(results + measured[kept]) & np.isin(kept, sample)
+    fitted = UNKNOWN if validation.held_out is None else FITTED
+    names = (ONLY_LISTED, SET_ASIDE, fitted, HELD_OUT, LEFT_OUT)
+    kinds = np.where(is_compared, 2 + held_out[kept].astype(int), 4)
+    kinds = np.where(is_aside[kept], is_compared, kinds)
     kept = kept[np.argsort(kinds, kind="stable")]
-    ends = np.cumsum([0, *np.bincount(kinds, minlength=3)])
-    names = (UNKNOWN if validation.held_out is None else FITTED, HELD_OUT, LEFT_OUT)
-    sets = {name: span for k, name in enumerate(names) if (span := range(ends[k], ends[k + 1]))}
-    rows = Rows(model, {symbol: x[kept] for symbol, x in inputs.items()}, len(kept))
-    given = [v for v in formula.inputs if v.symbol in inputs]
-    return MeasuredRows(rows, given, measured[kept], kept + 1, sets, total)
+    ends = np.cumsum([0, *np.bincount(kinds, minlength=len(names))])
+    return MeasuredRows(
+        Rows(model, {symbol: x[kept] for symbol, x in inputs.items()}, len(kept)),
+        [v for v in formula.inputs if v.symbol in inputs],
+        measured[kept],
+        (numbers[kept] if len(numbers) else kept + 1).tolist(),
+        {validation.label_name: [*map(_text, labels[kept])]} if len(labels) else {},
+        [_text(reasons[row]) for row in kept[: ends[2]]],
+        {name: span for k, name in enumerate(names) if (span := range(ends[k], ends[k + 1]))},
+        total,
+    )
+
+
+def _per_row(values: Any, total: int, name: str) -> Any:
+    """An array, which is empty for None."""
+    if values is None:
+        return np.empty(0)
+    array = np.asarray(values, dtype=None if name == "row_numbers" else object)
+    if array.shape != (total,):
+        raise GaotError(f"{name} must have one entry for every row.")
+    return array
+
+
+def _text(value: Any) -> str:
+    """Nothing for a missing value or False."""
+    text = str(value)
+    return text if isinstance(value, str) or text not in ("None", "nan", "<NA>", "False") else ""
 
 
 def example_rows(model: Model, batch: Any, measured: MeasuredRows | None) -> Rows:
@@ -137,17 +171,20 @@ def example_rows(model: Model, batch: Any, measured: MeasuredRows | None) -> Row
         if not 0 < count <= MAX_ROWS:
             raise GaotError(f"The Batch sheet is written with 1 to {MAX_ROWS:,} rows.")
         return Rows(model, inputs, count)
-    if measured and (has_result := np.flatnonzero(np.isfinite(measured.rows.results))).size:
-        row = has_result[np.argsort(measured.rows.results[has_result])[len(has_result) // 2]]
+    results = measured.rows.results if measured else np.empty(0)
+    has_result = np.flatnonzero(np.isfinite(results))
+    if measured and (has_result := has_result[has_result >= len(measured.reasons)]).size:
+        row = has_result[np.argsort(results[has_result])[len(has_result) // 2]]
         return Rows(model, {s: x[[row]] for s, x in measured.rows.values.items()}, 1)
     middles = {}
     for v in model.formula.inputs:
         if v.category:
             middles[v.symbol] = np.array([float(v.category.value == v.category.known[0])])
-        elif v.low is not None and v.high is not None:
-            middle = v.low / 2 + v.high / 2
+        elif v.pieces:
+            low, high = max(reversed(v.pieces), key=lambda piece: piece[1] - piece[0])
+            middle = low / 2 + high / 2
             short = float(f"{middle:.3g}")
-            middles[v.symbol] = np.array([short if v.low <= short <= v.high else middle])
+            middles[v.symbol] = np.array([short if low <= short <= high else middle])
     return Rows(model, middles, 1)
 
 

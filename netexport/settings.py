@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gaot_formulas import GaotError
+from gaot_formulas.errors import GaotError, spell
 from netexport.optimisers import OPTIMISERS
 from netexport.topology import most_neurons, topologies
 from netexport.training.kernels import HIDDEN_ACTIVATIONS
@@ -26,23 +26,27 @@ def check_settings(settings: Mapping[str, Any]) -> None:
     ):
         if settings[name] not in choices:
             listed = ", ".join(map(str, choices))
-            raise GaotError(f"There is no {name} {settings[name]!r}; there are: {listed}.")
+            raise GaotError(f"There is no {name} {settings[name]!r}; there are: {listed}.", name)
     for name in ("max_size", "population", "iterations"):
         if settings[name] is not None and not _is_count(settings[name]):
-            raise GaotError(f"{name} must be a whole number above 0, not {settings[name]!r}.")
+            raise _wrong(name, "a whole number above 0", settings[name])
     for name, top, wanted in (
         ("weight_limit", 1e6, "above 0 and below a million"),
         ("validation_fraction", 1.0, "between 0 and 1"),
     ):
         if not (isinstance(settings[name], Real) and 0 < float(settings[name]) < top):
-            raise GaotError(f"{name} must be a number {wanted}, not {settings[name]!r}.")
+            raise _wrong(name, f"a number {wanted}", settings[name])
     _check_trainer_takes(settings)
+
+
+def _wrong(setting: str, wanted: str, value: Any) -> GaotError:
+    return GaotError(f"{spell(setting)} must be {wanted}, not {value!r}.", setting)
 
 
 def _check_trainer_takes(settings: Mapping[str, Any]) -> None:
     trainer, passed = settings["trainer"], settings["trainer_settings"]
     if passed is not None and not isinstance(passed, Mapping):
-        raise GaotError('trainer_settings must be a dict, such as {"inertia": 0.7}.')
+        raise _wrong("trainer_settings", 'a dict, such as {"inertia": 0.7}', passed)
     if own := {"population", "iterations", "seed", "method", "vectorised", "report"} & set(
         passed or ()
     ):
@@ -52,7 +56,8 @@ def _check_trainer_takes(settings: Mapping[str, Any]) -> None:
         if settings[name]:
             raise GaotError(
                 f"The trainer {trainer!r} has no {name}; leave it out, or choose one of "
-                f"{', '.join(OPTIMISERS)}."
+                f"{', '.join(OPTIMISERS)}.",
+                name,
             )
 
 
@@ -77,7 +82,8 @@ def shapes(hidden: Any, trainer: str, inputs: int, rows: int) -> list[tuple[int,
     if (count := max(_weight_count(inputs, shape) for shape in found)) > MOST_WEIGHTS:
         raise GaotError(
             f"That network would have {count:,} weights, and the limit is {MOST_WEIGHTS:,}; "
-            "use fewer neurons or inputs."
+            "use fewer neurons or inputs.",
+            "hidden",
         )
     return found
 
@@ -85,10 +91,8 @@ def shapes(hidden: Any, trainer: str, inputs: int, rows: int) -> list[tuple[int,
 def _shape(hidden: Any) -> tuple[int, ...]:
     layers = tuple(hidden) if np.iterable(hidden) else (hidden,)
     if not layers or not all(map(_is_count, layers)):
-        raise GaotError(
-            "hidden must be the neurons in each hidden layer, such as (6,) or (8, 4), or "
-            f'"search"; not {hidden!r}.'
-        )
+        wanted = 'the neurons in each hidden layer, such as (6,) or (8, 4), or "search"'
+        raise GaotError(f"hidden must be {wanted}, not {hidden!r}.", "hidden")
     return tuple(map(int, layers))
 
 

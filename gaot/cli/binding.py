@@ -18,6 +18,7 @@ from typer.core import TyperCommand
 
 from gaot.options import Setting, as_flags, settings_of
 from gaot.options.table import TABLE_SETTINGS
+from gaot_formulas import progress
 from gaot_formulas.errors import GaotError, spelling
 
 
@@ -27,7 +28,7 @@ def with_options(name: str, command: Callable[..., None]) -> Callable[..., None]
     rows = {_key(row): row for row in settings_of(name)}
 
     def run(**typed: Any) -> None:
-        with spelling(partial(as_flags, command=name)):
+        with spelling(partial(as_flags, command=name)), progress.showing(True):
             table: dict[str, Any] = {}
             values = {r.name: r.default for r in rows.values() if r.name in own}
             for key, row in rows.items():

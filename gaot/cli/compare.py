@@ -7,6 +7,8 @@ import typer
 
 from gaot.cli.common import TableArgument, echo_files, read_measurements, resumable, screen_width
 from gaot.tables.options import TableOptions
+from gaot_formulas import progress
+from gaot_formulas.watchers import Terminal
 
 
 def command(
@@ -23,8 +25,6 @@ def command(
     data = read_measurements(table, options)
 
     from gaot.api import compare
-    from gaot_formulas import progress
-    from gaot_formulas.watchers import Terminal
 
     with progress.watching(Terminal(typer.echo)):
         with resumable(settings.get("cache", True)):

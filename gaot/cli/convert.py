@@ -14,7 +14,7 @@ def command(
     """Write a formula in other units, with the same physical predictions."""
     from gaot.report.folders import choose_folder
     from gaot.report.results import write_results
-    from gaot_formulas import Formula, progress
+    from gaot_formulas import Formula
     from gaot_formulas.names.naming import matching_names
 
     original = Formula.load(formula)
@@ -25,6 +25,5 @@ def command(
         out, f"{original.output.symbol}-converted", overwrite, "convert", [formula]
     )
     typer.echo(converted.to_text())
-    with progress.showing(True):
-        write_results(folder, converted, overwrite=overwrite, command="convert")
+    write_results(folder, converted, overwrite=overwrite, command="convert")
     typer.echo(f"Wrote {folder}")

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from gaot_formulas.errors import GaotError
+
 if TYPE_CHECKING:
     from gaot.design import Design
 
@@ -28,7 +30,7 @@ def command(
     from gaot.report.folders import check_file
     from gaot.tables.reading import read_table
     from gaot.tables.writing import writable_suffix, write_table
-    from gaot_formulas import Formula, GaotError, progress
+    from gaot_formulas import Formula
 
     if near and anywhere:
         raise GaotError("Give --near or --anywhere, not both.")
@@ -37,8 +39,7 @@ def command(
         check_file(out, overwrite, [near, *formulas])
     mixes = read_table(near) if near else "anywhere" if anywhere else None
     try:
-        with progress.showing(True):
-            design = design_mix([Formula.load(path) for path in formulas], near=mixes, **settings)
+        design = design_mix([Formula.load(path) for path in formulas], near=mixes, **settings)
     except GoalsNotMet as failure:
         if failure.nearest:
             _print(failure.nearest, ["Nearest"])

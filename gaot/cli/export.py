@@ -7,6 +7,7 @@ import typer
 
 from gaot.cli.common import FormulaArgument
 from gaot.tables.options import ReadOptions
+from gaot_formulas.errors import GaotError
 
 
 def command(
@@ -23,7 +24,7 @@ def command(
     """
     from gaot.methods.choices import exports_taking
     from gaot.report.folders import check_file
-    from gaot_formulas import Formula, GaotError, progress
+    from gaot_formulas import Formula
     from gaot_formulas.exports import TARGETS, find_target
     from gaot_formulas.file_format import formula_file
 
@@ -60,8 +61,7 @@ def command(
         typer.echo("\n".join(lines))
         given = {"validation": validation}
     if out:
-        with progress.showing(True):
-            export.write(model, out, **given)
+        export.write(model, out, **given)
         typer.echo(f"Wrote {out}")
     else:
         # As bytes, so that a file made by redirection is UTF-8 on Windows too.

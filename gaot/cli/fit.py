@@ -7,6 +7,8 @@ import typer
 
 from gaot.cli.common import TableArgument, echo_files, screen_width
 from gaot.tables.options import TableOptions
+from gaot_formulas import progress
+from gaot_formulas.watchers import Terminal
 
 _STOPPED = 130
 
@@ -29,8 +31,6 @@ def command(
 
     from gaot.api import fit
     from gaot.targets import Fits, fit_each
-    from gaot_formulas import progress
-    from gaot_formulas.watchers import Terminal
 
     terminal = Terminal(typer.echo)
     with progress.watching(terminal), terminal.stopping_on_ctrl_c():

@@ -42,9 +42,7 @@ def command(
 
     from gaot.report.imported import imported_lines, save
     from gaot.studies.imported import import_network
-    from gaot_formulas import progress
 
-    with progress.showing(True):
-        results = import_network(network, table, options, **settings)
-        typer.echo("\n\n".join("\n".join(imported_lines(r, screen_width())) for r in results))
-        echo_files(*save(results, folder, overwrite), has_measurements=table is not None)
+    results = import_network(network, table, options, **settings)
+    typer.echo("\n\n".join("\n".join(imported_lines(r, screen_width())) for r in results))
+    echo_files(*save(results, folder, overwrite), has_measurements=table is not None)

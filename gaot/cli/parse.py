@@ -17,11 +17,10 @@ def command(
     """Turn an equation that you type into a saved formula, a workbook and the other files."""
     from gaot.report.folders import choose_folder
     from gaot.report.results import write_results
-    from gaot_formulas import Formula, progress
+    from gaot_formulas import Formula
 
     formula = Formula.parse(equation, **settings)
     folder = choose_folder(out, formula.output.symbol, overwrite, "parse")
     typer.echo(formula.to_text())
-    with progress.showing(True):
-        write_results(folder, formula, overwrite=overwrite, command="parse")
+    write_results(folder, formula, overwrite=overwrite, command="parse")
     typer.echo(f"Wrote {folder}")

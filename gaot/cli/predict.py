@@ -10,6 +10,7 @@ import typer
 from gaot.cli.common import TABLE_HELP, FormulaArgument
 from gaot.options import Setting, kinds
 from gaot.tables.options import ReadOptions
+from gaot_formulas.errors import GaotError
 
 if TYPE_CHECKING:
     from gaot.predicting.prediction import Predictions
@@ -36,7 +37,7 @@ def command(
     from gaot.predicting.prediction import predict_one, predict_table
     from gaot.report.folders import check_file
     from gaot.tables.writing import writable_suffix
-    from gaot_formulas import Formula, GaotError, progress
+    from gaot_formulas import Formula
 
     if all("=" in text for text in table) and not Path(table[0]).is_file():
         if out:
@@ -52,19 +53,17 @@ def command(
         check_file(out, overwrite, [table[0], formula])
     predictions = predict_table(Formula.load(formula), table[0], options)
     typer.echo("\n".join(predictions.summary()), err=out is None)
-    with progress.showing(True):
-        if out:
-            write_predictions(predictions, out)
-            typer.echo(f"Wrote {out}")
-        elif sys.stdout.isatty():
-            _print_rows(predictions)
-        else:
-            for block in predictions_as_csv(predictions):
-                typer.echo(block.encode(), nl=False)
+    if out:
+        write_predictions(predictions, out)
+        typer.echo(f"Wrote {out}")
+    elif sys.stdout.isatty():
+        _print_rows(predictions)
+    else:
+        for block in predictions_as_csv(predictions):
+            typer.echo(block.encode(), nl=False)
 
 
 def _print_one(predictions: "Predictions") -> None:
-    from gaot_formulas import GaotError
     from gaot_formulas.names.unit_names import split_unit
 
     formula, (value,), (note,) = predictions.formula, predictions.values, predictions.notes

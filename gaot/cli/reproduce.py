@@ -44,11 +44,9 @@ def command(
     data = read_measurements(table, options) if table else None
 
     from gaot.report.papers import reproduce
-    from gaot_formulas import progress
 
-    with progress.showing(True):
-        with resumable(settings.get("cache", True)):
-            write_up = reproduce(study, data, quick=quick, **settings)
-        typer.echo("\n".join(["", *write_up.lines(screen_width())]))
-        write_up.save(folder, overwrite)
+    with resumable(settings.get("cache", True)):
+        write_up = reproduce(study, data, quick=quick, **settings)
+    typer.echo("\n".join(["", *write_up.lines(screen_width())]))
+    write_up.save(folder, overwrite)
     typer.echo(f"\nSaved in {folder}. Open report.html for the figures and the formulas.")

@@ -13,11 +13,10 @@ def command(formula: FormulaArgument, targets: Sequence[str], points: int, seed:
     The exit code is 1 if an export differs or fails, or if none could be run.
     """
     from gaot.verify import summary, verify
-    from gaot_formulas import Formula, progress
+    from gaot_formulas import Formula
 
     model = Formula.load(formula)
-    with progress.showing(True):
-        checks = verify(model, targets, points, seed)
+    checks = verify(model, targets, points, seed)
     typer.echo("\n".join(summary(model, checks, points)))
     if any(check.is_fault for check in checks) or all(c.difference is None for c in checks):
         raise typer.Exit(1)

@@ -11,6 +11,7 @@ from gaot.design.brief import Brief
 from gaot.design.obstacles import explain
 from gaot.design.search import Constraint, Search
 from gaot.design.space import Space
+from gaot.options import check
 from gaot_formulas import Formula, GaotError, Variable, progress
 from gaot_formulas.arrays import Floats
 from gaot_formulas.names.naming import unused_symbol
@@ -94,6 +95,8 @@ def design_mix(
     to; `near` adds a DataFrame of measured mixes, and `near="anywhere"` lifts the rule. If
     `rounded`, amounts have few decimals and still meet everything. It raises GoalsNotMet.
     """
+    check({"goals": goals, "limits": limits, "fixed": fixed, "cost": cost, "co2": co2}, "design")
+    check({"minimise": minimise, "count": count, "rounded": rounded}, "design")
     formulas = [formulas] if isinstance(formulas, Formula) else list(formulas)
     goals, limits = ([texts] if isinstance(texts, str) else texts for texts in (goals, limits))
     _check_settings(formulas, count, near)

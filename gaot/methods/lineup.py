@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -159,6 +160,8 @@ class Lineup:
     def _form(self, form: Form, settings: Mapping[str, Any]) -> Contender:
         if isinstance(form, Formula):
             return self._given("formula", form)
+        if not isinstance(form, str | PathLike):
+            raise GaotError(f"{form!r} is not an equation, a Formula or its file.", "form")
         if is_saved(form) or not isinstance(form, str):
             return self._given(saved_name(form), Formula.load(form))
         if not self._has_constants(form):

@@ -134,13 +134,17 @@ def contender(
     name = _variant(name, settings)
     method = METHODS[name]
     estimator, needed = method.make(), list(method.operators)
+    idle = [key for key, own in method.make.keywords.items() if settings.get(key, own) != own]
     if method.kind == "network":
+        from netexport.settings import is_search
+
         needed.append("max" if settings.get("activation") == "relu" else "tanh")
+        if "lm" not in (name, settings.get("polish")) and not is_search(settings.get("hidden")):
+            idle.append("validation_fraction")
     allowed = operator_set(needed, settings.get("forbid", ()))
     if forbidden := [operator for operator in needed if operator not in allowed]:
         raise CannotHonour(name, "forbid", forbidden[0])
-    others = [key for key, own in method.make.keywords.items() if settings.get(key, own) != own]
-    hints = configure(name, estimator, settings, seed, [*method.lacks, *others], met=["forbid"])
+    hints = configure(name, estimator, settings, seed, [*method.lacks, *idle], met=["forbid"])
     method.prepare(estimator, shape)
     return Contender(name, method.title, method.kind, estimator, hints)
 

@@ -3,7 +3,7 @@
 import math
 import re
 import shlex
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from os import PathLike
@@ -69,8 +69,12 @@ def _digits(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
 
 
-def _is_range(value: Any, is_end: Callable[[Any], bool] = _is_number) -> bool:
+def _is_pair(value: Any, is_end: Callable[[Any], bool] = _is_number) -> bool:
     return _is_list(value) and len(value) == 2 and all(map(is_end, value))
+
+
+def _is_list_of_pairs(value: Any) -> bool:
+    return _is_list(value) and all(_is_pair(pair, _is_list) for pair in value)
 
 
 def _read_range(text: str) -> tuple[float | None, float | None]:
@@ -92,7 +96,7 @@ def _read_bounds(text: str) -> Any:
 def _is_bounds(value: Any) -> bool:
     if value is None or isinstance(value, str):
         return value in (None, "auto")
-    return _is_range(value, lambda end: end is None or _is_number(end))
+    return _is_pair(value, lambda end: end is None or _is_number(end))
 
 
 def _read_layers(text: str) -> Any:
@@ -154,6 +158,11 @@ SEED = replace(
     wanted=f"a whole number from 0 to {2**31 - 1}",
     admits=lambda v: WHOLE.admits(v) and 0 <= v < 2**31,
 )
+SPLITS = replace(
+    WHOLE,
+    wanted="a whole number, or a list of (training, test) positions",
+    admits=lambda v: WHOLE.admits(v) or isinstance(v, Iterator) or _is_list_of_pairs(v),
+)
 NUMBER = Kind("number", "a number", lambda v: _is_number(v) and math.isfinite(v), float, _digits)
 POSITIVE = replace(NUMBER, wanted="a number above 0", admits=lambda v: NUMBER.admits(v) and v > 0)
 TEXT = Kind("text", "text", _instance(str))
@@ -168,7 +177,7 @@ COLUMNS = replace(TEXTS, field="columns", wanted="a list of column names")
 MARKS = replace(
     TEXTS, wanted="a list of texts or numbers", admits=_one_or_more(_instance(str | Real))
 )
-RANGE = Kind("range", "two numbers, the lower first", _is_range, _read_range, _write_range)
+RANGE = Kind("range", "two numbers, the lower first", _is_pair, _read_range, _write_range)
 BOUNDS = Kind(
     "range",
     '"auto", None or (floor, ceiling)',

@@ -86,9 +86,8 @@ _STUDY = _group(
       "The share of rows kept for testing; 0 fits them all. By default 0.2, or 0 for under 40 "
       "rows."),
     S("level", k.NUMBER, 0.9, "Error band", "0.95", "The share of new rows that the band holds."),
-    S("splits", k.either(k.WHOLE, list | tuple, "a whole number, or a list of splits"), None,
-      "Splits", "30", "How many splits. By default 20, or fewer for large tables.",
-      commands="compare"),
+    S("splits", k.SPLITS, None, "Splits", "30",
+      "How many splits. By default 20, or fewer for large tables.", commands="compare"),
     S("test_share", k.NUMBER, 0.2, "Share tested", "0.3",
       "The share of rows that each split tests on.", commands="compare"),
     S("quick", k.SWITCH, False, "Trial run", "",
@@ -240,7 +239,8 @@ def settings_of(command: str) -> list[S]:
     return sorted(rows, key=lambda row: row not in _OTHER)
 
 
-def check(values: Mapping[str, Any]) -> None:
-    """Refuses a wrong type in the settings of a table or a study, which are given by name."""
+def check(values: Mapping[str, Any], command: str = "") -> None:
+    """Refuses a wrong type in settings by name: a table's, a study's, or those of the `command`."""
+    rows = _STUDY_SETTINGS | {row.name: row for row in settings_of(command)}
     for name, value in values.items():
-        _STUDY_SETTINGS[name].check(value)
+        rows[name].check(value)

@@ -160,7 +160,7 @@ def test_refusals_name_the_cause(formulas, changes, message):
 def test_a_typed_formula_needs_measured_mixes():
     abrams = Formula.parse("fc = 96/8.2^(1.5*W/C)")
     brief = {"goals": "fc >= 20", "cost": {"C": 0.11, "W": 0}, "count": 1}
-    with pytest.raises(GaotError, match="--near TABLE"):
+    with pytest.raises(GaotError, match="with `near`"):
         design_mix(abrams, **brief)
     mix = design_mix(abrams, near=load_dataset("strength")[0], **brief).mixes.iloc[0]
     assert pytest.approx(np.log(96 / 20) / np.log(8.2) / 1.5, rel=2e-3) == mix.W / mix.C

@@ -42,6 +42,29 @@ def test_a_network_needs_the_operator_of_its_activation():
         lineup("net", activation="relu", forbid="max")
 
 
+def test_a_share_to_hold_back_needs_a_method_that_holds_rows_back():
+    assert lineup("lm", validation_fraction=0.3)
+    assert lineup("bayes", validation_fraction=0.3, hidden="search")
+    with pytest.raises(GaotError, match="no effect on bayes"):
+        lineup("bayes", validation_fraction=0.3)
+
+
+@pytest.mark.parametrize(
+    ("call", "settings"),
+    [
+        (gaot.fit, {"form": 1.5}),
+        (gaot.fit, {"holdout": "0.2"}),
+        (gaot.fit, {"method": 3}),
+        (gaot.fit, {"seed": 1.5}),
+        (gaot.compare, {"splits": [3]}),
+        (gaot.compare, {"forms": [3]}),
+    ],
+)
+def test_a_study_refuses_a_wrong_type(call, settings):
+    with pytest.raises(GaotError):
+        call(X, y, **settings)
+
+
 def test_numpy_values_are_settings_too():
     settings = {"bounds": np.array([0, 99]), "max_size": np.int64(9), "rounding": np.False_}
     estimator = lineup("linear", increasing=X.columns[:1], **settings)["linear"].estimator

@@ -57,7 +57,9 @@ def are_curing_ages(numbers: set[float]) -> bool:
     return len(numbers) > 1 and numbers <= _CURING_AGES and bool(numbers & {7, 28, 56})
 
 
-def specimens(values: Floats, names: Sequence[str]) -> tuple[Integers, list[int]] | None:
+def specimens(
+    values: Floats, names: Sequence[str], fewest: int = FEWEST_GROUPS
+) -> tuple[Integers, list[int]] | None:
     """Each row's specimen, and the positions of the columns that vary within one."""
     if values.ndim != 2 or len(values) <= FEWEST_GROUPS or _are_scattered(values[:_HEAD]):
         return None
@@ -79,7 +81,7 @@ def specimens(values: Floats, names: Sequence[str]) -> tuple[Integers, list[int]
         choices.insert(0, free)
     for varying in filter(None, choices):
         labels = pd.factorize(whole - _keys(values, varying))[0]
-        if are_enough(labels):
+        if are_enough(labels, fewest):
             return labels, varying
     return None
 

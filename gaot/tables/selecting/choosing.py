@@ -139,7 +139,7 @@ def _find_target(table: Table, told: Mapping[str, ColumnRole], are_inputs_named:
     ]
     if are_inputs_named and len(free) == 1:
         return free[0]
-    if len(free) > 2 and uncertainties(table, free[-2], free[-1:]):
+    if len(free) > 2 and free[-1] in uncertainties(table, free[-2], [*free[:-2], free[-1]]):
         free.pop()
     return evident_target(table, free)
 

@@ -13,6 +13,7 @@ from gaot_formulas.arrays import Floats, Integers
 
 _MOST_ROWS = 2000
 _MOST_COLUMNS = 20
+_NEIGHBOURS = 40
 _FEWEST_ROWS = 6
 # Below this share of the variance, what is left is rounding.
 _EXACT = 1e-7
@@ -24,6 +25,12 @@ def sample(y: Floats) -> Integers:
     if len(rows) > _MOST_ROWS:
         rows = np.sort(np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False))
     return rows
+
+
+def nearest(name: str, names: Sequence[str]) -> list[str]:
+    """The others among `names`; in a wide table, only the neighbours, to bound the work."""
+    start = max(0, min(names.index(name) - _NEIGHBOURS // 2, len(names) - _NEIGHBOURS - 1))
+    return [other for other in names[start : start + _NEIGHBOURS + 1] if other != name]
 
 
 def unexplained(y: Floats, columns: Sequence[Floats], curved: bool = True) -> float:

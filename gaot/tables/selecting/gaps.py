@@ -8,6 +8,7 @@ does not apply, and is 0, where the column NAME is 0.
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ import pandas as pd
 from gaot.tables.reading.columns import Column
 from gaot.tables.reading.table import Table, counted
 from gaot.tables.selecting import words
-from gaot.tables.selecting.evidence import explains, sample, steady_share, unexplained
+from gaot.tables.selecting.evidence import explains, nearest, sample, steady_share, unexplained
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.errors import Answer, Question, spell
 from gaot_formulas.names.naming import listing
@@ -60,8 +61,12 @@ def read_gaps(
         for name in numeric
         if name not in (*zero, *unknown) and not table.columns[name].filled.all()
     ]
-    columns = with_zeros(table.columns, readings)
-    gaps = {name: _Gaps(columns, name, target, numeric) for name in open_}
+    if not open_:
+        return readings
+    rows = sample(np.zeros(len(table.rows)))
+    some = {name: column.rows(rows) for name, column in table.columns.items()}
+    columns = with_zeros(some, readings)
+    gaps = {name: _Gaps(columns, name, target, nearest(name, numeric)) for name in open_}
     odds = {name: gap.odds() for name, gap in gaps.items() if gap.rows.any()}
     # Whoever marks one unknown value in some way is likely to mark the others so.
     marks = {
@@ -71,20 +76,21 @@ def read_gaps(
     }
     odds = {name: value - 1.5 * (gaps[name].mark in marks) for name, value in odds.items()}
     readings |= {name: gaps[name].reading for name, value in odds.items() if value >= _DECISIVE}
-    columns = with_zeros(table.columns, readings)
+    columns = with_zeros(some, readings)
     for name in open_:
-        if name not in readings or words.PROPERTY.search(words.plain(name)):
-            amounts = [other for other in numeric if other != name]
-            if amount := _amount_it_belongs_to(columns, ~table.columns[name].filled, amounts):
-                is_mutual = readings.get(amount) == _WITHOUT + name
-                readings[name] = readings[name] if is_mutual else _WITHOUT + amount
+        if name in readings and not words.PROPERTY.search(words.plain(name)):
+            continue
+        amount = _amount_it_belongs_to(columns, ~some[name].filled, gaps[name].inputs)
+        if amount and readings.get(amount) != _WITHOUT + name:
+            readings[name] = _WITHOUT + amount
     for name, value in odds.items():
         if name in readings or abs(value) >= _DECISIVE:
             continue
         if gaps[name].matter():
+            count = int(_nones(table.columns, name, gaps[name].reading).sum())
             raise Question(
-                f"{name!r} has a {gaps[name].mark} in {counted(int(gaps[name].rows.sum()), 'row')}."
-                " Does that mean none, or not known?",
+                f"{name!r} has a {gaps[name].mark} in {counted(count, 'row')}. "
+                "Does that mean none, or not known?",
                 name,
                 [
                     Answer("it means none", "zero", [name]),
@@ -126,7 +132,7 @@ def _amount_it_belongs_to(columns: Mapping[str, Column], gaps: Flags, names: Seq
 
 @dataclass(frozen=True)
 class _Gaps:
-    """One column's dashes or, if it has none, its blanks."""
+    """One column's dashes and blanks. `inputs` are the other inputs."""
 
     columns: Mapping[str, Column]
     name: str
@@ -138,6 +144,14 @@ class _Gaps:
         return self.columns[self.name]
 
     @property
+    def y(self) -> Floats:
+        return self.columns[self.target].numbers
+
+    @property
+    def others(self) -> list[Floats]:
+        return [self.columns[name].numbers for name in self.inputs]
+
+    @property
     def mark(self) -> str:
         return "dash" if self.column.dashes.any() else "blank"
 
@@ -147,12 +161,12 @@ class _Gaps:
         dashes, blanks = self.column.dashes.sum(), self.column.blanks.sum()
         return DASHES if 0 < blanks < dashes / 4 else GAPS
 
-    @property
+    @cached_property
     def rows(self) -> Flags:
         return _nones(self.columns, self.name, self.reading)
 
     def odds(self) -> float:
-        known = self.column.numbers[sample(self.column.numbers)]
+        known = self.column.numbers[~np.isnan(self.column.numbers)]
         if not len(known) or known.min() < 0:
             return -math.inf
         odds = self._by_mark(known) + self._by_name() + self._by_values(known)
@@ -162,20 +176,14 @@ class _Gaps:
 
     def go_with_another(self) -> bool:
         """Whether another input has nothing in just the same rows."""
-        others = (self.columns[name].numbers for name in self.inputs if name != self.name)
-        return self.rows.sum() > 1 and any(np.array_equal(~(x > 0), self.rows) for x in others)
+        return self.rows.sum() > 1 and any(np.array_equal(~(x > 0), self.rows) for x in self.others)
 
     def matter(self) -> bool:
-        """Whether the formula would differ: the rows are many, and the column or they tell."""
-        rows, y, others = self._sample()
-        told = (np.nan_to_num(self.column.numbers[rows]), self.column.numbers[rows])
-        return self.rows.mean() >= 0.1 and any(explains(x, y, others, below=0.9) for x in told)
-
-    def _sample(self) -> tuple[Flags, Floats, list[Floats]]:
-        y = self.columns[self.target].numbers
-        rows = np.zeros(len(y), bool)
-        rows[sample(y)] = True
-        return rows, y[rows], [self.columns[n].numbers[rows] for n in self.inputs if n != self.name]
+        """Whether the formula would differ: the rows are many, and the column matters."""
+        readings = (np.nan_to_num(self.column.numbers), self.column.numbers)
+        return self.rows.mean() >= 0.1 and any(
+            explains(x, self.y, self.others, 0.9) for x in readings
+        )
 
     def _by_mark(self, known: Floats) -> float:
         share = self.rows.mean()
@@ -202,12 +210,11 @@ class _Gaps:
 
     def _by_balance(self, known: Floats) -> float:
         """Whether other amounts make up for it: cement that it replaces, or a constant total."""
-        rows = sample(np.zeros(len(self.rows)))
-        gaps, own = self.rows[rows], self.column.numbers[rows]
+        gaps, own = self.rows, self.column.numbers
         alike = [
-            np.nan_to_num(self.columns[name].numbers[rows])
+            np.nan_to_num(self.columns[name].numbers)
             for name in self.inputs
-            if name != self.name and self.columns[name].unit == self.column.unit
+            if self.columns[name].unit == self.column.unit
         ]
         filled = ~np.isnan(own)
         if not alike or not gaps.any() or filled.sum() < 3:
@@ -227,12 +234,12 @@ class _Gaps:
 
     def _by_target(self, known: Floats) -> float:
         """Whether the target fits better with 0 in the gaps, or with a typical value."""
-        rows, y, others = self._sample()
+        y, others = self.y, self.others
         # Shifted, so that neither reading is favoured by having a logarithm.
         none, typical = (
             unexplained(
                 y,
-                [*others, np.where(self.rows, value, self.column.numbers)[rows] - known.max()],
+                [*others, np.where(self.rows, value, self.column.numbers) - known.max()],
                 curved=False,
             )
             for value in (0.0, known.mean())
@@ -246,8 +253,7 @@ class _Gaps:
                 continue
             if not 8 <= len(pd.unique(column.codes)) <= len(self.rows) / 4:
                 continue
-            others = [self.columns[name].numbers for name in self.inputs if name != self.name]
-            is_a_specimen = steady_share(column.codes, others) >= 0.5
+            is_a_specimen = steady_share(column.codes, self.others) >= 0.5
             if not is_a_specimen and steady_share(column.codes, [self.rows * 1.0], below=0.35):
                 return -2.5
         return 0.0

@@ -16,8 +16,10 @@ from gaot_formulas.learning.grouping import (
     are_enough,
     find_groups,
     held_out_together,
+    specimens,
 )
 from gaot_formulas.learning.splits import row_groups
+from gaot_formulas.names.naming import listing
 
 _FEWEST_NAMED = 5
 
@@ -35,6 +37,8 @@ def evident_groups(
     best, column = find_groups(X), ""
     inputs = [X[name].to_numpy() for name in X]
     for name in names:
+        if len(table.columns[name].words) > 0.8 * len(kept) + 1:
+            continue
         codes = _codes(table, name, kept)
         labels = _numbered(codes[:, None])
         if labels.max() + 1 > 0.8 * len(labels) or labels.max() + 1 < _FEWEST_NAMED:
@@ -54,7 +58,21 @@ def evident_groups(
             also = "" if joined.max() == labels.max() else ", or the same specimen by their inputs,"
             which = f"Rows with the same {name}{also}"
             best, column = Grouping(joined, held_out_together(which, joined)), name
+    if best is None and (repeats := row_groups(X)).max() < 0.8 * len(X) and are_enough(repeats):
+        best = Grouping(repeats, held_out_together("Rows with the same inputs", repeats))
     return best, column
+
+
+def too_few_groups(X: pd.DataFrame) -> list[str]:
+    """A warning where there are specimens, but too few to be held out whole."""
+    if (found := specimens(X.to_numpy(), list(X), fewest=3)) is None:
+        return []
+    labels, varying = found
+    return [
+        f"Check: apart from {listing(X.columns[varying], 4)}, there are only {labels.max() + 1} "
+        "different tests, too few to hold any out whole. The errors hold for these, and say "
+        "little about new ones."
+    ]
 
 
 def _codes(table: Table, name: str, kept: Flags) -> Integers:

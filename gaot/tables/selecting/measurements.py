@@ -11,7 +11,7 @@ from gaot.tables.reading import Source, open_table
 from gaot.tables.reading.table import Table
 from gaot.tables.selecting.blocks import with_blocks_filled
 from gaot.tables.selecting.choosing import Choice, choose_columns, is_switched_off
-from gaot.tables.selecting.groups import evident_groups, given_groups
+from gaot.tables.selecting.groups import evident_groups, given_groups, too_few_groups
 from gaot.tables.selecting.placeholders import without_placeholders
 from gaot.tables.selecting.roles import ColumnRole
 from gaot.tables.selecting.rows import check_enough_rows, complete_rows, row_labels, row_weights
@@ -123,7 +123,7 @@ def _measurements(choice: Choice, options: TableOptions, min_rows: int) -> Measu
         *choice.left_out_lines(),
         *row_notes,
         *weight_notes,
-        *([grouping.sentence] if grouping and grouping.sentence else []),
+        *(filter(None, [grouping.sentence]) if grouping else too_few_groups(X)),
         *choice.notes,
     ]
     return Measurements(

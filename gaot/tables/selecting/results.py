@@ -9,7 +9,7 @@ import pandas as pd
 
 from gaot.tables.reading.table import Table
 from gaot.tables.selecting import words
-from gaot.tables.selecting.evidence import chance, explains, likeness, sample, unexplained
+from gaot.tables.selecting.evidence import chance, explains, likeness, nearest, sample, unexplained
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import Answer, Question
 from gaot_formulas.learning.grouping import are_curing_ages
@@ -25,21 +25,29 @@ def uncertainties(table: Table, target: str, names: Sequence[str]) -> dict[str, 
     """The column whose uncertainty each one is, for those of `names` that are one."""
     found = {}
     for name in names:
-        text, values = words.plain(name), table.columns[name].numbers
-        after = table.positions[name] - table.positions[target]
-        owners = [target, *names] if words.SCATTER.search(text) else [target]
-        for owner in (owner for owner in owners if owner != name):
-            rest = _beside(text, owner)
-            is_bare = owner == target and after > 0
-            is_named = words.SCATTER.fullmatch(rest or (text if is_bare else "")) or (
-                is_bare and words.SHORT_SCATTER.fullmatch(rest or (text if after == 1 else ""))
-            )
-            if is_named and _could_be_scatter(
-                values, table.columns[owner].numbers, table.columns[name].unit
-            ):
-                found[name] = owner
-                break
+        text, column = words.plain(name), table.columns[name]
+        owners = [target, *nearest(name, names)] if words.SCATTER.search(text) else []
+        owner = next((o for o in owners if words.SCATTER.fullmatch(_beside(text, o))), "")
+        if not owner and _is_hinted(table, name, target, nearest(name, names)):
+            owner = target
+        if owner and _could_be_scatter(column.numbers, table.columns[owner].numbers, column.unit):
+            found[name] = owner
     return found
+
+
+def _is_hinted(table: Table, name: str, target: str, others: Sequence[str]) -> bool:
+    """SD, dy and sigma may be anything, so their place and their values must agree."""
+    text, place = words.plain(name), table.positions
+    short = _beside(text, target) or (text if place[name] == place[target] + 1 else "")
+    is_named = words.SCATTER.fullmatch(text) or words.SHORT_SCATTER.fullmatch(short)
+    if not is_named or place[name] < place[target] or text in ("d", "e", "s"):
+        return False
+    if not words.SCATTER.fullmatch(text) and all(place[other] > place[target] for other in others):
+        return False
+    values, y = table.columns[name].numbers, table.columns[target].numbers
+    inputs = [table.columns[other].numbers for other in others]
+    is_a_cause = explains(values, y, inputs) and unexplained(values, inputs) > 0.85
+    return not is_a_cause or likeness(values, y) > 0.98
 
 
 def _beside(text: str, owner: str) -> str:
@@ -73,10 +81,13 @@ def other_results(
     later = [name for name in names if name not in found and not test.is_before(name)]
     # Labs write what they set on the left, and what they then measure on the right.
     if causes and len(causes) >= len(later):
-        found += [name for name in later if test.is_an_effect(name, causes, may_ask=True)]
+        for name in reversed(later):
+            is_among_results = any(table.positions[each] > table.positions[name] for each in found)
+            if test.is_an_effect(name, causes, is_among_results):
+                found.append(name)
     if any(map(test.is_before, found)):
         while len(causes) > 2 and causes[-1] in names and test.has_its_own_unit(causes[-1], causes):
-            if not test.is_an_effect(causes[-1], causes[:-1]):
+            if not test.is_an_effect(causes[-1], causes[:-1], is_among_results=True):
                 break
             found.append(causes.pop())
     return found
@@ -157,32 +168,37 @@ class _Test:
         )
 
     def _left_by(self, name: str, causes: Sequence[str]) -> float:
-        return unexplained(self.numbers(name), [*map(self.numbers, causes)])
+        near = nearest(name, [*causes, name])
+        return unexplained(self.numbers(name), [*map(self.numbers, near)])
 
-    def is_an_effect(self, name: str, causes: Sequence[str], may_ask: bool = False) -> bool:
+    def is_an_effect(self, name: str, causes: Sequence[str], is_among_results: bool) -> bool:
         """Whether it follows from the causes, as a result does and a setting does not."""
         values, unit = self.numbers(name), self.unit(name)
         rows = sample(values)
-        if len(pd.unique(values[rows])) <= min(8, len(rows) / 3):
+        levels = len(pd.unique(values[rows]))
+        if levels <= min(8, len(rows) / 3) or levels <= min(24, len(rows) / 15):
             return False
         is_like_target = bool(unit) and unit == self.unit(self.target)
         if unit and not is_like_target and 2 * [*map(self.unit, causes)].count(unit) > len(causes):
             return False  # One more ingredient follows from the others too.
-        left, by_chance = self._left_by(name, causes), chance(len(rows))
-        if left < min(0.6, by_chance):
+        left = self._left_by(name, causes)
+        if left > min(0.8, chance(len(rows))):
+            return False
+        if left < 0.25 or is_among_results:
             return True
-        y, inputs = self.numbers(self.target), [*map(self.numbers, causes)]
-        if may_ask and left < min(0.85, by_chance) and explains(values, y, inputs, below=0.5):
-            raise Question(
-                f"{name!r} stands after {self.target!r}, goes with it, and follows in part from "
-                "the other inputs. Is it known before the test?",
-                name,
-                [
-                    Answer("it is known beforehand", "include", [name]),
-                    Answer("it is another result", "ignore", [name]),
-                ],
-            )
-        return False
+        # Settings go together too, in a table that was not designed.
+        y, inputs = self.numbers(self.target), [*map(self.numbers, nearest(name, [*causes, name]))]
+        if not explains(values, y, inputs, below=0.7):
+            return False
+        raise Question(
+            f"{name!r} stands after {self.target!r}, goes with it, and follows in part from the "
+            "other inputs. Is it known before the test?",
+            name,
+            [
+                Answer("it is known beforehand", "include", [name]),
+                Answer("it is another result", "ignore", [name]),
+            ],
+        )
 
 
 def _is_concrete_test(name: str) -> bool:

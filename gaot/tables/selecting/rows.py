@@ -8,7 +8,7 @@ import pandas as pd
 from gaot.tables.reading.cells import is_date
 from gaot.tables.reading.table import Table, counted, row_list
 from gaot.tables.selecting import words
-from gaot.tables.selecting.evidence import explains
+from gaot.tables.selecting.evidence import explains, nearest
 from gaot.tables.selecting.roles import MOST_LABELS
 from gaot_formulas.arrays import Flags
 from gaot_formulas.errors import GaotError, spell
@@ -48,7 +48,9 @@ def too_costly(
         elif 3 * with_it.sum() > total and 10 * counts[name] > total:
             reason = f"empty in {counts[name]:,} of {total:,} rows"
         else:
-            others = [other for other in (*required, *optional) if other not in (name, *reasons)]
+            others = [
+                other for other in nearest(name, [*required, *optional]) if other not in reasons
+            ]
             kind = next(_lost_classes(table, [*others, *labels], usable, gaps[name]), "")
             y = np.where(gaps[name], np.nan, table.columns[target].numbers)
             inputs = [table.columns[other].numbers for other in others] if kind else []
@@ -91,6 +93,8 @@ def _lost_classes(table: Table, names: Sequence[str], rows: Flags, dropped: Flag
     """Such as "RCA = 0", for each value that several of the dropped `rows` have, and no other."""
     for name in names:
         column = table.columns[name]
+        if np.count_nonzero(dropped) < 3:
+            return
         values = column.codes if column.is_text and column.codes is not None else column.numbers
         known = rows & (column.has_words if values is column.codes else column.filled)
         lost, left = values[known & dropped], values[known & ~dropped]

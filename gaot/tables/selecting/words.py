@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from gaot.tables.reading import labels
 from gaot_formulas.names.naming import name_key
 from gaot_formulas.names.unit_names import split_unit
 
 
+@lru_cache(4096)
 def plain(name: str) -> str:
     """A name in lower case, without its unit or accents: "Größe_max (mm)" is "grosse max"."""
     text = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|_|#\d+$", " ", split_unit(name)[0])
@@ -15,6 +17,7 @@ def plain(name: str) -> str:
     return " ".join(text.split())
 
 
+@lru_cache(4096)
 def quantity(name: str) -> str:
     """The same, without brackets or the age: "28-day Strength" is "strength"."""
     text = re.sub(r"[(\[].*[)\]]", " ", plain(name))

@@ -49,7 +49,7 @@ def held_out_together(which: str, labels: Integers) -> str:
 def are_enough(labels: Integers, fewest: int = FEWEST_GROUPS) -> bool:
     """Whether there are groups enough, and none so large that no split could be even."""
     sizes = np.bincount(labels)
-    return len(sizes) >= fewest and 3 * sizes.max() <= len(labels)
+    return len(sizes) >= fewest and 3 * int(sizes.max()) <= len(labels)
 
 
 def are_curing_ages(numbers: set[float]) -> bool:

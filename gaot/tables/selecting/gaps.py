@@ -186,14 +186,14 @@ class _Gaps:
         )
 
     def _by_mark(self, known: Floats) -> float:
-        share = self.rows.mean()
+        share = float(self.rows.mean())
         if known.min() == 0:
             is_the_habit = self.mark == "dash" and share > np.mean(known == 0)
             return -1.5 if is_the_habit else -6.0
         if self.mark == "dash":
             return 2.0 - 2 * (share > 0.9)
         # A stray blank is an oversight, and an almost empty column was seldom measured.
-        return -2.5 * (share < 0.05 or self.rows.sum() < 3) - 2 * (share > 0.9)
+        return -2.5 * (share < 0.05 or int(self.rows.sum()) < 3) - 2 * (share > 0.9)
 
     def _by_name(self) -> float:
         text, unit = words.plain(self.name), self.column.unit
@@ -254,6 +254,8 @@ class _Gaps:
             if not 8 <= len(pd.unique(column.codes)) <= len(self.rows) / 4:
                 continue
             is_a_specimen = steady_share(column.codes, self.others) >= 0.5
-            if not is_a_specimen and steady_share(column.codes, [self.rows * 1.0], below=0.35):
+            if not is_a_specimen and steady_share(
+                column.codes, [self.rows.astype(np.float64)], below=0.35
+            ):
                 return -2.5
         return 0.0

@@ -65,7 +65,7 @@ def evident_groups(
 
 def too_few_groups(X: pd.DataFrame) -> list[str]:
     """A warning where there are specimens, but too few to be held out whole."""
-    if (found := specimens(X.to_numpy(), list(X), fewest=3)) is None:
+    if (found := specimens(X.to_numpy(), list(X.columns), fewest=3)) is None:
         return []
     labels, varying = found
     return [

@@ -34,7 +34,8 @@ def takes_fractions(
     elif variable.unit or not are_percents:
         return False
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
-    if not len(sizes):
+    # A bare number or two may simply lie far outside the range, and is flagged as that.
+    if len(np.unique(sizes)) < (1 if are_percents else 3):
         return False
     as_shown, as_fractions = _possible_readings(variable, sizes)
     if as_shown != as_fractions:

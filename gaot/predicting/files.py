@@ -8,7 +8,7 @@ from os import PathLike
 from typing import Any
 
 from gaot.predicting.prediction import Predictions
-from gaot.tables.reading.cells import spelled, text_of
+from gaot.tables.reading.cells import Percent, spelled, text_of
 from gaot.tables.reading.table import Table
 from gaot.tables.writing import (
     check_sheet_rows,
@@ -97,7 +97,9 @@ def _typed_rows(table: Table) -> Iterator[list[Any]]:
     for number, row in enumerate(table.grid.rows(), 1):
         for k in numeric if number >= table.rows[0] else ():
             if k < len(row) and not _CODE.fullmatch(row[k]):
-                value = spelled(row[k].strip())[table.decimal == ","]
+                text = row[k].strip()
+                value = spelled(text.removesuffix("%").rstrip())[table.decimal == ","]
+                value = Percent(value) if text.endswith("%") else value
                 row[k] = row[k] if math.isnan(value) else value
         yield row
 

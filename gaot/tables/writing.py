@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gaot.tables.reading.cells import is_blank, spelled
+from gaot.tables.reading.cells import Percent, is_blank, spelled
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.files import whole_file
@@ -127,7 +127,8 @@ def write_sheet(
                 k: workbook.add_format({"num_format": f"{0:.{count}f}"})
                 for k, count in (decimals or {}).items()
             }
-            times = {t: workbook.add_format({"num_format": f}) for t, f in _TIME_FORMATS.items()}
+            by_type = {t: workbook.add_format({"num_format": f}) for t, f in _TIME_FORMATS.items()}
+            by_type[Percent] = workbook.add_format({"num_format": "0.0###%"})
             for number, row in enumerate(rows, 1):
                 check_sheet_rows(number)
                 if number == header_row:
@@ -137,7 +138,9 @@ def write_sheet(
                         sheet.set_column(position, position, min(40, max(11, len(str(name)) + 3)))
                 for position, cell in enumerate(row):
                     style = (
-                        bold if number == header_row else times.get(type(cell), fixed.get(position))
+                        bold
+                        if number == header_row
+                        else by_type.get(type(cell), fixed.get(position))
                     )
                     if _write_cell(sheet, number - 1, position, cell, style):
                         raise GaotError(f"A text in row {number} is too long for a sheet's cell.")
@@ -146,7 +149,8 @@ def write_sheet(
 def _write_cell(sheet: Any, row: int, column: int, cell: Any, style: Any) -> int:
     """XlsxWriter's status. Its `write` would make formulas and links of texts."""
     if isinstance(cell, float) and not math.isnan(cell):
-        return int(sheet.write_number(row, column, cell, style))
+        stored = float(f"{cell / 100:.15g}") if isinstance(cell, Percent) else cell
+        return int(sheet.write_number(row, column, stored, style))
     if isinstance(cell, int | datetime.date | datetime.time | datetime.timedelta):
         return int(sheet.write(row, column, cell, style))
     text = "" if isinstance(cell, float) else str(cell)

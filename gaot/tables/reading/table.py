@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from gaot.options import split_names
 from gaot.tables.reading.cells import Mark, spelled
 from gaot.tables.reading.columns import Column
 from gaot.tables.reading.grid import Grid, TurnedGrid, column_letters, column_position
@@ -84,16 +85,8 @@ class Table:
 
     def find_all(self, texts: Iterable[str]) -> list[str]:
         """The columns in lists like "a,b", where a name may have commas of its own."""
-        found, names = [], list(self.columns)
-        for text in [texts] if isinstance(texts, str) else texts:
-            parts = text.split(",")
-            while parts:
-                heads = ((end, ",".join(parts[:end]).strip()) for end in range(len(parts), 1, -1))
-                known = ((end, head) for end, head in heads if matching_names(head, names))
-                end, name = next(known, (1, parts[0].strip()))
-                found += [self.find(name)] if name else []
-                parts = parts[end:]
-        return list(dict.fromkeys(found))
+        names = split_names(texts, lambda text: matching_names(text, list(self.columns)))
+        return list(dict.fromkeys(map(self.find, names)))
 
     def why_absent(self, wanted: Iterable[str], error: GaotError) -> GaotError:
         """The error, or a better one if the way the file was read may have hidden those columns."""

@@ -1,0 +1,208 @@
+"""A table's columns as a saved formula takes them: read as in its fit, and in its units."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gaot.tables.options import ReadOptions
+from gaot.tables.reading.cells import spelled
+from gaot.tables.reading.columns import Column
+from gaot.tables.reading.table import Table, counted
+from gaot.tables.selecting.gaps import GAPS, with_zeros
+from gaot.tables.suspects import are_placeholders
+from gaot_formulas.arrays import Flags, Floats
+from gaot_formulas.errors import Answer, GaotError, Question, spell
+from gaot_formulas.formula import Formula
+from gaot_formulas.names.input_columns import holds_labels, indicator, match_columns
+from gaot_formulas.names.naming import listing, matching_names
+from gaot_formulas.names.unit_names import same_unit
+from gaot_formulas.percentages import shifted, takes_fractions
+from gaot_formulas.variable import Variable
+
+
+@dataclass(frozen=True)
+class Values:
+    """The numbers for one variable, NaN where there is none, and the cells that they came from.
+
+    `problem` is what is wrong with a filled cell that gave no number, unless it is one of the
+    `placeholders`. `remarks` say how the column was read.
+    """
+
+    header: str
+    column: Column
+    numbers: Floats
+    problem: str = "is not a number"
+    placeholders: Flags | bool = False
+    remarks: tuple[str, ...] = ()
+
+
+def input_values(formula: Formula, table: Table, options: ReadOptions) -> dict[Variable, Values]:
+    """For each input that the formula uses."""
+    headers = _headers(formula, table)
+    numeric = {v: h for v, h in headers.items() if not (v.category and holds_labels(v, h))}
+    before = {v.name: _as_numbers(table, header) for v, header in numeric.items()}
+    columns = _with_nones(formula, table, numeric, before, options)
+    found = {}
+    for variable, header in headers.items():
+        if variable.category and variable not in numeric:
+            column, known = table.columns[header], listing(map(repr, variable.category.known))
+            numbers = indicator(variable.category, column.texts())
+            found[variable] = Values(header, column, numbers, f"is not one of {known}")
+            continue
+        values = _converted(formula, variable, table, header, columns[variable.name], options)
+        if nones := int((values.column.filled & ~before[variable.name].filled).sum()):
+            remark = f"Read a dash or blank as 0 (none) in {header} ({counted(nones, 'row')})."
+            remark += f" If it means not known, add {spell('unknown', [header])}."
+            values = replace(values, remarks=(remark, *values.remarks))
+        found[variable] = values
+    return found
+
+
+def measured_values(
+    formula: Formula, table: Table, target: str | None = None, options: ReadOptions | None = None
+) -> Values:
+    """The measured results, in the unit of the formula's output. `target` names their column."""
+    output = formula.output
+    header = (
+        table.find(target)
+        if target
+        else match_columns([output], list(table.columns), {output.symbol})[output]
+    )
+    column = _as_numbers(table, header)
+    return _converted(formula, output, table, header, column, options or ReadOptions())
+
+
+def column_name(variable: Variable) -> str:
+    return variable.category.column if variable.category else variable.name
+
+
+def keeps_placeholders(options: ReadOptions) -> bool:
+    return any(str(mark).casefold() == "none" for mark in options.missing)
+
+
+def _headers(formula: Formula, table: Table) -> dict[Variable, str]:
+    names, needed = list(table.columns), {v.symbol for v in formula.used_inputs}
+    order = list(dict.fromkeys(map(column_name, formula.inputs)))
+    try:
+        if table.header_row is not None or {v.name for v in formula.inputs} <= set(names):
+            return match_columns(formula.inputs, names, needed)
+        if len(order) != len(names) or table.columns[names[0]].word(0) in order:
+            raise GaotError(
+                f"{table.description} has no header, so it needs exactly the formula's "
+                f"{counted(len(order), 'input')} in order: {listing(order)}."
+            )
+    except GaotError as error:
+        raise table.why_absent(map(column_name, formula.used_inputs), error) from None
+    return {v: names[order.index(column_name(v))] for v in formula.used_inputs}
+
+
+def _as_numbers(table: Table, header: str) -> Column:
+    """Also the few numbers of a column that is mostly words. A doubt about 1,040 stops all."""
+    table.check_percentages(header)
+    column = table.columns[header]
+    if column.codes is None or not column.has_words.any():
+        return replace(column, is_text=False)
+    point, comma = np.array([spelled(word) for word in column.words]).T
+    is_doubtful = (np.abs(point - comma) > 0)[column.codes] & column.has_words
+    if not column.is_text:
+        if is_doubtful.any():
+            raise GaotError(table.stray_text(header, int(is_doubtful.argmax())), "decimal")
+        return column
+    numbers = np.fmax(point, comma)[column.codes]
+    numbers = np.where(column.has_words & ~is_doubtful, numbers, column.numbers)
+    return replace(column, numbers=numbers, is_text=False)
+
+
+def _with_nones(
+    formula: Formula,
+    table: Table,
+    headers: Mapping[Variable, str],
+    columns: Mapping[str, Column],
+    options: ReadOptions,
+) -> dict[str, Column]:
+    """A few new rows are no evidence of what a gap means, so the fit's reading holds."""
+    zero, unknown = table.find_all(options.zero), table.find_all(options.unknown)
+    recorded = formula.about.get("zero")
+    readings = dict(recorded) if isinstance(recorded, Mapping) else {}
+    readings |= {v.name: GAPS for v, header in headers.items() if header in zero}
+    not_known = {v.name for v, header in headers.items() if header in unknown}
+    from_zero = {v.name for v in headers if v.low == 0 and not v.category}
+    readings = {name: str(how) for name, how in readings.items() if name not in not_known}
+    # The amount that a property belongs to need not be in the formula.
+    return with_zeros({**table.columns, **columns}, readings, from_zero - not_known)
+
+
+def _converted(
+    formula: Formula,
+    variable: Variable,
+    table: Table,
+    header: str,
+    column: Column,
+    options: ReadOptions,
+) -> Values:
+    labels = [header, variable.name, variable.symbol]
+    stated = [unit for name, unit in options.units.items() if matching_names(name, labels)]
+    unit, numbers, remark = [*stated, column.unit][0], column.numbers, ""
+    factor, offset = 1.0, 0.0
+    if not same_unit(unit, variable.unit):
+        factor, offset = _conversion(header, unit, variable)
+        numbers = numbers * factor + offset
+        remark = f"Converted {header} from {unit} to {variable.unit}."
+    elif places := _percent_places(formula, variable, table, header, column, options):
+        factor, numbers = 10.0**places, shifted(numbers, places)
+        scale = "fractions: 3% is 0.03" if places < 0 else "percentages: 0.03 is 3"
+        remark = f"Converted {header} for a formula that takes {scale}."
+    elif unit and not variable.unit:
+        remark = f"Took {header} as it is: the formula has no unit for it."
+    placeholders: Flags | bool = False
+    if variable.low is not None and variable.high is not None and not keeps_placeholders(options):
+        low, high = ((end - offset) / factor for end in (variable.low, variable.high))
+        placeholders = are_placeholders(column.numbers, low, high)
+        numbers = np.where(placeholders, np.nan, numbers) if placeholders.any() else numbers
+    return Values(
+        header, column, numbers, placeholders=placeholders, remarks=(remark,) if remark else ()
+    )
+
+
+def _percent_places(
+    formula: Formula,
+    variable: Variable,
+    table: Table,
+    header: str,
+    column: Column,
+    options: ReadOptions,
+) -> int:
+    """How far the decimal point must move to the right."""
+    wants_percents = "%" in variable.unit and formula.origin_format > 1
+    if header in table.find_all(options.percents):
+        return 0
+    if header in table.find_all(options.fractions):
+        return 2 if wants_percents else 0
+    if wants_percents and not column.is_percent and variable.high is not None:
+        sizes = np.unique(np.abs(column.numbers[np.isfinite(column.numbers)]))
+        if np.count_nonzero(sizes) >= 3 and sizes[-1] < variable.high / 80:
+            raise Question(
+                f"The formula takes {header} up to {variable.high:g}%, but the table's largest is "
+                f"{sizes[-1]:g}.",
+                header,
+                [
+                    Answer(f"that means {100 * sizes[-1]:g}%", "fractions", [header]),
+                    Answer(f"it means {sizes[-1]:g}%", "percents", [header]),
+                ],
+            )
+    old = formula.origin_format
+    return -2 * takes_fractions(variable, old, header, column.numbers, column.is_percent)
+
+
+def _conversion(header: str, unit: str, variable: Variable) -> tuple[float, float]:
+    from gaot_formulas.units import conversion
+
+    try:
+        return conversion(unit, variable.unit, variable)
+    except Question:
+        raise
+    except GaotError as error:
+        raise GaotError(
+            f"Column {header!r} is in {unit}, but the formula takes {variable.unit}. {error}"
+        ) from None

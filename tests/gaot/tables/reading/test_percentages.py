@@ -33,7 +33,7 @@ def test_every_kind_of_file_gives_what_is_shown(tmp_path):
         plain=[(k * k, "General") for k in range(7)],
         fibre=[(v, "0.0%") for v in FRACTIONS],
         varied=list(zip(FRACTIONS, ["0.00%", "[Red]0.0 %"] * 4, strict=False)),
-        literal=list(zip(SHOWN, ['0.0"%"', r"0.0\%", "0.0_%"] * 3, strict=False)),
+        literal=list(zip(SHOWN, ['0.0"%"', r"0.0\%", '0.0" %"'] * 3, strict=False)),
         equal=[(0.07, "0%")] * 5 + [(None, "0%"), ("-", "0%")],
         derived=[(f"=C{row}", "0.0%") for row in range(4, 11)],
     )

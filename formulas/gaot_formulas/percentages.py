@@ -4,6 +4,8 @@ A formula in format 1 got 0.03 from a workbook's cell and 3 from the same cell i
 the same unit. One without a unit may hold either. Its recorded range is the evidence.
 """
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -71,22 +73,39 @@ def _possible_readings(variable: Variable, sizes: Floats) -> tuple[bool, bool]:
 
 def as_fitted(formula: Any, X: Any) -> Any:
     """`X`, with the columns that its `attrs["percentages"]` lists on the formula's scale."""
+    if headers := list(_held_as_fractions(formula, formula.used_inputs, X).values()):
+        X = X.assign(**{header: shifted(X[header].to_numpy(np.float64), -2) for header in headers})
+        X.attrs = {
+            **X.attrs,
+            "percentages": [h for h in X.attrs["percentages"] if h not in headers],
+        }
+    return X
+
+
+def in_percents(formula: Any, X: Any, y: Any) -> Any:
+    """The formula, converted to take and give percentages wherever those measurements have them."""
+    measured = y.to_frame(formula.output.name)
+    is_percent = y.name in y.attrs.get("percentages", ())
+    measured.attrs = {"percentages": list(measured) if is_percent else []}
+    held = _held_as_fractions(formula, formula.used_inputs, X)
+    held |= _held_as_fractions(formula, [formula.output], measured)
+    if not held:
+        return formula
+    variables = (*formula.inputs, formula.output)
+    *inputs, output = (replace(v, unit="m/m") if v in held else v for v in variables)
+    ratios = replace(formula, inputs=tuple(inputs), output=output)
+    return ratios.convert({v.symbol: "%" for v in held})
+
+
+def _held_as_fractions(formula: Any, wanted: Iterable[Variable], X: Any) -> dict[Variable, str]:
     percentages = getattr(X, "attrs", {}).get("percentages")
     if not percentages or not hasattr(X, "columns"):
-        return X
-    needed = {v.symbol for v in formula.used_inputs}
-    fractions = {
-        header: shifted(X[header].to_numpy(np.float64), -2)
-        for variable, header in match_columns(formula.inputs, list(map(str, X)), needed).items()
+        return {}
+    variables, needed = [*formula.inputs, formula.output], {v.symbol for v in wanted}
+    return {
+        v: header
+        for v, header in match_columns(variables, list(map(str, X)), needed).items()
         if header in percentages
-        and not variable.category
-        and takes_fractions(
-            variable, formula.origin_format, header, X[header].to_numpy(np.float64), True
-        )
+        and not v.category
+        and takes_fractions(v, formula.origin_format, header, X[header].to_numpy(np.float64), True)
     }
-    if fractions:
-        X = X.copy()
-        for header, values in fractions.items():
-            X[header] = values
-        X.attrs = {**X.attrs, "percentages": [h for h in percentages if h not in fractions]}
-    return X

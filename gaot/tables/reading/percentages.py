@@ -38,7 +38,9 @@ def with_percentages_settled(table: Table, options: ReadOptions) -> Table:
                     f"took {column.numbers[first]:g} as {numbers[first]:g}%."
                 )
         unit = column.unit if "%" in column.unit else "%"
-        columns[name] = replace(column, numbers=numbers, percent=~np.isnan(numbers), unit=unit)
+        # Once the user has named the column, no formula's range is to second-guess it.
+        percent = None if name in percents else ~np.isnan(numbers)
+        columns[name] = replace(column, numbers=numbers, percent=percent, unit=unit)
     return replace(table, columns=columns, notes=(*table.notes, *notes))
 
 

@@ -13,6 +13,7 @@ from gaot.predicting.files import write_predictions
 from gaot_formulas import Variable
 from gaot_formulas.errors import Question
 from gaot_formulas.expression import Symbol
+from gaot_formulas.percentages import in_percents
 
 
 def echo(unit="%", low=None, high=None, name="Fibre", **more):
@@ -76,6 +77,15 @@ def test_measured_percentages_follow_the_output_and_a_dash_is_no_measurement():
     formula = replace(echo(origin_format=1), output=Variable("Loss", "L", "%", 0, 0.08))
     read = predict_table(formula, "Fibre,Loss\n1,7%\n2,-\n4,1.9%\n").table
     np.testing.assert_equal(measured_values(formula, read).numbers, [0.07, np.nan, 0.019])
+
+
+def test_a_formula_in_fractions_is_converted_for_measurements_in_percentages():
+    output = Variable("Loss (%)", "L", "%", 0.002, 0.06)
+    old = replace(echo("%", 0.001, 0.03, origin_format=1), output=output, result=Symbol("x") + 0.01)
+    frame = read_table("Fibre,Loss (%)\n1.9%,2.8%\n0.5%,1.6%\n")
+    new = in_percents(old, frame[["Fibre"]], frame["Loss (%)"])
+    assert new.predict(frame) == pytest.approx([2.9, 1.5])
+    assert (new.output.name, new.output.unit) == ("Loss (%)", "%")
 
 
 def test_percentages_are_written_back_as_percentages(tmp_path):

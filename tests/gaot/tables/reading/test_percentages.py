@@ -5,10 +5,10 @@ import subprocess
 import openpyxl
 import pandas as pd
 import pytest
-from outside import program
 
 from gaot import read_table
 from gaot_formulas.errors import Question
+from outside import program
 
 FRACTIONS = [0.019, 0.001, 0.029, 0.007, -0.011, 0, 1.15]
 SHOWN = [1.9, 0.1, 2.9, 0.7, -1.1, 0, 115]

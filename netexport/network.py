@@ -97,7 +97,8 @@ class Network:
     """`output_scaling(last layer(… first layer(input_scaling(raw inputs))))`.
 
     So `output_scaling` leads from the last layer to the user's units. `inputs` and `outputs` hold
-    names, units and ranges, and default to x1, x2, … and y. `about` passes to the formulas.
+    names, units and ranges, and default to x1, x2, … and y. `about` passes to the formulas, and so
+    do `floor` and `ceiling`, which bound every output.
     """
 
     layers: Sequence[Layer]
@@ -106,6 +107,8 @@ class Network:
     inputs: Sequence[Variable] = ()
     outputs: Sequence[Variable] = ()
     about: Mapping[str, Any] = field(default_factory=dict)
+    floor: float | None = None
+    ceiling: float | None = None
 
     def __post_init__(self) -> None:
         if not self.layers:
@@ -164,6 +167,8 @@ class Network:
         values = np.column_stack(list(columns.values()))
         for stage in (self.input_scaling, *self.layers, self.output_scaling):
             values = stage(values) if stage else values
+        if (self.floor, self.ceiling) != (None, None):
+            values = values.clip(self.floor, self.ceiling)
         return values[:, 0] if len(self.outputs) == 1 else values
 
     def to_formula(self, output: int | str = 0, *, fold_scaling: bool = True) -> Formula:
@@ -178,7 +183,8 @@ class Network:
             raise GaotError(f"The network has no output {output!r}; it has: {listed}.")
         index = names.index(output) if isinstance(output, str) else output
         result, steps = equations(self, index, fold_scaling)
-        return Formula(tuple(self.inputs), self.outputs[index], result, steps, about=self.about)
+        inputs, bounds = tuple(self.inputs), (self.floor, self.ceiling)
+        return Formula(inputs, self.outputs[index], result, steps, *bounds, about=self.about)
 
     def draw(self, ax: Any = None) -> Any:
         """A matplotlib Figure of the neurons and the links whose weights are not zero."""

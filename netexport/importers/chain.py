@@ -142,7 +142,6 @@ class Chain:
 
     def network(self, method: str, input_ranges: Any = None, output_ranges: Any = None) -> Network:
         """Ranges are a (low, high) pair for each value, or None."""
-        self._bounds_to_neurons()
         if not self._layers:
             raise GaotError("It has no layer of weights.")
         output_scaling = None
@@ -155,8 +154,11 @@ class Chain:
             else:
                 self._layers.append(waiting)
         network = Network(self._layers, self._input_scaling, output_scaling)
+        floor, ceiling = (b if np.isfinite(b) else None for b in self._bounds or (np.inf, np.inf))
         return replace(
             network,
+            floor=floor,
+            ceiling=ceiling,
             inputs=_ranged(network.inputs, input_ranges),
             outputs=_ranged(network.outputs, output_ranges),
             about={"method": method, "network": "-".join(map(str, network.sizes))},

@@ -121,7 +121,7 @@ class _Reader:
         choice = kept_rows(removal)
         if len(choice) != len(ranges):
             return None
-        return np.where(choice.any(axis=0)[:, None], choice.T @ ranges, np.nan)
+        return np.where(choice.T.any(axis=1, keepdims=True), choice.T @ ranges, np.nan)
 
 
 def _matrix(name: str, text: str) -> Floats:

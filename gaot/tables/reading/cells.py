@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from gaot_formulas.names.unit_names import is_unit
 
@@ -37,7 +37,7 @@ class Percent(float):
     __slots__ = ()
 
     @classmethod
-    def of_fraction(cls, stored: float) -> "Percent":
+    def of_fraction(cls, stored: Any) -> "Percent":
         """A spreadsheet keeps 15 digits, so 0.019 is 1.9 and not 1.9000000000000001."""
         return cls(f"{100 * stored:.15g}")
 

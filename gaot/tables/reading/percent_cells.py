@@ -47,17 +47,17 @@ def with_marked_cells(archive: ZipFile) -> bytes | None:
     with ZipFile(copy := io.BytesIO(), "w") as rewritten:
         for name in dict.fromkeys(names):
             if name.endswith((".xml", ".rels", "mimetype")):
-                rewritten.writestr(name, marked.pop(name, None) or archive.read(name))
+                rewritten.writestr(name, marked.pop(name, b"") or archive.read(name))
     return copy.getvalue()
 
 
 def _percent_styles(xml: bytes) -> bytes:
     """Their numbers, as alternatives of a pattern."""
     root = ElementTree.fromstring(xml)
-    own = {f.get("numFmtId"): f.get("formatCode", "") for f in root.iterfind("{*}numFmts/*")}
+    own = {f.get("numFmtId", ""): f.get("formatCode", "") for f in root.iterfind("{*}numFmts/*")}
     codes = {**_BUILT_IN, **own}
     styles = enumerate(root.iterfind("{*}cellXfs/{*}xf"))
-    return b"|".join(b"%d" % k for k, xf in styles if scales(codes.get(xf.get("numFmtId"), "")))
+    return b"|".join(b"%d" % k for k, xf in styles if scales(codes.get(xf.get("numFmtId", ""), "")))
 
 
 def _marked_in_xlsx(cell: re.Match[bytes]) -> bytes:

@@ -253,6 +253,14 @@ def test_exports_of_skl2onnx(outputs, as_frame, by_column, tmp_path):
     assert ours == pytest.approx(model.predict(given), abs=1e-4)
 
 
+def test_a_final_clip_is_the_floor_and_ceiling(tmp_path):
+    onnx.save(GRAPHS["a final clip"], tmp_path / "n.onnx")
+    network = load_network(tmp_path / "n.onnx")
+    formula = network.to_formula()
+    assert (network.sizes, formula.floor, formula.ceiling) == ((3, 2), -0.5, 1)
+    assert network.predict([[9, 9, 9]]).tolist() == [[1, 1]]
+
+
 def test_keras_normalization_whose_means_are_inputs(tmp_path):
     model = graph(("Sub", [".", "normalization/Sub/y:0"]), ("MatMul", [".", (3, 1)]))
     mean = helper.make_tensor_value_info("normalization/Sub/y:0", onnx.TensorProto.DOUBLE, (1, 3))

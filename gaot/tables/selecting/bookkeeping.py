@@ -107,12 +107,22 @@ def _block_counters(table: Table, names: Sequence[str], inputs: Sequence[str]) -
         is_blocks = values.max() >= FEWEST_GROUPS and (np.diff(values) >= 0).all()
         if is_blocks and len(rest) > 1 and steady_share(pd.factorize(values)[0], rest) >= 0.5:
             found[name] = IDS
+        elif _only_takes_turns(values, rest):
+            found[name] = _REPLICAS
     if readings := [name for name in counters if name not in found and numbers[name][0] == 1]:
         rest_names = [name for name in inputs if name not in found]
         head = np.column_stack([numbers[name][:20_000] for name in rest_names])
         _, varying = specimens(np.nan_to_num(head), [""] * len(rest_names)) or (None, [])
         found |= {rest_names[k]: _REPLICAS for k in varying if rest_names[k] in readings}
     return found
+
+
+def _only_takes_turns(values: Floats, others: Sequence[Floats]) -> bool:
+    """1, 2, 1, 2, … with no other input standing still meanwhile, as one would in a design."""
+    turn = int(values.max())
+    rounds, places = np.divmod(np.arange(len(values)), max(turn, 1))
+    is_cyclic = 2 <= turn <= len(values) / 4 and (values == places + 1).all()
+    return bool(is_cyclic and others and not steady_share(rounds, others))
 
 
 def _first(table: Table) -> int:

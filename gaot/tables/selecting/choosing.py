@@ -9,7 +9,7 @@ from gaot.tables.options import TableOptions
 from gaot.tables.reading.table import Table
 from gaot.tables.selecting.bookkeeping import bookkeeping
 from gaot.tables.selecting.gaps import gap_notes, read_gaps, with_zeros
-from gaot.tables.selecting.results import doubtful_inputs, other_results, uncertainties
+from gaot.tables.selecting.results import doubtful_inputs, other_results
 from gaot.tables.selecting.roles import (
     ColumnRole,
     Role,
@@ -20,6 +20,7 @@ from gaot.tables.selecting.roles import (
     why_no_input,
 )
 from gaot.tables.selecting.rows import too_costly
+from gaot.tables.selecting.uncertainties import uncertainties
 from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.names.naming import listing
 

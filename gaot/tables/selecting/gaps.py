@@ -78,9 +78,12 @@ def read_gaps(
     readings |= {name: gaps[name].reading for name, value in odds.items() if value >= _DECISIVE}
     columns = with_zeros(some, readings)
     for name in open_:
-        if name in readings and not words.PROPERTY.search(words.plain(name)):
-            continue
         amount = _amount_it_belongs_to(columns, ~some[name].filled, gaps[name].inputs)
+        text = words.plain(name)
+        # Two additions can be absent from the same mixes, with neither belonging to the other.
+        is_an_amount = words.ADDITION.search(text) or amount in readings
+        if name in readings and is_an_amount and not words.PROPERTY.search(text):
+            continue
         if amount and readings.get(amount) != _WITHOUT + name:
             readings[name] = _WITHOUT + amount
     for name, value in odds.items():
@@ -244,7 +247,7 @@ class _Gaps:
             )
             for value in (0.0, known.mean())
         )
-        return float(np.clip(min(len(y), 100) / 4 * math.log(typical / none), -5, 5))
+        return float(np.clip(2 * min(len(y), 150) ** 0.5 * math.log(typical / none), -5, 5))
 
     def _by_source(self) -> float:
         """Gaps that go by author or laboratory are values which that source did not report."""

@@ -1,4 +1,4 @@
-"""Columns that are known only once the test is done: other results, and uncertainties."""
+"""Columns that are known only once the test is done, and so are no inputs."""
 
 import re
 from collections.abc import Sequence
@@ -21,53 +21,6 @@ _NUMBER = re.compile(r"\d+")
 _NO_QUANTITY = re.compile(r"col|var|feat|input|attr|param|factor|sensor|chan|field|unnamed")
 
 
-def uncertainties(table: Table, target: str, names: Sequence[str]) -> dict[str, str]:
-    """The column whose uncertainty each one is, for those of `names` that are one."""
-    found = {}
-    for name in names:
-        text, column = words.plain(name), table.columns[name]
-        owners = [target, *nearest(name, names)] if words.SCATTER.search(text) else []
-        owner = next((o for o in owners if words.SCATTER.fullmatch(_beside(text, o))), "")
-        if not owner and _is_hinted(table, name, target, nearest(name, names)):
-            owner = target
-        if owner and _could_be_scatter(column.numbers, table.columns[owner].numbers, column.unit):
-            found[name] = owner
-    return found
-
-
-def _is_hinted(table: Table, name: str, target: str, others: Sequence[str]) -> bool:
-    """SD, dy and sigma may be anything, so their place and their values must agree."""
-    text, place = words.plain(name), table.positions
-    short = _beside(text, target) or (text if place[name] == place[target] + 1 else "")
-    is_named = words.SCATTER.fullmatch(text) or words.SHORT_SCATTER.fullmatch(short)
-    if not is_named or place[name] < place[target] or text in ("d", "e", "s"):
-        return False
-    if not words.SCATTER.fullmatch(text) and all(place[other] > place[target] for other in others):
-        return False
-    values, y = table.columns[name].numbers, table.columns[target].numbers
-    inputs = [table.columns[other].numbers for other in others]
-    is_a_cause = explains(values, y, inputs) and unexplained(values, inputs) > 0.85
-    return not is_a_cause or likeness(values, y) > 0.98
-
-
-def _beside(text: str, owner: str) -> str:
-    """What a name has before or after another's name: "err" of "yerr"."""
-    for stem in filter(None, (words.plain(owner), words.quantity(owner))):
-        bare = text.rstrip(")")
-        if bare != stem and (bare.startswith(stem) or bare.endswith(stem)):
-            rest = bare.removeprefix(stem) if bare.startswith(stem) else bare.removesuffix(stem)
-            return re.sub(r" (?:of|in|on|de)$", "", rest.strip(" ,(")).strip()
-    return ""
-
-
-def _could_be_scatter(values: Floats, of: Floats, unit: str) -> bool:
-    rows = sample(values + of)
-    if not len(rows) or values[rows].min() < 0:
-        return False
-    size = max(np.median(np.abs(of[rows])), np.ptp(of[rows]))
-    return bool(np.median(values[rows]) < (100 if unit == "%" else 0.5 * size))
-
-
 def other_results(
     table: Table, target: str, names: Sequence[str], given: Sequence[str]
 ) -> list[str]:
@@ -85,11 +38,14 @@ def other_results(
             is_among_results = any(table.positions[each] > table.positions[name] for each in found)
             if test.is_an_effect(name, causes, is_among_results):
                 found.append(name)
-    if any(map(test.is_before, found)):
-        while len(causes) > 2 and causes[-1] in names and test.has_its_own_unit(causes[-1], causes):
-            if not test.is_an_effect(causes[-1], causes[:-1], is_among_results=True):
-                break
-            found.append(causes.pop())
+    if len(causes) > 2 and causes[-1] in names and test.is_a_twin(causes[-1], causes[:-1]):
+        found.append(causes.pop())
+    # Where results stand before the target, more may stand before those, in units of their own.
+    while any(map(test.is_before, found)) and (last := test.last_in_one_unit(causes)):
+        causes = causes[: -len(last)]
+        if not all(name in names and test.is_an_effect(name, causes, True) for name in last):
+            break
+        found += last
     return found
 
 
@@ -113,8 +69,12 @@ class _Test:
     def likeness(self, name: str) -> float:
         return likeness(self.numbers(name), self.numbers(self.target))
 
-    def has_its_own_unit(self, name: str, causes: Sequence[str]) -> bool:
-        return bool(self.unit(name)) and [*map(self.unit, causes)].count(self.unit(name)) == 1
+    def last_in_one_unit(self, causes: Sequence[str]) -> Sequence[str]:
+        """The last few columns, if they share a unit that no other has."""
+        units = [*map(self.unit, causes)]
+        start = units.index(units[-1]) if units and units[-1] else 0
+        is_apart = start > len(causes) / 2 and len(set(units[start:])) == 1
+        return causes[start:] if is_apart else []
 
     def is_the_target_again(self, name: str) -> bool:
         """At another age, as a repeat, in another unit or as its logarithm."""
@@ -125,7 +85,7 @@ class _Test:
                 len(text) > 2 or name.rpartition(" #")[0] == self.target.rpartition(" #")[0] != ""
             )
             return is_word and self.likeness(name) > (0.999 if is_another_unit else 0.8)
-        if words.DERIVED.fullmatch(_beside(text, self.target)):
+        if words.DERIVED.fullmatch(words.beside(text, self.target)):
             return True
         if all(series := [_SERIES.fullmatch(each) for each in (text, own)]):
             return len({match[1] for match in series if match}) == 1
@@ -150,6 +110,37 @@ class _Test:
         rows = sample(self.numbers(name) + self.numbers(self.target))
         values, y = self.numbers(name)[rows], self.numbers(self.target)[rows]
         return len(rows) > 2 and bool(np.median(np.abs(values - y)) < 0.5 * y.std())
+
+    def is_a_twin(self, name: str, causes: Sequence[str]) -> bool:
+        """Whether it keeps near the target and follows from the causes, as early results do."""
+        rows = sample(self.numbers(name) + self.numbers(self.target))
+        values, y = self.numbers(name)[rows], self.numbers(self.target)[rows]
+        if self.unit(name) != self.unit(self.target) or len(rows) < 10 or y.min() <= 0:
+            return False
+        low, middle, high = np.quantile(values / y, [0.25, 0.5, 0.75])
+        if not 0.3 < middle < 3 or high - low > 0.15 * middle or self.likeness(name) < 0.9:
+            return False
+        # What follows exactly is worked out from the inputs, and not measured.
+        if not 1e-5 < self._left_by(name, causes) < 0.25:
+            return False
+        if self._helps(name, causes):
+            raise self._question(name, "goes closely with")
+        return True
+
+    def _helps(self, name: str, causes: Sequence[str]) -> bool:
+        inputs = [*map(self.numbers, nearest(name, [*causes, name]))]
+        return explains(self.numbers(name), self.numbers(self.target), inputs, below=0.7)
+
+    def _question(self, name: str, relation: str) -> Question:
+        return Question(
+            f"{name!r} {relation} {self.target!r}, and follows largely from the other inputs, as "
+            "a result would. Is it known before the test?",
+            name,
+            [
+                Answer("it is known beforehand", "include", [name]),
+                Answer("it is another result", "ignore", [name]),
+            ],
+        )
 
     def is_named_alike(self, name: str) -> bool:
         """Whether both are named as tests of one batch of concrete."""
@@ -187,18 +178,9 @@ class _Test:
         if left < 0.25 or is_among_results:
             return True
         # Settings go together too, in a table that was not designed.
-        y, inputs = self.numbers(self.target), [*map(self.numbers, nearest(name, [*causes, name]))]
-        if not explains(values, y, inputs, below=0.7):
-            return False
-        raise Question(
-            f"{name!r} stands after {self.target!r}, goes with it, and follows in part from the "
-            "other inputs. Is it known before the test?",
-            name,
-            [
-                Answer("it is known beforehand", "include", [name]),
-                Answer("it is another result", "ignore", [name]),
-            ],
-        )
+        if self._helps(name, causes):
+            raise self._question(name, "stands after")
+        return False
 
 
 def _is_concrete_test(name: str) -> bool:

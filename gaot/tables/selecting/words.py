@@ -24,6 +24,16 @@ def quantity(name: str) -> str:
     return " ".join(_WHICH_READING.sub(" ", text).split()).strip(" ,-")
 
 
+def beside(text: str, owner: str) -> str:
+    """What a name has before or after another's name: "err" of "yerr"."""
+    for stem in filter(None, (plain(owner), quantity(owner))):
+        bare = text.rstrip(")")
+        if bare != stem and (bare.startswith(stem) or bare.endswith(stem)):
+            rest = bare.removeprefix(stem) if bare.startswith(stem) else bare.removesuffix(stem)
+            return re.sub(r" (?:of|in|on|de)$", "", rest.strip(" ,(")).strip()
+    return ""
+
+
 def is_named_as_id(name: str) -> bool:
     """Wider than the reader's test, since here the values can overrule the name."""
     return bool(

@@ -149,6 +149,7 @@ def test_a_block_of_results_in_an_unknown_language(lab, target):
     cement, water, sand = lab.between(280, 450), lab.between(150, 210), lab.between(600, 900)
     table = {"Sementti (kg)": cement, "Vesi (kg)": water, "Hiekka (kg)": sand}
     table["Painuma (mm)"] = lab.measured(3 * water - 380, 0.15)
+    table["Leviämä (mm)"] = lab.measured(5 * water - 400, 0.1)
     table["Lujuus 7 vrk (MPa)"] = lab.measured(15 * cement / water)
     table["Lujuus 28 vrk (MPa)"] = lab.measured(22 * cement / water)
     assert list(load(table, target).X) == list(table)[:3]
@@ -229,3 +230,25 @@ def test_a_result_or_a_setting_is_asked():
         load(table, "Y")
     answers = [load(table, "Y", **{a.setting: a.value}) for a in asked.value.answers]
     assert ["Q" in data.X for data in answers] == [True, False]
+
+
+def test_an_early_result_under_any_name(lab):
+    cement, water = lab.between(280, 450), lab.between(150, 210)
+    law, mix = 22 * cement / water, {"C": cement, "W": water}
+    y = lab.measured(law)
+    assert list(load({**mix, "Früh": lab.measured(0.7 * law), "Spät": y}, "Spät").X) == ["C", "W"]
+    with pytest.raises(Question, match="'Früh' goes closely with 'Spät'"):
+        load({**mix, "Früh": lab.measured(0.7 * y, 0.005), "Spät": y}, "Spät")
+    assert "C/W" in load({**mix, "C/W": (cement / water).round(2), "Spät": y}, "Spät").X
+
+
+def test_replicas_take_turns_and_so_does_a_factor(lab, cutting):
+    inputs, law = cutting
+    turns = np.tile([1, 2, 3], 16)
+    assert "Toisto" not in load({"Toisto": turns, **inputs, "Ra": lab.measured(law)}, "Ra").X
+    design = {
+        "A": np.repeat([1, 2, 3, 4], 12),
+        "B": np.tile(np.repeat([1, 2, 3, 4], 3), 4),
+        "C": turns,
+    }
+    assert list(load({**design, "y": lab.measured(design["A"] + 5.0)}, "y").X) == ["A", "B", "C"]

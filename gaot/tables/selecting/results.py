@@ -133,7 +133,7 @@ class _Test:
 
     def _question(self, name: str, relation: str) -> Question:
         return Question(
-            f"{name!r} {relation} {self.target!r}, and follows largely from the other inputs, as "
+            f"{name!r} {relation} {self.target!r}, and follows in part from the other inputs, as "
             "a result would. Is it known before the test?",
             name,
             [

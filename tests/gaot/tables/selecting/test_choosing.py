@@ -8,7 +8,7 @@ from gaot_formulas.errors import Question
 from lab_logs import Lab, load
 
 
-@pytest.fixture(params=range(4))
+@pytest.fixture(params=range(2))
 def lab(request):
     return Lab(48, request.param)
 

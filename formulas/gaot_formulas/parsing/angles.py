@@ -30,6 +30,10 @@ class Angles:
         self._with_pi: set[Expr] = {PI}
         self.steps = [replace(step, expression=self._followed(step)) for step in steps]
 
+    def marked(self, variable: Variable) -> Variable:
+        """With the unit of an input that one of the steps derives, if that is the degree."""
+        return replace(variable, unit="deg") if self._powers.get(variable.symbol) == 1 else variable
+
     def converted(self, node: Expr) -> Expr:
         """With ·π/180 wherever sin, cos or tan would be given degrees."""
         if not isinstance(node, Call) or not self._powers:

@@ -17,6 +17,7 @@ from gaot_formulas.learning.estimator import FormulaRegressor
 from gaot_formulas.learning.losses import information_weights
 from gaot_formulas.learning.training import Bounds, TrainingData
 from gaot_formulas.parsing import Scope, build_formula
+from gaot_formulas.parsing.angles import Angles
 from gaot_formulas.refitting.least_squares import Objective, Problem
 from gaot_formulas.rounding import round_formula
 from gaot_formulas.rounding.short_numbers import without_fuzz
@@ -55,6 +56,11 @@ class FormRegressor(FormulaRegressor):
         self.rounding = rounding
         self.random_state = random_state
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = True  # A fixed form cannot follow any data whatever.
+        return tags
+
     def _learn(self, data: TrainingData) -> Formula:
         start = self.start or {}
         if not (isinstance(start, Mapping) and all(isinstance(v, Real) for v in start.values())):
@@ -64,7 +70,8 @@ class FormRegressor(FormulaRegressor):
         if len(symbols) > min(len(data.y), _MAX_CONSTANTS):
             raise GaotError(
                 f"The form has {len(symbols)} constants ({', '.join(names)}), which is more than "
-                f"the {len(data.y)} distinct rows or the limit of {_MAX_CONSTANTS}."
+                f"the {len(data.y)} sample{'s' * (len(data.y) > 1)} (distinct rows) or the limit "
+                f"of {_MAX_CONSTANTS}."
             )
         given = np.array([start.get(name, np.nan) for name in names], dtype=float)
         with np.errstate(all="ignore"):
@@ -96,7 +103,8 @@ class FormRegressor(FormulaRegressor):
                 raise GaotError(f"The form uses {name}, which is the quantity to predict.")
         if any(left in (v.name, v.symbol) for v in data.inputs):
             raise GaotError(f"The form gives {left}, but the target is {output.name}.")
-        typed = build_formula(data.inputs, output, result, scope.steps)
+        inputs = list(map(Angles(data.inputs, data.derived).marked, data.inputs))
+        typed = build_formula(inputs, output, result, scope.steps)
         form = data.formula(typed.result, typed.steps)
         if typed.floor is not None or typed.ceiling is not None:
             form = replace(form, floor=typed.floor, ceiling=typed.ceiling)
@@ -123,7 +131,7 @@ class FormRegressor(FormulaRegressor):
         ranges = ", ".join(f"{v.name} {v.low:g} to {v.high:g}" for v in form.used_inputs)
         raise GaotError(
             f"The form is not finite over all of its inputs' ranges ({ranges}). Look for a "
-            "division by, or ln of, what can be 0"
+            "division by, or ln of, what can be 0, or tan of a right angle"
             + (", or give starting values." if symbols else ".")
         )
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gaot.methods.forms.guesses import guesses
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.expression import Call, Expr, Symbol, walk
@@ -13,10 +14,8 @@ from gaot_formulas.refitting.least_squares import Objective, Problem
 from gaot_formulas.tape import Tape
 
 _SAMPLE_ROWS = 400
-_GUESSES_PER_CONSTANT = 150
-_MAX_GUESSES = 900
 _DESCENTS = 16
-# A later solution must be better by this share, so that of equals the plainest start wins.
+# Solutions whose losses differ by less than this share are equals, of which the plainest wins.
 _CLEARLY_BETTER = 1e-6
 
 
@@ -35,31 +34,21 @@ def solutions(
     problem = form_problem(form, symbols, sample)
     objective = Objective(loss, sample.y, sample.weights)
     free = np.ones(len(symbols), dtype=bool)
-    guesses = _guesses(given, problem.is_linear, sample, form, np.random.default_rng(seed))
-    screened = [problem.project(objective, guess, free) for guess in guesses]
+    tried = guesses(form, symbols, given, problem.is_linear, data, np.random.default_rng(seed))
+    screened = [problem.project(objective, guess, free) for guess in tried]
     promising = np.argsort([value for _, value in screened], kind="stable")[:_DESCENTS]
     found = []
-    for rank, k in enumerate(dict.fromkeys([0, *promising.tolist()])):
+    for k in dict.fromkeys([0, *promising.tolist()]):
         constants = problem.minimise(objective, screened[k][0], free, 40, 1e-9)
         if (value := objective.value(problem.predict(constants))) < np.inf:
-            found.append((value * (1 + rank * _CLEARLY_BETTER), rank, constants))
-    return [constants for *_, constants in sorted(found, key=lambda entry: entry[:2])]
-
-
-def _guesses(
-    given: Floats, is_linear: Flags, data: TrainingData, form: Formula, rng: np.random.Generator
-) -> Floats:
-    """First the plain guess; then numbers near 1, and near the inputs' sizes and their inverses."""
-    plain = np.where(np.isnan(given), 1.0, given)
-    unknown = np.isnan(given) & ~is_linear
-    used = [k for k, v in enumerate(data.inputs) if v in form.used_inputs]
-    sizes = np.abs(np.column_stack([data.X[:, used], data.y])).mean(axis=0)
-    sizes = sizes[sizes > 0]
-    scales = np.concatenate([np.ones(2 * len(sizes) + 1), sizes, 1 / sizes])
-    shape = min(_GUESSES_PER_CONSTANT * int(unknown.sum()), _MAX_GUESSES), len(given)
-    signs = rng.choice([1.0, -1.0], shape, p=[0.7, 0.3])
-    drawn = rng.choice(scales, shape) * np.exp(rng.normal(-0.3, 1.0, shape)) * signs
-    return np.vstack([plain, np.where(unknown, drawn, plain)])
+            is_users = k == 0 and not np.isnan(given).all()
+            plainness = not is_users, int((constants < 0).sum()), k > 0, np.abs(constants).sum()
+            found.append((value, plainness, constants))
+    # Exact fits differ by rounding alone.
+    exact = objective.value(sample.y * (1 + 1e-9))
+    equal = min((value for value, *_ in found), default=0.0) * (1 + _CLEARLY_BETTER) + exact
+    found.sort(key=lambda entry: (max(entry[0], equal), entry[1]))
+    return [constants for *_, constants in found]
 
 
 def _linear_constants(form: Formula, symbols: Sequence[str]) -> Flags:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gaot.verify.jobs import Job, sample_points
-from gaot_formulas import Band, Category, Formula, Step, Variable
+from gaot_formulas import Band, Category, Formula, Record, Step, Variable
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Call, Number, Symbol, add, call, walk
 from gaot_formulas.operators import OPERATORS
@@ -53,6 +53,25 @@ def slump_like():
         band=Band(0.9, 2.5, 0.125),
         trends={"W": 1},
         about={"method": "gaot", "seed": 7, "data": "mixes.csv", "errors": {"test_rmse": 4.25}},
+    )
+
+
+def gapped():
+    """Has what format 2 adds: gaps in ranges, a band of every part, and a history."""
+    inputs = (
+        Variable("Offset", "x", "mm", -4.0, 5.0, gap=(-0.5, 0.25)),
+        Variable("Dose", "y", "kg", 0.0, 9.0, gap=(0.0, 2.0)),
+    )
+    return Formula(
+        inputs,
+        Variable("Load", "P", "kN", -5.0, 20.0),
+        Symbol("q") + y,
+        (Step("q", 3 / x),),
+        band=Band(0.9, 0.1, 0.01, 1.25, ((-2.0, 0.5), (3.0, 2.0), (9.0, 0.3)), -4.0, 12.0),
+        history=(
+            Record("update", "2025-03-01", "sand & 5%.csv", 15, "Shifted by 2 kN.", {"shift": 2}),
+            Record("check", "2025-04-01", "april.csv", 12, "It still holds."),
+        ),
     )
 
 

@@ -24,6 +24,13 @@ _WORDS = """
     linux unix i386 errno math_errhandling NULL NAN SNAN INFINITY HUGE MAXFLOAT DOMAIN SING OVERFLOW
     UNDERFLOW TLOSS PLOSS isfinite isnan band
 """
+# A variable may hide one of these, but a function would clash with it or replace it.
+_LIBRARY = re.compile(
+    r"main|abs|div|exit|free|rand|time|(a?(sin|cos|tan)h?|atan2|cbrt|ceil|copysign|drem|erfc?"
+    r"|exp(2|10|m1)?|f(abs|dim|inite|loor|ma|max|min|mod|rexp)|[lt]?gamma|hypot|i?logb|[jy][01n]"
+    r"|ldexp|l{0,2}(rint|round)|log(10|1p|2)?|modf|nan|nearbyint|nextafter|pow|remainder|remquo"
+    r"|scalbn?|significand|sqrt|trunc)[fl]?|is(inf|normal)|sign(bit|gam)"
+)
 _MACRO = re.compile(
     r"M_(E|PI(_[24])?|[12]_PI|LN(2|10)|LOG(2|10)E|SQRT(2|1_2)|2_SQRTPI)|(FP|HUGE|MATH)_[A-Z0-9_]*[A-Z]"
 )
@@ -57,7 +64,7 @@ _RESERVED = frozenset([*_WORDS.split(), *CPrinter.functions.values()])
 
 
 def render(formula: Formula, name: str = "predict") -> str:
-    check_function_name(name, _is_reserved)
+    check_function_name(name, lambda word: _is_reserved(word) or _LIBRARY.fullmatch(word))
     program = Program(formula, CPrinter, lambda word: word == name or _is_reserved(word))
     parameters, output = [f"double {symbol}" for symbol in program.inputs], program.output
     body = [

@@ -15,6 +15,8 @@ _WORDS = """
     undefined var void while with yield Infinity Math NaN Number module
 """
 _RESERVED = frozenset(_WORDS.split())
+# A page's script cannot take these names; set and clear would replace setInterval and its twin.
+_GLOBALS = frozenset(("window", "document", "location", "top", "set", "clear"))
 
 
 class JavaScriptPrinter(FormulaPrinter):
@@ -28,7 +30,7 @@ class JavaScriptPrinter(FormulaPrinter):
 
 
 def render(formula: Formula, name: str = "predict") -> str:
-    check_function_name(name, _RESERVED.__contains__)
+    check_function_name(name, (_RESERVED | _GLOBALS).__contains__)
     program = Program(formula, JavaScriptPrinter, {name, *_RESERVED}.__contains__)
     inputs, output = ", ".join(program.inputs), program.output
     usage = "The result is NaN where an input is not a number or the formula has no value."

@@ -65,9 +65,13 @@ def called_helpers(helpers: Mapping[str, str], code: Sequence[str]) -> list[str]
     return [source for name, source in helpers.items() if re.search(rf"\b{name}\b", text)]
 
 
-def check_function_name(name: str, is_reserved: Callable[[str], object]) -> None:
-    if not SYMBOL.fullmatch(name) or len(name) > 50 or is_reserved(name):
-        raise GaotError(
-            f"{name!r} cannot name the function: use a letter, then letters, digits or"
-            " underscores, and no word of the language."
-        )
+def check_function_name(
+    name: str, is_reserved: Callable[[str], object], meaning: str = "the language has that word"
+) -> None:
+    if not SYMBOL.fullmatch(name) or len(name) > 50:
+        advice = "use a letter, then at most 49 letters, digits or underscores"
+    elif is_reserved(name):
+        advice = f"{meaning}. Use another, such as 'predict_{name.strip('_')}'"
+    else:
+        return
+    raise GaotError(f"{name!r} cannot name the function: {advice}.", "name")

@@ -18,7 +18,7 @@ Cells = str | Sequence[str] | Mapping[str, str] | None
 MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
 _CELL = re.compile(r"\$?[A-Za-z]{1,3}\$?[1-9]\d{0,6}")
 _SHEET = re.compile(r"(?:[^\W\d][\w.]*|'(?:[^'\[\]:*?/\\]|'')+')!")
-_NAME = re.compile(r"(?![RrCc]$|[Rr]\d*[Cc]\d*$|[A-Za-z]{1,3}\d+$)[^\W\d][\w.]*")
+_NAME = re.compile(r"[^\W\d][\w.]*")
 
 
 class Place(NamedTuple):
@@ -55,6 +55,11 @@ def position(cell: str) -> tuple[int, int]:
         if row < MAX_ROWS and column < MAX_COLUMNS:
             return row, column
     raise GaotError(f"{cell!r} is not a cell; write one as B2, $B$2 or Sheet1!B2.")
+
+
+def looks_like_a_cell(name: str) -> bool:
+    """As FC28 and R1C1 do, or Z1S1 and the like in another language's Excel."""
+    return bool(re.fullmatch(r"[A-Z]{1,3}\d+|[RC]|RC|[RZLF](\d+[CSK]\d*|[CSK]\d+)", name.upper()))
 
 
 def is_plain_cell(reference: str) -> bool:
@@ -136,7 +141,7 @@ def _checked(reference: str) -> str:
     if reference.startswith("[") and reference.endswith("]"):
         column = reference[1:-1].removeprefix("@")
         return _table_column(column[1:-1] if re.fullmatch(r"\[.*\]", column) else column)
-    if _NAME.fullmatch(reference):
+    if _NAME.fullmatch(reference) and not looks_like_a_cell(reference):
         return reference
     sheet = match[0] if (match := _SHEET.match(reference)) else ""
     cell = reference.removeprefix(sheet)

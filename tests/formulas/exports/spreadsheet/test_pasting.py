@@ -48,7 +48,7 @@ def test_locales_change_the_notation_but_not_the_users_names():
 @pytest.mark.parametrize("locale", LOCALES)
 def test_a_locale_only_translates(locale):
     separator, decimal, functions = LOCALES[locale]
-    english = {local: name for name, local in functions.items()}
+    english = {local: LOCALES["en"].functions[name] for name, local in functions.items()}
     formula = random_job(3).formula
     text = re.sub(
         r"[\w.]+(?=\()", lambda m: english.get(m[0], m[0]), formula.to_excel(locale=locale)
@@ -69,7 +69,7 @@ def test_a_locale_only_translates(locale):
         ({"edge": "low"}, "no error band"),
         ({"form": "array"}, "no form"),
         ({"form": "steps", "at": "C1"}, "cover an input"),
-        ({"form": "steps", "table": True}, "--at"),
+        ({"form": "steps", "table": True}, "at='J1'"),
     ],
 )
 def test_mistakes_are_named(options, message):
@@ -78,7 +78,7 @@ def test_mistakes_are_named(options, message):
 
 
 def test_no_form_passes_excels_limits():
-    with pytest.raises(GaotError, match="Use the form 'let' or 'steps'"):
+    with pytest.raises(GaotError, match="Use `form='let'` or `form='steps'`"):
         network(8, (10, 10)).to_excel()
     many_names = network(1, (130,), digits=1)
     with pytest.raises(GaotError, match=r"Use the form 'steps' \("):

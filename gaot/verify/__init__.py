@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gaot.options import check as check_settings
 from gaot.verify import office, programs, typeset
 from gaot.verify.jobs import DEFAULT_RANGE, Job, NotRun, RunFailed, sample_points
 from gaot_formulas import Formula, GaotError, progress
@@ -61,6 +62,7 @@ def verify(
     formula: Formula, targets: Sequence[str] = (), points: int = 200, seed: int = 0
 ) -> list[Check]:
     """Checks the targets, or all of them, at points across the valid ranges."""
+    check_settings({"targets": targets, "points": points, "seed": seed}, "verify")
     if not 1 <= points <= MAX_POINTS:
         raise GaotError(f"The number of points must be from 1 to {MAX_POINTS:,}.")
     chosen = list(dict.fromkeys(map(find_target, targets))) or list(TARGETS)

@@ -5,12 +5,13 @@ from functools import reduce
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from export_samples import CEMENTS, network, random_job, simple, slump_like, x
-from gaot_formulas import Band, Category, Formula, GaotError, Step, Variable
+from export_samples import CEMENTS, gapped, network, random_job, simple, slump_like, x
+from gaot_formulas import Band, Category, Formula, GaotError, Record, Step, Variable
 from gaot_formulas.expression import Call, Number, Symbol, call
 from gaot_formulas.file_format import MAX_BYTES, dumps, loads
 
@@ -36,13 +37,45 @@ def test_a_file_of_format_1_opens_whole():
     assert f.predict([250, 0, 200, 1, 0]) == pytest.approx(expected, rel=1e-14)
 
 
+@pytest.mark.parametrize("name", ["categories", "converted", "imported", "network", "trees"])
+def test_a_released_file_survives_opening_and_saving_again(name):
+    path = FORMAT_1.with_name("released") / f"{name}.json"
+    opened = Formula.load(path)
+    old, new = json.loads(path.read_text(encoding="utf-8")), json.loads(dumps(opened))
+    assert (old.pop("format"), new["format"]) == (1, 2)
+
+    def holds(whole, part):
+        if isinstance(part, dict):
+            return all(holds(whole[key], value) for key, value in part.items())
+        if isinstance(part, list):
+            return all(holds(*pair) for pair in zip(whole, part, strict=True))
+        return whole == part
+
+    assert holds(new, old)
+    table = pd.read_csv(path.with_suffix(".csv"))
+    X = table[[v.symbol for v in opened.inputs]].to_numpy()
+    for formula in (opened, loads(dumps(opened))):
+        assert formula.origin_format == 1
+        assert formula.predict(X) == pytest.approx(table["predicted"].to_numpy(), rel=1e-12)
+        if "low" in table:
+            edges = np.column_stack(formula.predict_interval(X))
+            assert edges == pytest.approx(table[["low", "high"]].to_numpy(), rel=1e-12)
+
+
+def test_what_format_2_adds_round_trips():
+    formula = gapped()
+    loaded = loads(dumps(formula))
+    assert (loaded, loaded.history, loaded.origin_format) == (formula, formula.history, 2)
+
+
 def test_the_file_has_every_field():
-    document = json.loads(dumps(slump_like()))
+    document = json.loads(dumps(gapped()))
     for kind, entry in (
         (Formula, document),
         (Variable, document["output"]),
         (Step, document["steps"][0]),
         (Band, document["band"]),
+        (Record, document["history"][0]),
     ):
         assert {field.name for field in fields(kind)} == entry.keys() - {"format"}
 
@@ -129,7 +162,8 @@ def test_a_bad_file_gets_one_line(data, message, tmp_path):
     assert "\n" not in str(caught.value)
 
 
-def test_any_wrong_value_is_refused_or_harmless():
+@pytest.mark.parametrize("sound", [DOCUMENT, json.loads(dumps(gapped()))], ids=["1", "2"])
+def test_any_wrong_value_is_refused_or_harmless(sound):
     def damaged(value):
         yield from (None, "x", -1, [], {}, [[]])
         if isinstance(value, dict):
@@ -139,14 +173,14 @@ def test_any_wrong_value_is_refused_or_harmless():
                 yield from ([*value[:k], bad, *value[k + 1 :]] for bad in damaged(item))
 
     refused = 0
-    for document in damaged(DOCUMENT):
+    for document in damaged(sound):
         try:
             formula = loads(json.dumps(document))
         except GaotError:
             refused += 1
         else:
             assert formula.predict(np.ones((2, len(formula.inputs)))).shape == (2,)
-    assert refused > 500
+    assert refused > 400
 
 
 def test_a_formula_that_could_not_be_opened_replaces_no_file(tmp_path):

@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 from functools import cache, reduce
+from io import BytesIO
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from export_runs import assert_agreement
 from export_samples import (
     HOSTILE_NAMES,
     HOSTILE_SYMBOLS,
+    gapped,
     job_across,
     job_at,
     network,
@@ -63,6 +66,8 @@ def special_jobs():
             for name in ("pi", "PI")
         },
         "a step called pi": job_across(simple(PI + Symbol("pi"), [Step("pi", x * PI)]), 2),
+        "gaps and a band of every part": job_across(gapped(), 24),
+        "a ratio": job_across(simple(x - 1.5, band=Band(0.9, ratio=1.5, lowest=0.0))),
         "no inputs": job_at(simple(Number(3.0), names=""), [], []),
         "constant steps": job_at(simple(x / Symbol("k"), [Step("k", Number(2.0))]), [1, 2, 3]),
         "whole numbers": job_at(
@@ -94,6 +99,17 @@ def special_jobs():
 @cache
 def random_jobs(count):
     return {f"seed {seed}": random_job(seed) for seed in range(count)}
+
+
+@pytest.mark.parametrize("target", [name for name in TARGETS if name != "excel"])
+def test_every_export_states_the_gap_and_the_history(target):
+    content = TARGETS[target].render(gapped())
+    if isinstance(content, bytes):
+        with ZipFile(BytesIO(content)) as archive:
+            content = " ".join(archive.read(n).decode(errors="ignore") for n in archive.namelist())
+    assert "between -0.5 and 0.25" in content or "0.25 to 5" in content
+    assert "Updated from 15 tests" in content
+    assert "Checked against 12 tests" in content
 
 
 def test_every_target_can_be_verified():

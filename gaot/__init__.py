@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from gaot.tables.options import TableOptions as TableOptions
     from gaot.tables.reading import read_table as read_table
     from gaot.tables.reading.datasets import load_dataset as load_dataset
+    from gaot.tables.selecting.measurements import load_each_target as load_each_target
     from gaot.tables.selecting.measurements import load_measurements as load_measurements
+    from gaot.targets import fit_each as fit_each
     from gaot_formulas import Formula as Formula
     from gaot_formulas import GaotError as GaotError
 
@@ -38,6 +40,8 @@ _MODULE_OF = {
     "describe": "gaot.studies.description",
     "reproduce": "gaot.report.papers",
     "fit": "gaot.api",
+    "fit_each": "gaot.targets",
+    "load_each_target": "gaot.tables.selecting.measurements",
     "load_dataset": "gaot.tables.reading.datasets",
     "load_measurements": "gaot.tables.selecting.measurements",
     "read_table": "gaot.tables.reading",

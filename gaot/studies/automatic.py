@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import validate_data
 
 from gaot.studies.fitting import fit
-from gaot.studies.sample import Sample, sample_of
+from gaot.studies.sample import Sample, unscreened
 from gaot.tables.selecting.measurements import Measurements
+from gaot_formulas.arrays import Integers
 from gaot_formulas.learning.estimator import FormulaRegressor
 
 
@@ -43,17 +44,16 @@ class AutoRegressor(RegressorMixin, BaseEstimator):
         matrix, target = validate_data(
             self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2
         )
-        sample = sample_of(
+        sample = unscreened(
             X if isinstance(X, pd.DataFrame) else matrix,
             y if isinstance(y, pd.Series) else target,
             groups,
             sample_weight,
-            self.keep_suspects,
         )
-        self.suspects_ = sample.suspects.to_frame(sample.data.X.index)
+        data, copies = _distinct_rows(sample)
         result = fit(
-            _distinct_rows(sample),
-            keep_suspects=True,
+            data,
+            keep_suspects=self.keep_suspects,
             holdout=0,
             level=self.level,
             seed=self.random_state,
@@ -61,17 +61,23 @@ class AutoRegressor(RegressorMixin, BaseEstimator):
             **(self.settings or {}),
         )
         self.formula_, self.method_, self.summary_ = result.formula, result.method, result.summary
+        is_aside = np.isin(copies, result.sample.suspects.rows)
+        lines = result.sample.suspects.to_frame(pd.RangeIndex(len(data.y))).loc[copies[is_aside]]
+        self.suspects_ = lines.set_axis(sample.used_table[0].index[is_aside])
         self.interrupted_ = result.interrupted
         return self
 
     predict = FormulaRegressor.predict
 
 
-def _distinct_rows(sample: Sample) -> Measurements:
-    """Sorted and merged: scikit-learn asks that a weight of 2 be the same as a row given twice."""
+def _distinct_rows(sample: Sample) -> tuple[Measurements, Integers]:
+    """Sorted and merged, with the place among them of each used row.
+
+    scikit-learn asks that a weight of 2 be the same as a row given twice, in any order.
+    """
     X, y = sample.used_table
     _, first, copies = np.unique(np.c_[X, y], axis=0, return_index=True, return_inverse=True)
     weights = np.bincount(copies, None if sample.weights is None else sample.weights[sample.used])
     groups = pd.Series(sample.groups[sample.used][first])
     uneven = pd.Series(weights / weights.mean()) if np.ptp(weights) else None
-    return Measurements(X.iloc[first], y.iloc[first], groups, (), "", weights=uneven)
+    return Measurements(X.iloc[first], y.iloc[first], groups, (), "", weights=uneven), copies

@@ -105,6 +105,16 @@ def sample_of(
 ) -> Sample:
     """From inputs and a target, or from Measurements in place of both."""
     check({"keep_suspects": keep_suspects})
+    sample = unscreened(X, y, groups, sample_weight, table_name)
+    suspects = _suspects(sample.data)
+    if keep_suspects or sample.data.keep_suspects:
+        cells = sorted((*suspects.set_aside, *suspects.outliers), key=lambda cell: cell.row)
+        suspects = Suspects(outliers=tuple(cells))
+    return replace(sample, suspects=suspects)
+
+
+def unscreened(X: Any, y: Any, groups: Any, sample_weight: Any, table_name: str = "") -> Sample:
+    """The same, with no search for suspects."""
     if isinstance(X, Measurements) != (y is None):
         raise GaotError("Give X and y, or else Measurements alone and any setting by its name.")
     data = X if y is None else Measurements(*_as_table(X, y), None, (), "")
@@ -120,11 +130,7 @@ def sample_of(
         data = replace(data, groups=pd.Series(groups))
     if sample_weight is not None:
         data = replace(data, weights=pd.Series(_checked_weights(sample_weight, len(data.y))))
-    suspects = _suspects(data)
-    if keep_suspects or data.keep_suspects:
-        cells = sorted((*suspects.set_aside, *suspects.outliers), key=lambda cell: cell.row)
-        suspects = Suspects(outliers=tuple(cells))
-    return Sample(data, suspects, grouping)
+    return Sample(data, Suspects(), grouping)
 
 
 def _checked_weights(sample_weight: Any, rows: int) -> Floats:

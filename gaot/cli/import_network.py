@@ -1,6 +1,5 @@
 """gaot import"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -38,7 +37,6 @@ def command(
     folder = choose_folder(
         out, f"{Path(network).stem}-import", overwrite, "import", [network, table]
     )
-    options = replace(options, target=",".join(options.target or ()) or None)
 
     from gaot.report.imported import imported_lines, save
     from gaot.studies.imported import import_network

@@ -14,6 +14,7 @@ from gaot_formulas.file_format import formula_file
 from gaot_formulas.names.input_columns import match_columns, name_columns
 from gaot_formulas.names.naming import matching_names
 from gaot_formulas.names.unit_names import same_unit
+from gaot_formulas.percentages import in_percents
 
 Form = str | PathLike[str] | Formula
 
@@ -76,6 +77,7 @@ def saved_name(path: str | PathLike[str]) -> str:
 
 def over_table(formula: Formula, X: pd.DataFrame, y: "pd.Series[float]") -> Formula:
     """The formula with its inputs named as the table names them. Units must agree."""
+    formula = in_percents(formula, X, y)
     columns, target = name_columns(X, y, X.shape[1])
     by_name = {column.name: column for column in columns}
     found = match_columns(formula.inputs, list(by_name), {v.symbol for v in formula.used_inputs})

@@ -41,7 +41,8 @@ class CrossValidation:
 
         With `size`, each fold predicts by the largest formula on its front that is no larger.
         """
-        rows, predicted = [np.arange(0)], [np.empty(0)]
+        rows: list[Integers] = [np.arange(0)]
+        predicted = [np.empty(0)]
         for (_, test), outcome in zip(self.splits, self.outcomes[method], strict=True):
             if outcome.failure or (size is not None and not len(outcome.front_sizes)):
                 continue

@@ -146,7 +146,8 @@ def fit(
     sample = sample_of(X, y, groups, sample_weight, keep_suspects, table_name)
     workers = Workers(n_jobs, cache=False)
     lineup = _lineup(Lineup(*sample.used_table, settings, seed), method, form, correction)
-    result = Fit(sample, lineup, *_rows(sample, lineup, holdout), level)
+    split, share = _rows(sample, lineup, holdout)
+    result = Fit(sample, lineup, *split, share, level)
     splits = inner_splits(sample.data.X, result.fitted, sample.groups, seed)
     for note in lineup.notes:
         progress.note(note)
@@ -191,14 +192,14 @@ def _lineup(lineup: Lineup, method: str, form: Form | None, correction: str | No
     return lineup
 
 
-def _rows(sample: Sample, lineup: Lineup, share: float | None) -> tuple[Integers, Integers, float]:
+def _rows(sample: Sample, lineup: Lineup, share: float | None) -> tuple[Split, float]:
     """The rows to fit, those to hold out, and the share by which they were drawn."""
     X, whole = sample.data.X, (sample.used, np.arange(0))
     if given := [e.estimator.formula for e in lineup.contenders.values() if e.kind == "given"]:
         if share:
             problem = "The given formula has no constants to fit, so no rows can be held out."
             raise GaotError(problem, "holdout")
-        return *(recorded_split(given[0], sample) or whole), 0.0
+        return recorded_split(given[0], sample) or whole, 0.0
     if share is None:
         groups = len(np.unique(sample.groups[sample.used]))
         has_enough = len(sample.used) >= FEWEST_TO_HOLD_OUT and groups > FEWEST_TO_HOLD_OUT // 4
@@ -207,8 +208,8 @@ def _rows(sample: Sample, lineup: Lineup, share: float | None) -> tuple[Integers
         problem = f"The share of rows to hold out must be from 0 to 0.5, not {share:g}."
         raise GaotError(problem, "holdout")
     if not share:
-        return *whole, 0.0
-    return *sample.narrowed(splitting.holdout(X, share, sample.data.groups, lineup.seed)), share
+        return whole, 0.0
+    return sample.narrowed(splitting.holdout(X, share, sample.data.groups, lineup.seed)), share
 
 
 def _configured(estimator: Any, values: Mapping[str, Any]) -> Any:

@@ -18,6 +18,7 @@ from gaot_formulas.learning.training import training_data
 from gaot_formulas.names.input_columns import match_columns, name_columns
 from gaot_formulas.names.naming import listing, matching_names, name_variables
 from gaot_formulas.names.unit_names import same_unit
+from gaot_formulas.percentages import takes_fractions
 from netexport.importers import load_network
 from netexport.network import Layer, Network, Scaling
 from netexport.published import published_slump_network
@@ -60,18 +61,18 @@ def import_network(
         raise GaotError(f"The network has {len(network.outputs)} outputs; at most {_MOST_OUTPUTS}.")
     if table is not None:
         return [
-            _imported(_over_table(_one_output(network, k), data), data, fold_scaling, rounding)
-            for k, data in enumerate(_measurements(network, table, options))
+            _imported(_over_table(_one_output(network, k), sample), sample, fold_scaling, rounding)
+            for k, sample in enumerate(map(sample_of, _measurements(network, table, options)))
         ]
     if replace(options, inputs=(), target=None) != TableOptions():
         which = f"{spell('inputs')} and {spell('target')}"
         raise GaotError(f"Without a table, only {which} apply; they give the names.")
-    network = network.named(_split(options.inputs), _split([options.target or ""]))
+    network = network.named(_split(options.inputs), _split(options.target or ()))
     outputs = (_one_output(network, k) for k in range(len(network.outputs)))
     return [_imported(single, None, fold_scaling, rounding) for single in outputs]
 
 
-def _split(texts: Sequence[str], known: Sequence[str] = ()) -> list[str]:
+def _split(texts: str | Sequence[str], known: Sequence[str] = ()) -> list[str]:
     return split_names(texts, lambda name: matching_names(name, known))
 
 
@@ -119,7 +120,7 @@ def _targets(network: Network, table: Table, usable: list[str], options: TableOp
     count, headers = len(network.outputs), list(table.columns)
     by_name = [matching_names(v.name, headers) for v in network.outputs]
     if options.target:
-        wanted = _split([options.target], headers) if count > 1 else [options.target]
+        wanted = _split(options.target, headers)
         targets = [table.find(name) for name in wanted]
     elif all(len(found) == 1 for found in by_name):
         targets = [found[0] for found in by_name]
@@ -155,9 +156,10 @@ def _inputs(network: Network, table: Table, candidates: list[str]) -> list[str]:
     return list(found.values())
 
 
-def _over_table(network: Network, data: Measurements) -> Network:
+def _over_table(network: Network, sample: Sample) -> Network:
     """With the table's names. The network keeps any symbols, units and ranges of its own."""
-    columns, target = name_columns(data.X, data.y, data.X.shape[1])
+    X, y = sample.used_table
+    columns, target = name_columns(X, y, X.shape[1])
     named = [_are_named(network.inputs, "x")] * len(columns) + [_are_named(network.outputs, "y")]
     own, theirs = (*network.inputs, *network.outputs), (*columns, target)
     symbols = {
@@ -167,7 +169,7 @@ def _over_table(network: Network, data: Measurements) -> Network:
         if column.symbol not in symbols.values():
             symbols.setdefault(column.name, column.symbol)
     distinct = name_variables([column.name for column in theirs], symbols)
-    values = np.column_stack([data.X, data.y]).T
+    values = np.column_stack([X, y]).T
     variables = []
     for v, column, renamed, seen in zip(own, theirs, distinct, values, strict=True):
         if not same_unit(v.unit, column.unit):
@@ -175,6 +177,11 @@ def _over_table(network: Network, data: Measurements) -> Network:
                 f"The network has {v.name} in {v.unit}, but the table has {column.name} in "
                 f"{column.unit}; convert the column."
             )
+        has_range, is_percent = v.low is not None, column.name in X.attrs.get("percentages", ())
+        if has_range and is_percent and takes_fractions(v, 1, column.name, seen, True):
+            advice = f"add {spell('fractions', [column.name])}"
+            problem = f"The network takes {column.name} as fractions, 3% as 0.03; {advice}."
+            raise GaotError(problem, "fractions")
         low, high = (float(seen.min()), float(seen.max())) if v.low is None else (v.low, v.high)
         unit = column.unit or v.unit
         variables.append(replace(column, symbol=renamed.symbol, unit=unit, low=low, high=high))
@@ -182,10 +189,9 @@ def _over_table(network: Network, data: Measurements) -> Network:
 
 
 def _imported(
-    network: Network, data: Measurements | None, fold_scaling: bool, rounding: bool
+    network: Network, sample: Sample | None, fold_scaling: bool, rounding: bool
 ) -> Imported:
     formula = network.to_formula(fold_scaling=fold_scaling)
-    sample = data and sample_of(data)
     return Imported(_rounded(formula) if rounding else formula, network, sample, rounding)
 
 

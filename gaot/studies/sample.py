@@ -44,11 +44,11 @@ class Sample:
 
     @cached_property
     def measured(self) -> Floats:
-        return self.data.y.to_numpy()
+        return np.asarray(self.data.y, np.float64)
 
     @cached_property
     def weights(self) -> Floats | None:
-        return None if self.data.weights is None else self.data.weights.to_numpy()
+        return None if self.data.weights is None else np.asarray(self.data.weights, np.float64)
 
     @cached_property
     def groups(self) -> Integers:

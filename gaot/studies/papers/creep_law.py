@@ -53,4 +53,5 @@ def run(request: Request) -> Laws:
         for name, formula in formulas.items()
     ).sort_values("rmse", ignore_index=True)
     best = laws["law"][0]
-    return Laws(laws, formulas[best], comparison.sample, Scored(y.to_numpy(), unseen[best]))
+    sample = comparison.sample
+    return Laws(laws, formulas[best], sample, sample.scored(rows, unseen[best]))

@@ -42,7 +42,7 @@ def command(
     if all("=" in text for text in table) and not Path(table[0]).is_file():
         if out:
             raise GaotError("--out is for a table; the result for typed values is printed.")
-        _print_one(predict_one(Formula.load(formula), _CASE.parse(table)))
+        _print_one(predict_one(Formula.load(formula), _CASE.parse(table), options))
         return
     if len(table) > 1:
         raise GaotError(

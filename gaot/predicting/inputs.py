@@ -9,6 +9,7 @@ from gaot.tables.options import ReadOptions
 from gaot.tables.reading.cells import spelled
 from gaot.tables.reading.columns import Column
 from gaot.tables.reading.table import Table, counted
+from gaot.tables.selecting.choosing import is_switched_off
 from gaot.tables.selecting.gaps import GAPS, with_zeros
 from gaot.tables.suspects import are_placeholders
 from gaot_formulas.arrays import Flags, Floats
@@ -78,7 +79,7 @@ def column_name(variable: Variable) -> str:
 
 
 def keeps_placeholders(options: ReadOptions) -> bool:
-    return any(str(mark).casefold() == "none" for mark in options.missing)
+    return is_switched_off([str(mark) for mark in options.missing])
 
 
 def _headers(formula: Formula, table: Table) -> dict[Variable, str]:

@@ -1,18 +1,18 @@
 """A user's table as the measurements that a workbook checks its formula against."""
 
-from dataclasses import replace
-from os import PathLike
+import numpy as np
 
-from gaot.predicting.prediction import predict_table
+from gaot.predicting import measured_values, predict_table
 from gaot.tables.options import ReadOptions
-from gaot_formulas import Formula, Variable
+from gaot.tables.reading import Source
+from gaot.tables.selecting.rows import row_labels
+from gaot_formulas import Formula
 from gaot_formulas.exports import Validation
-from gaot_formulas.expression import Symbol
 
 
 def read_validation(
     formula: Formula,
-    source: str | PathLike[str],
+    source: Source,
     target: str | None = None,
     options: ReadOptions | None = None,
 ) -> tuple[Validation, list[str]]:
@@ -21,12 +21,11 @@ def read_validation(
     `target` is the measured column, where its name is not that of the formula's output.
     """
     predictions = predict_table(formula, source, options)
-    # A formula that only repeats the measured column finds and converts it like any input.
-    column = replace(formula.output, name=target or formula.output.name, symbol="measured")
-    repeat = Formula(
-        (column,), Variable("", "y"), Symbol(column.symbol), origin_format=formula.origin_format
-    )
-    measured = predict_table(repeat, source, options)
+    table = predictions.table
+    measured = measured_values(formula, table, target, options)
     *lines, _ = predictions.summary()
-    lines += [f"Measured: {measured.inputs[0]}", *measured.conversions]
-    return Validation(predictions.X, measured.values), lines
+    lines += [f"Measured: {measured.header}", *measured.remarks]
+    texts = [name for name, column in table.columns.items() if column.is_text]
+    labels = row_labels(table, texts, np.ones(len(table.rows), bool))
+    name = "Label" if labels is None else str(labels.name)
+    return Validation(predictions.X, measured.numbers, None, table.rows, labels, name), lines

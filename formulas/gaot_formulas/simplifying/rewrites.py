@@ -1,11 +1,12 @@
-"""The algebra behind `simplify`: identities that are tried from the leaves up."""
+"""Shortens an expression from the leaves up, with the forms that sympy proposes for each node."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
+from gaot_formulas.constants import longest_constant, oddness, without_fuzz
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import (
+    PI,
     Call,
     Expr,
     Number,
@@ -15,251 +16,143 @@ from gaot_formulas.expression import (
     mul,
     node_count,
     power,
-    symbols_in,
     walk,
 )
-from gaot_formulas.rounding.short_numbers import significant_digits, without_fuzz
-from gaot_formulas.simplifying.polynomials import is_small_polynomial, polynomial_forms
+from gaot_formulas.shapes import is_call, operands, weighted
+from gaot_formulas.simplifying.proposals import Reach, proposals
+from gaot_formulas.simplifying.sketch import Sketch
 
-# Parts of rewrites that are themselves rewritten, in one formula.
-_BUDGET = 80
-_SYMPY_CALLS = 4
+# Forms tried for one formula.
+_BUDGET = 200
 # Rewrites of rewrites. A weight passed back and forth drifts in its last digit and never repeats.
-_MAX_CHAIN = 4
-# The search for common factors takes time quadratic in the number of terms.
-_MAX_FACTORED_TERMS = 40
+_MAX_CHAIN = 3
 
 
 class Rewriter:
-    """Shortens expressions. `bold` allows identities that may change where one is defined."""
+    """With `keep_references`, the 200 of a·(W/200)^b stays unless `a` is no odder for taking it."""
 
-    def __init__(self, bold: bool, max_digits: int) -> None:
-        self._max_digits = max_digits
-        self._bold = bold
+    def __init__(self, reach: Reach, max_digits: int, keep_references: bool) -> None:
+        self._reach, self._max_digits, self._keep_references = reach, max_digits, keep_references
         self._budget = _BUDGET
-        self._sympy_calls = _SYMPY_CALLS
         self._done: dict[Expr, Expr] = {}
 
     def shortest(self, node: Expr, chain: int = 0) -> Expr:
-        if not isinstance(node, Call) or (chain and self._budget <= 0):
+        if not isinstance(node, Call) or node == PI:
             return node
         if (known := self._done.get(node)) is not None:
             return known
-        self._budget -= chain > 0
-        best = call(node.operator, *(self.shortest(arg, chain) for arg in node.args))
+        if self._keep_references and _is_shifted_growth(node):
+            return node
+        # The 180 of x·pi/180 stays in sight.
+        kept = [arg for arg in node.args if PI in node.args and _is_arithmetic(arg)]
+        args = (arg if arg in kept else self.shortest(arg, chain) for arg in node.args)
+        best = call(node.operator, *args)
         # Entered first, so that two rewrites which undo each other cannot loop.
         self._done[node] = self._done[best] = best
-        if isinstance(best, Call) and chain < _MAX_CHAIN:
-            for candidate in list(self._candidates(best)):
-                candidate = self.shortest(without_fuzz(candidate), chain + 1)
-                if _length(candidate) < _length(best) and self._is_short(candidate):
-                    best = candidate
-        self._done[node] = self._done[best] = best
+        while chain < _MAX_CHAIN and (shorter := self._shorter(best, chain)):
+            best = self._done[shorter] = shorter
+        self._done[node] = best
         return best
 
-    def _is_short(self, node: Expr) -> bool:
-        return self._max_digits >= 17 or longest_constant(node) <= self._max_digits
+    def _shorter(self, node: Expr, chain: int) -> Expr | None:
+        for candidate in filter(None, self._candidates(node)):
+            self._budget -= isinstance(candidate, Call)
+            if self._budget < 0:
+                break
+            candidate = self.shortest(without_fuzz(candidate), chain + 1)
+            is_short = self._max_digits >= 17 or longest_constant(candidate) <= self._max_digits
+            if is_short and _length(candidate) < _length(node):
+                return candidate
+        return None
 
-    def _candidates(self, node: Call) -> Iterator[Expr]:
-        if not symbols_in(node):
-            if math.isfinite(value := float(evaluate(node, {}))):
-                yield Number(value)
-        elif node.operator == "add":
-            yield from self._sums(node.args)
-        elif node.operator == "mul":
-            yield from self._products(node)
-        elif node.operator == "pow":
-            yield from self._powers(*node.args)
-        else:
-            yield from self._functions(node)
-
-    def _sums(self, terms: Sequence[Expr]) -> Iterator[Expr]:
-        parts = [_weighted(term) for term in terms]
-        if any(_is(rest, "add") for _, rest in parts):
-            # a·(x + b) + c has a constant too many.
-            yield add(
-                *(_spread(w, rest) if _is(rest, "add") else mul(w, rest) for w, rest in parts)
-            )
-        if isinstance(terms[-1], Number) and any(_is(rest, "log") for _, rest in parts):
-            yield add(*(_spread(weight, _without_inner_scale(rest)) for weight, rest in parts))
-        if self._sympy_calls and is_small_polynomial(terms):
-            self._sympy_calls -= 1
-            yield from polynomial_forms(terms)
-        weights: dict[frozenset[tuple[Expr, int]], tuple[float, Expr]] = {}
-        for weight, rest in parts:
-            key = frozenset(Counter(_args(rest, "mul")).items())
-            earlier, first = weights.get(key, (0.0, rest))
-            weights[key] = earlier + weight, first
-        if len(weights) < len(parts):
-            yield add(*(mul(w, rest) for w, rest in weights.values() if w or not self._bold))
-        elif len(terms) <= _MAX_FACTORED_TERMS:
-            yield from _factored(terms)
-
-    def _products(self, node: Call) -> Iterator[Expr]:
-        weight, rest = _weighted(node)
-        if weight == 0 and self._bold:
-            yield Number(0.0)
-        factors = _args(rest, "mul")
-        if not all(map(symbols_in, factors)):
-            yield mul(weight, *(f if symbols_in(f) else float(evaluate(f, {})) for f in factors))
-        exponents: dict[Expr, Expr] = {}
-        for base, exponent in map(_raised, factors):
-            exponents[base] = add(exponents[base], exponent) if base in exponents else exponent
-        if len(exponents) < len(factors) and (self._bold or _whole_and_positive(factors)):
-            yield mul(weight, *(power(base, exponent) for base, exponent in exponents.items()))
-        if len(growths := [f for f in factors if _is(f, "exp")]) > 1:
-            total = add(*(_args(growth, "exp")[0] for growth in growths))
-            yield mul(weight, *(f for f in factors if f not in growths), call("exp", total))
-        if weight == 1:
+    def _candidates(self, node: Expr) -> Iterator[Expr | None]:
+        if not isinstance(node, Call) or node == PI:
             return
-        for k, factor in enumerate(factors):
-            others = (*factors[:k], *factors[k + 1 :])
-            if _is(factor, "add"):
-                yield mul(_spread(weight, factor), *others)
+        may_fold = self._reach > Reach.JOIN
+        if _is_arithmetic(node):
+            yield _folded(node) if may_fold else None
+            return
+        is_product = node.operator == "mul" and PI not in node.args
+        if may_fold and is_product and any(map(_folded, node.args)):
+            yield mul(*(_folded(factor) or factor for factor in node.args))
+        for rewrite, levels, positions in proposals(node, self._reach):
+            places = positions or range(len(node.args))
+            chosen = [node.args[k] for k in places]
+            part = Call(node.operator, tuple(chosen)) if chosen[1:] or not positions else chosen[0]
+            new = Sketch(part, levels).rewritten(rewrite, self._reach < Reach.EXPAND)
+            if new is not None and positions:
+                others = [arg for k, arg in enumerate(node.args) if k not in places]
+                new = call(node.operator, *others[: places[0]], new, *others[places[0] :])
+            yield new
+        if may_fold:
+            yield from self._with_constants_joined(node)
+
+    def _with_constants_joined(self, node: Call) -> Iterator[Expr]:
+        """6/(2·x + 4) as 3/(x + 2). sympy takes out only factors common to every term."""
+        weight, rest = weighted(node)
+        factors = operands(rest)
+        for k, factor in enumerate(factors if weight != 1 else ()):
             for scale, bare in _without_scale(factor):
-                yield mul(weight * scale, *others[:k], bare, *others[k:])
-
-    def _powers(self, base: Expr, exponent: Expr) -> Iterator[Expr]:
-        if self._bold and (exponent == Number(0.0) or base == Number(1.0)):
-            yield Number(1.0)
-        if _is(base, "exp"):
-            yield call("exp", mul(exponent, _args(base, "exp")[0]))
-        if not isinstance(exponent, Number):
-            weight, rest = _weighted(exponent)
-            # c^(k·x) is (c^k)^x, unless that base would be unreadable.
-            growth = math.log(base.value) if isinstance(base, Number) and base.value > 0 else 0.0
-            if weight != 1 and 0.01 < abs(weight * growth) < 5:
-                yield power(math.exp(weight * growth), rest)
-            return
-        inner_base, inner = _raised(base)
-        if isinstance(inner, Number) and inner_base is not base:
-            # (x²)^0.5 is not x.
-            keeps_sign = inner.value % 2 != 0 or exponent.value.is_integer()
-            if keeps_sign and (self._bold or (inner.value > 0 and inner.value.is_integer())):
-                yield power(inner_base, inner.value * exponent.value)
-        if _is(base, "mul") and (self._bold or exponent.value.is_integer()):
-            weight, rest = _weighted(base)
-            if (scale := _real_power(weight, exponent.value)) is not None:
-                yield mul(scale, *(power(factor, exponent) for factor in _args(rest, "mul")))
-
-    def _functions(self, node: Call) -> Iterator[Expr]:
-        first = node.args[0]
-        if node.operator in ("min", "max"):
-            flat = [part for arg in node.args for part in _args(arg, node.operator)]
-            numbers = [arg.value for arg in flat if isinstance(arg, Number)]
-            kept: list[Expr] = (
-                [Number((min if node.operator == "min" else max)(numbers))] if numbers else []
-            )
-            kept += dict.fromkeys(arg for arg in flat if not isinstance(arg, Number))
-            yield call(node.operator, *kept) if len(kept) > 1 else kept[0]
-        elif node.operator == "abs" and (_is(first, "abs") or _is(first, "exp")):
-            yield first
-        elif node.operator == "log" and _is(first, "exp"):
-            yield _args(first, "exp")[0]
-        elif node.operator == "log" and self._bold:
-            base, exponent = _raised(first)
-            if base is not first:
-                yield mul(exponent, call("log", base))
-        elif node.operator == "exp" and self._bold:
-            weight, rest = _weighted(first)
-            if _is(rest, "log"):
-                yield power(_args(rest, "log")[0], weight)
+                if not self._keep_references or oddness(weight * scale) <= oddness(weight):
+                    yield mul(weight * scale, *factors[:k], bare, *factors[k + 1 :])
+        # ln(k·x + c) is ln(x + c/k) + ln k, whose last term can join the constant of a sum.
+        has_constant = node.operator == "add" and isinstance(node.args[-1], Number)
+        for k, (weight, rest) in enumerate(map(weighted, node.args if has_constant else ())):
+            inside = operands(rest, "log")[0]
+            for scale, bare in _without_scale(inside) if inside is not rest else ():
+                if scale > 0:
+                    terms = weight * call("log", bare), weight * math.log(scale)
+                    yield add(*node.args[:k], *terms, *node.args[k + 1 :])
 
 
-def longest_constant(node: Expr) -> int:
-    """The most significant digits of any constant; a third counts as one."""
-    numbers = (abs(leaf.value) for leaf in walk(node) if isinstance(leaf, Number))
-    return max((1 if n in (1 / 3, 2 / 3) else significant_digits(n) for n in numbers), default=0)
+def charged_nodes(node: Expr, step_sizes: Mapping[str, int] | None = None) -> int:
+    """Nodes, with one more for each repeat, since k·x·x must become k·x², and W + W + 1 2·W + 1."""
+    chains = (p.args for p in walk(node) if isinstance(p, Call) and p.operator in ("add", "mul"))
+    return node_count(node, step_sizes) + sum(len(args) - len(set(args)) for args in chains)
 
 
-def _length(node: Expr) -> tuple[int, int]:
-    """Nodes, and then mentions of symbols, so that x³ beats x·x·x."""
+def _length(node: Expr) -> tuple[int, int, int]:
+    """Nodes; then mentions of symbols, so that 2·W beats W + W; then powers."""
     nodes = list(walk(node))
-    return len(nodes), sum(isinstance(part, Symbol) for part in nodes)
-
-
-def _is(node: Expr, operator: str) -> bool:
-    return isinstance(node, Call) and node.operator == operator
-
-
-def _args(node: Expr, operator: str) -> tuple[Expr, ...]:
-    """The arguments if the node is this operator, else the node alone."""
-    return node.args if isinstance(node, Call) and node.operator == operator else (node,)
-
-
-def _weighted(term: Expr) -> tuple[float, Expr]:
-    """A term's numeric factor, and the rest of it."""
-    first, *rest = _args(term, "mul")
-    return (first.value, mul(*rest)) if isinstance(first, Number) else (1.0, term)
-
-
-def _raised(factor: Expr) -> tuple[Expr, Expr]:
-    if isinstance(factor, Call) and factor.operator == "pow":
-        return factor.args[0], factor.args[1]
-    return factor, Number(1.0)
-
-
-def _whole_and_positive(factors: Sequence[Expr]) -> bool:
-    """Whether every repeated base has such exponents, so that merging them keeps the domain."""
-    counts = Counter(base for base, _ in map(_raised, factors))
-    return all(
-        isinstance(exponent, Number) and exponent.value > 0 and exponent.value.is_integer()
-        for base, exponent in map(_raised, factors)
-        if counts[base] > 1
+    return (
+        charged_nodes(node),
+        sum(isinstance(part, Symbol) for part in nodes),
+        sum(is_call(part, "pow", "exp") for part in nodes),
     )
 
 
-def _real_power(base: float, exponent: float) -> float | None:
-    try:
-        return math.pow(base, exponent) or None
-    except (ArithmeticError, ValueError):
-        return None
+def _is_shifted_growth(node: Call) -> bool:
+    """Whether it is like exp(-(W - 200)/25 + S/90), with nothing else to simplify."""
+    rests = [operands(weighted(term)[1], "add") for term in operands(node.args[0], "add")]
+    shapes = {tuple(map(type, rest)) for rest in rests}
+    is_plain = shapes - {(Symbol,)} == {(Symbol, Number)}
+    return node.operator == "exp" and is_plain and len({rest[0] for rest in rests}) == len(rests)
 
 
-def _spread(weight: float, total: Expr) -> Expr:
-    return add(*(mul(weight, term) for term in _args(total, "add")))
+def _is_arithmetic(node: Expr) -> bool:
+    """Whether it is an operation on numbers alone; pi is not one."""
+    return isinstance(node, Call) and all(
+        isinstance(part, Number) or (isinstance(part, Call) and part.args) for part in walk(node)
+    )
+
+
+def _folded(node: Expr) -> Expr | None:
+    value = float(evaluate(node, {})) if _is_arithmetic(node) else math.nan
+    return Number(value) if math.isfinite(value) else None
 
 
 def _without_scale(factor: Expr) -> Iterator[tuple[float, Expr]]:
     """Ways to write a factor as a number times something that may have one constant fewer."""
-    if _is(factor, "exp"):
-        *terms, last = _args(_args(factor, "exp")[0], "add")
+    if is_call(factor, "exp"):
+        parts = map(weighted, operands(operands(factor, "exp")[0], "add"))
+        spread = add(*(w * term for w, rest in parts for term in operands(rest, "add")))
+        *terms, last = operands(spread, "add")
         if terms and isinstance(last, Number) and abs(last.value) < 30:
             yield math.exp(last.value), call("exp", add(*terms))
         return
-    base, exponent = _raised(factor)
-    if not isinstance(exponent, Number):
-        return
-    for weight, rest in map(_weighted, _args(base, "add")[:3]):
-        scale = _real_power(weight, exponent.value)
-        if weight not in (0, 1) and scale is not None and not isinstance(rest, Number):
-            terms = [mul(w / weight, r) for w, r in map(_weighted, _args(base, "add"))]
-            yield scale, power(add(*terms), exponent)
-
-
-def _without_inner_scale(node: Expr) -> Expr:
-    """ln(k·x + c) as ln(x + c/k) + ln k, whose last term can join the constant of a sum."""
-    if _is(node, "log"):
-        for scale, bare in _without_scale(_args(node, "log")[0]):
-            if scale > 0:
-                return call("log", bare) + math.log(scale)
-    return node
-
-
-def _factored(terms: Sequence[Expr]) -> Iterator[Expr]:
-    """The sum with its most valuable common factor taken out of the terms that have it."""
-    factors = [_args(term, "mul") for term in terms]
-    counts = Counter(f for row in factors for f in dict.fromkeys(row) if f != Number(-1.0))
-    repeated = [factor for factor, count in counts.items() if count > 1]
-    if not repeated:
-        return
-    common = max(repeated, key=lambda factor: (counts[factor] - 1) * node_count(factor))
-    inside, outside = [], []
-    for term, row in zip(terms, factors, strict=True):
-        if common in row:
-            k = row.index(common)
-            inside.append(mul(*row[:k], *row[k + 1 :]))
-        else:
-            outside.append(term)
-    first = next(k for k, row in enumerate(factors) if common in row)
-    yield add(*outside[:first], mul(common, add(*inside)), *outside[first:])
+    base, exponent, *_ = *operands(factor, "pow"), Number(1.0)
+    terms_of_base = [weighted(term) for term in operands(base, "add")]
+    for weight, rest in terms_of_base[:3] if isinstance(exponent, Number) else ():
+        scale = _folded(Call("pow", (Number(weight), exponent))) if weight not in (0, 1) else None
+        if isinstance(scale, Number) and scale.value and not isinstance(rest, Number):
+            yield scale.value, power(add(*(mul(w / weight, r) for w, r in terms_of_base)), exponent)

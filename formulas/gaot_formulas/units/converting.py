@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from itertools import product
+from typing import overload
 
 import numpy as np
 
@@ -70,7 +71,9 @@ def convert(formula: Formula, units: Request, fold: bool = True) -> Formula:
         about=_about(formula, changes),
     )
     if fold:
-        converted = simplify(converted, keep_short=False)
+        # A formula that could be shorter was written around reference values, as in (W/200)^3.5.
+        has_references = simplify(formula, keep_short=False).size < formula.size
+        converted = simplify(converted, keep_short=False, keep_references=has_references)
     # Ranges get short ends where the proofs allow, and otherwise lose a rounding error.
     for change_ends in (_widened, lambda v: v, _narrowed):
         ranged = tuple(change_ends(v) if v.symbol in changes else v for v in inputs)
@@ -155,6 +158,10 @@ def _answer(meaning: str, units: Request, variable: Variable, unit: str) -> Answ
     return Answer(meaning, "units", [*earlier, f"{variable.symbol}={unit}"])
 
 
+@overload
+def _moved(value: float, change: Change) -> float: ...
+@overload
+def _moved(value: None, change: Change) -> None: ...
 def _moved(value: float | None, change: Change) -> float | None:
     return None if value is None else float(f"{value * change[0] + change[1]:.15g}")
 
@@ -165,7 +172,8 @@ def _converted(variable: Variable, unit: str, change: Change) -> Variable:
     # A name that kept the old unit would match, and misread, the old column.
     name = f"{stem} ({unit})" if in_name else variable.name
     low, high = _moved(variable.low, change), _moved(variable.high, change)
-    return replace(variable, name=name, unit=unit, low=low, high=high)
+    gap = variable.gap and (_moved(variable.gap[0], change), _moved(variable.gap[1], change))
+    return replace(variable, name=name, unit=unit, low=low, high=high, gap=gap)
 
 
 def _widened(variable: Variable) -> Variable:
@@ -213,17 +221,17 @@ def _equations(
 
 
 def _band(formula: Formula, factor: float, offset: float) -> Band | None:
-    band, output = formula.band, formula.output
+    band, output = formula.band and formula.band.rescaled(factor, offset), formula.output
     if band is None or not (offset and band.slope):
-        return band and replace(band, constant=float(f"{band.constant * factor:.15g}"))
+        return band
     # The band grows with the distance from the old zero, which has moved.
     low, high = (-math.inf if output.low is None else output.low), output.high or 0.0
-    constant = band.constant * factor - band.slope * offset
+    constant = band.constant - band.slope * offset
     if low >= 0 and low * factor + offset >= 0 and constant >= 0:
         return replace(band, constant=constant)
     if low == -math.inf:
-        return replace(band, constant=band.constant * factor + band.slope * abs(offset))
-    return Band(band.level, factor * (band.constant + band.slope * max(-low, high)))
+        return replace(band, constant=band.constant + band.slope * abs(offset))
+    return replace(band, constant=band.constant + factor * band.slope * max(-low, high), slope=0.0)
 
 
 def _about(formula: Formula, changes: Mapping[str, Change]) -> dict[str, object]:

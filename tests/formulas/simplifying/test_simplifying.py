@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given, settings
 
 from algebra_cases import boxes, expressions, over, points_in
-from gaot_formulas import Formula
+from gaot_formulas import Formula, Step
 from gaot_formulas.expression import Symbol
 from gaot_formulas.intervals import is_finite
-from gaot_formulas.simplifying import simplify
+from gaot_formulas.simplifying import largest_size, simplify
 
 
 def simplified(text, **options):
@@ -21,6 +21,28 @@ def simplified(text, **options):
         ("x*x*x*y", "x^3*y"),
         ("3*(0.7*x + 2) + 1", "2.1*x + 7"),
         ("x*ln(y + 1) + y*ln(y + 1)", "ln(y + 1)*(x + y)"),
+        ("x + x", "2*x"),
+        ("x*y + 3 + y*x", "2*x*y + 3"),
+        ("tanh(x + y + x)", "tanh(2*x + y)"),
+        ("exp(0.3*x*x)", "exp(0.3*x^2)"),
+        ("y/(x*x)", "y/x^2"),
+        ("y/x/x", "y/x^2"),
+        ("x*sqrt(x)", "x^1.5"),
+        ("(0.955^x)^3", "0.955^(3*x)"),
+        ("(x^1.5)^3", "x^4.5"),
+        ("(x^2*exp(y))^3", "x^6*exp(3*y)"),
+        ("exp(x)^2", "exp(2*x)"),
+        ("exp(x)*y*exp(2*x)", "exp(3*x)*y"),
+        ("exp(x)/exp(y)", "exp(x - y)"),
+        ("2^x*3^x", "6^x"),
+        ("2^x*2^y", "2^(x + y)"),
+        ("ln(x) + 2*ln(x)", "3*ln(x)"),
+        ("abs(exp(x))", "exp(x)"),
+        ("1/(1/x)*ln(x)", "x*ln(x)"),
+        ("sin(x)^2 + cos(x)^2 + y", "y + 1"),
+        ("y*sin(x)/cos(x)", "y*tan(x)"),
+        ("pi*x + x*pi", "2*pi*x"),
+        ("sin(x*pi/180) + sin(x*pi/180)", "2*sin(x*pi/180)"),
         ("4*(x/2)^2", "x^2"),
         ("6/(2*x + 4)", "3/(x + 2)"),
         ("ln(exp(x))", "x"),
@@ -33,9 +55,44 @@ def test_shorter_forms(text, expected):
     assert simplified(text) == expected
 
 
-@pytest.mark.parametrize("text", ["x/x", "sqrt(x)^2", "sqrt(x^2)", "exp(ln(x))", "y + 0*ln(x)"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x/x",
+        "sqrt(x)^2",
+        "sqrt(x^2)",
+        "exp(ln(x))",
+        "y + 0*ln(x)",
+        "ln(x) + ln(y)",
+        "sqrt((x + 5)^2)",
+    ],
+)
 def test_the_domain_is_neither_widened_nor_narrowed(text):
     assert simplified(text) == text
+
+
+def test_what_cannot_be_done_does_not_hold_back_the_rest():
+    assert simplified("x/x + y + y") == "x/x + 2*y"
+    is_a_plain_sum = lambda formula: "(" not in str(formula)  # noqa: E731
+    assert simplified("x*y + x*x*x + 3*x*y + y", accepts=is_a_plain_sum) == "4*x*y + x^3 + y"
+
+
+def test_a_typed_formula_can_keep_its_shape():
+    typed = "96/8.2^(1.5*x) + 2*(x + 3)/4 + x*y"
+    assert simplified(f"{typed} + exp(0.3*y*y)", keep_shape=True) == f"{typed} + exp(0.3*y^2)"
+
+
+def test_pi_is_never_multiplied_out():
+    assert "pi" in simplified("0.123456789*sin(x*pi/180)*y*y", keep_short=False)
+    assert "180" in simplified("0.123456789*sin(x*pi/180)*y*y", keep_short=False)
+
+
+def test_a_network_is_simplified_within_its_layers():
+    x, y, z = map(Symbol, "xyZ")
+    steps = (Step("Z", 2 * x + 2 * y + x * 0.5, "tansig", 1), Step("V", 3 * x + 3 * y, "tansig", 1))
+    short = simplify(over(z + z + Symbol("V"), steps=steps))
+    assert (short.result, short.steps[1]) == (2 * z + Symbol("V"), steps[1])
+    assert short.steps[0].expression == 2.5 * x + 2 * y
 
 
 def test_short_constants_stay_short():
@@ -58,7 +115,7 @@ def test_deeply_nested_powers_and_quotients_end_with_the_same_value():
 def test_value_size_and_proof_are_kept(expression, box):
     formula = over(expression, box)
     short, points = simplify(formula, keep_short=False), points_in(formula)
-    assert short.size <= formula.size
+    assert short.size <= largest_size(formula)
     if is_finite(formula, 30):
         assert is_finite(short)
         np.testing.assert_allclose(short.predict(points), formula.predict(points), 1e-9, 1e-9)

@@ -53,6 +53,8 @@ def test_dimensions():
     ("text", "problem"),
     [
         ("V = 0.3*max(0, fc)*d*sqrt(A)*ln(A/d^2)", None),
+        ("V = pi*fc*A*sin(pi*d^2/A)", None),
+        ("V = fc*A*tan(d)", "tan takes length"),
         ("V = fc*d", "but its formula is"),
         ("V = fc*(A + d)", "adds or compares"),
         ("V = fc*A + 3", "adds or compares"),
@@ -82,6 +84,16 @@ def test_a_converted_formula_makes_the_same_physical_predictions(fold):
     assert converted.inputs[0].high == pytest.approx(540 * POUNDS_PER_YARD, rel=1e-4)
     assert [v.unit for v in converted.inputs[-2:]] == ["lb/yd³", "days"]
     assert obeys_trends(converted)
+
+
+def test_gaps_and_bands_that_are_ratios_convert():
+    formula = Formula.parse("F = 3/d", units={"d": "cm", "F": "kN"}, ranges={"d": (-5, 5)})
+    signed = replace(formula.inputs[0], gap=(-1.0, 2.0))
+    formula = replace(formula, inputs=(signed,), band=Band(0.9, 0.1, ratio=1.2))
+    converted = formula.convert(["d=mm", "kN=N"])
+    assert converted.inputs[0].gap == (-10, 20)
+    edges = 1000 * np.array(formula.predict_interval([3]))
+    np.testing.assert_allclose(converted.predict_interval([30]), edges)
 
 
 def test_a_network_keeps_its_layers():

@@ -11,9 +11,9 @@ import time
 from pathlib import Path
 
 import numpy as np
-from protocol import load_table, print_table
 
 from gaot_formulas import Formula, simplifying
+from protocol import load_table, print_table
 
 TABLES = ("slump", "strength", "airfoil", "yacht", "punching")
 KINDS = ("trees", "paper", "network", "quadratic")

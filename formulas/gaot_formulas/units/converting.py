@@ -105,8 +105,8 @@ def _new_units(variables: Sequence[Variable], units: Request) -> dict[str, str]:
         by_name[variable.symbol] = unit
     for system, variable in product(systems, variables):
         is_open = variable.unit and variable.symbol not in by_unit | by_name
-        if is_open and (unit := _in_system(variable, system, units)):
-            by_unit[variable.symbol] = unit
+        if is_open and (usual := _in_system(variable, system, units)):
+            by_unit[variable.symbol] = usual
     if not by_unit | by_name:
         raise GaotError("None of the formula's units would change; name each one and its new unit.")
     return by_unit | by_name

@@ -87,7 +87,7 @@ def size_of(powers: Powers) -> tuple[float, Powers]:
 def _registry() -> Any:
     import pint
 
-    registry = pint.UnitRegistry()
+    registry: Any = pint.UnitRegistry()
     registry.define("ppb = 1e-9")
     registry.define("counted_turn = 1")
     return registry

@@ -7,9 +7,11 @@ from typing import Any, ClassVar
 import sympy
 from sympy.printing.printer import Printer
 
+from gaot_formulas.constants import divisor_for
 from gaot_formulas.exports.digits import digits
-from gaot_formulas.expression import Expr
+from gaot_formulas.expression import Call, Expr, Number, power
 from gaot_formulas.operators import FUNCTIONS
+from gaot_formulas.shapes import operands
 from gaot_formulas.symbolic import SYMPY_CLASSES, to_sympy
 
 # A node of a sympy tree.
@@ -41,11 +43,11 @@ class FormulaPrinter(Printer):
         self.names = names or {}
 
     def expression(self, expression: Expr) -> str:
-        return self.show(to_sympy(expression))
+        return self.show(to_sympy(_with_divisors(expression)))
 
     def terms(self, expression: Expr) -> list[str]:
         """The pieces of `expression(...)` between which a line may break."""
-        return self._terms(to_sympy(expression))
+        return self._terms(to_sympy(_with_divisors(expression)))
 
     def number(self, value: float) -> str:
         """A constant that is not negative."""
@@ -134,6 +136,26 @@ class FormulaPrinter(Printer):
             pairs = (arguments[k : k + 2] for k in range(0, len(arguments), 2))
             arguments = [self.function(name, pair) if pair[1:] else pair[0] for pair in pairs]
         return self.function(name, arguments)
+
+
+def _with_divisors(node: Expr, is_scale: bool = False) -> Expr:
+    """With exp(-W/25) for exp(-0.04·W). The formula holds the factor, which takes fewer nodes."""
+    if not isinstance(node, Call) or not node.args:
+        return node
+    # A bracket that is only divided by, as in 1/(0.02·x + 3), is under no exponent.
+    is_raised = node.operator == "pow" and node.args[1] != Number(-1.0)
+    holds_a_scale = is_raised or node.operator == "exp" or (is_scale and node.operator == "add")
+    first, *rest = (
+        _with_divisors(arg, holds_a_scale and (k == 0 or node.operator == "add"))
+        for k, arg in enumerate(node.args)
+    )
+    if node.operator == "mul" and isinstance(first, Number):
+        exponents = [operands(factor, "pow")[1:] for factor in rest]
+        is_all_below = all(e and isinstance(e[0], Number) and e[0].value < 0 for e in exponents)
+        if divisor := divisor_for(first.value, is_scale and not is_all_below):
+            sign = [Number(-1.0)] if first.value < 0 else []
+            return Call("mul", (*sign, power(divisor, -1), *rest))
+    return Call(node.operator, (first, *rest))
 
 
 def _is_negative_number(node: Node) -> bool:

@@ -1,27 +1,11 @@
 """The values that a constant might be rounded to, most welcome first."""
 
-import math
 from collections.abc import Iterator
 
-from gaot_formulas.expression import Expr, Number, map_leaves
+from gaot_formulas.constants import DIVISOR_DIGITS, significant_digits, without_fuzz
 from gaot_formulas.tape import Role
 
-
-def significant_digits(value: float) -> int:
-    """Of the shortest decimal that reads back as `value`: 1 for 3000 and for 0.003."""
-    return len(repr(abs(value)).partition("e")[0].replace(".", "").strip("0"))
-
-
-def without_fuzz(expression: Expr) -> Expr:
-    """With 2.1 for the 2.0999999999999996 that 3·0.7 gives."""
-
-    def cleaned(leaf: Expr) -> Expr:
-        if not isinstance(leaf, Number):
-            return leaf
-        short = float(f"{leaf.value:.12g}")
-        return Number(short) if abs(short - leaf.value) <= 4 * math.ulp(short) else leaf
-
-    return map_leaves(expression, cleaned)
+__all__ = ["plain_values", "short_rates", "short_values", "significant_digits", "without_fuzz"]
 
 
 def short_values(value: float, max_digits: int = 17) -> Iterator[float]:
@@ -36,6 +20,15 @@ def short_values(value: float, max_digits: int = 17) -> Iterator[float]:
         other = nearest - last_place if nearest > value else nearest + last_place
         if other := float(f"{other:.{digits - 1}e}"):
             yield other
+
+
+def short_rates(value: float) -> list[float]:
+    """The same for the k of exp(k·x), where a round divisor, as in exp(-x/25), comes first."""
+    if not 1e-100 < abs(value) < 0.15:
+        return list(short_values(value))
+    divisors = [(significant_digits(d) - 1, 1 / d) for d in short_values(1 / value, DIVISOR_DIGITS)]
+    factors = [(significant_digits(factor), factor) for factor in short_values(value)]
+    return [rate for _, rate in sorted([*divisors, *factors], key=lambda option: option[0])]
 
 
 def plain_values(value: float, role: Role) -> list[tuple[int, float]]:

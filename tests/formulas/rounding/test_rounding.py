@@ -16,12 +16,13 @@ from algebra_cases import (
     uniform,
 )
 from gaot_formulas import Step
+from gaot_formulas.constants import significant_digits
 from gaot_formulas.expression import Symbol, add
 from gaot_formulas.intervals import is_finite, obeys_trends
 from gaot_formulas.learning.losses import LOSSES
 from gaot_formulas.refitting import loss_on, refit
 from gaot_formulas.rounding import round_formula
-from gaot_formulas.rounding.short_numbers import significant_digits
+from gaot_formulas.simplifying import largest_size
 
 
 def rounded(text, X, y, **options):
@@ -132,6 +133,6 @@ def test_every_promise_holds_for_random_formulas(first, second, regularised, sca
     short = round_formula(formula, data, regularised=regularised)
     allowed = 1.01 * loss_on(formula, data) ** 0.5 + 1e-11 * (np.abs(exact).max() + 1)
     assert loss_on(short, data) ** 0.5 <= allowed
-    assert short.size <= formula.size
+    assert short.size <= largest_size(formula)
     assert obeys_trends(short)
     assert np.isfinite(short.predict(points_in(short))).all()

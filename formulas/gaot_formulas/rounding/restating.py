@@ -1,0 +1,206 @@
+"""Other ways to write a formula, whose constants are of ordinary size and mean something."""
+
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gaot_formulas.arrays import Floats
+from gaot_formulas.constants import oddness, significant_digits
+from gaot_formulas.evaluation import evaluate
+from gaot_formulas.expression import (
+    Call,
+    Expr,
+    Number,
+    Symbol,
+    add,
+    call,
+    mul,
+    power,
+    symbols_in,
+    walk,
+)
+from gaot_formulas.formula import Formula
+from gaot_formulas.learning.training import TrainingData
+from gaot_formulas.rounding.short_numbers import plain_values, short_values
+from gaot_formulas.shapes import is_call, operands, weighted
+from gaot_formulas.simplifying import simplify
+
+# Bases such as Abrams' 8.2 are read as they are. These are bounds on the size of their logarithm.
+_READABLE_BASES = (0.5, 7.0)
+_NEARLY_SIMPLE = 0.01
+_MOST_REFERENCES = 12
+_SAMPLE_ROWS = 2000
+
+
+class _Reference(NamedTuple):
+    """A product rewritten around a reference value, which the constant `number` holds."""
+
+    old: Expr
+    new: Expr
+    number: float
+
+
+class Restater:
+    """Changes only what is being fitted, and only to forms that `accepts` allows."""
+
+    def __init__(
+        self,
+        data: TrainingData,
+        keep_steps: Collection[str | None],
+        accepts: Callable[[Formula], bool],
+    ) -> None:
+        self._data, self._accepts = data, accepts
+        self._kept = {*keep_steps, *(variable.symbol for variable in data.inputs)}
+
+    def simplified(self, formula: Formula, is_rounded: bool = False) -> Formula:
+        return simplify(
+            formula, is_rounded, keep_steps=self._kept, may_widen=True, accepts=self._accepts
+        )
+
+    def with_simple_exponents(self, formula: Formula) -> Formula:
+        """With 3 for 3.0000074, and 1 for x^0.00002. The other constants need refitting."""
+        changes: dict[Expr, Expr] = {}
+        for node in self._nodes(formula):
+            base, *exponent = operands(node, "pow")
+            for value in (e.value for e in exponent if isinstance(e, Number)):
+                simple = (v for _, v in plain_values(value, "exponent"))
+                near = next((v for v in simple if abs(v - value) < _NEARLY_SIMPLE), value)
+                changes[node] = power(base, near) if near else Number(1.0)
+        return self.simplified(self._changed(formula, changes))
+
+    def with_exponentials(self, formula: Formula, is_exact: bool) -> Formula:
+        """With exp(-0.04·W) for 0.96^W; but exact compound interest stays 1.05^t."""
+        for node in reversed(self._nodes(formula)):
+            base, *exponent = operands(node, "pow")
+            if not (exponent and isinstance(base, Number) and base.value > 0 and symbols_in(node)):
+                continue
+            rate = math.log(base.value) or 1.0
+            if is_exact:
+                is_wanted = min(_digits(rate), _digits(1 / rate)) < _digits(base.value)
+            else:
+                is_wanted = not _READABLE_BASES[0] < abs(rate) < _READABLE_BASES[1]
+            if is_wanted and base.value != 1:
+                growth = call("exp", mul(rate, *exponent))
+                restated = self.simplified(self._changed(formula, {node: growth}))
+                formula = restated if self._accepts(restated) else formula
+        return formula
+
+    def with_references(self, formula: Formula) -> tuple[Formula, set[float]]:
+        """With 0.12/(W/200)^3.5 for 1.4e7/W^3.5, oddest constant first; and the numbers to keep."""
+        numbers: set[float] = set()
+        for _ in range(0 if _is_law(formula) else _MOST_REFERENCES):
+            products = [n for n in self._nodes(formula) if is_call(n, "mul")]
+            odd = [product for product in products if oddness(weighted(product)[0])]
+            values = self._values(formula) if odd else {}
+            options = [option for product in odd for option in _references(product, values)]
+            for old, new, number in sorted(options, key=_merit):
+                if self._accepts(restated := self._changed(formula, {old: new})):
+                    formula, numbers = restated, numbers | {number}
+                    break
+            else:
+                break
+        return formula, numbers
+
+    def _nodes(self, formula: Formula) -> list[Expr]:
+        parts = {None: formula.result} | {step.symbol: step.expression for step in formula.steps}
+        return [n for symbol, part in parts.items() if symbol not in self._kept for n in walk(part)]
+
+    def _changed(self, formula: Formula, changes: Mapping[Expr, Expr]) -> Formula:
+        def changed(node: Expr) -> Expr:
+            node = changes.get(node, node)
+            return call(node.operator, *map(changed, node.args)) if isinstance(node, Call) else node
+
+        steps = (
+            step
+            if step.symbol in self._kept
+            else replace(step, expression=changed(step.expression))
+            for step in formula.steps
+        )
+        result = formula.result if None in self._kept else changed(formula.result)
+        return replace(formula, steps=tuple(steps), result=result)
+
+    def _values(self, formula: Formula) -> dict[str, Floats]:
+        rows = self._data.X[:: len(self._data.X) // _SAMPLE_ROWS + 1]
+        values = {variable.symbol: rows[:, k] for k, variable in enumerate(self._data.inputs)}
+        for step in formula.steps:
+            values[step.symbol] = evaluate(step.value, values)
+        return values
+
+
+def _digits(value: float) -> int:
+    return significant_digits(float(f"{value:.6g}"))
+
+
+def _is_law(formula: Formula) -> bool:
+    """One product of whole powers and square roots, whose constant is a physical one."""
+    exponents = (operands(factor, "pow")[1:] for factor in operands(formula.result))
+    bases = (operands(factor, "pow")[0] for factor in operands(formula.result))
+    is_product = not any(is_call(base, "exp") or _is_fitted_sum(base) for base in bases)
+    return is_product and all(
+        isinstance(exponent, Number) and (exponent.value.is_integer() or abs(exponent.value) == 0.5)
+        for raised in exponents
+        for exponent in raised
+    )
+
+
+def _is_fitted_sum(node: Expr) -> bool:
+    """Unlike the D - d of a law, it has constants."""
+    terms = operands(node, "add")
+    return len(terms) > 1 and any(abs(weighted(term)[0]) != 1 for term in terms)
+
+
+def _merit(option: _Reference) -> tuple[float, float]:
+    """The greatest gain in ordinariness first, and of equal ones the constant nearest to 1."""
+    old, new = (weighted(product)[0] for product in option[:2])
+    return oddness(new) - oddness(old), abs(math.log(abs(new)))
+
+
+def _references(product: Expr, values: Mapping[str, Floats]) -> Iterator[_Reference]:
+    """The ways to make a product's constant less odd, by restating one factor."""
+    weight, rest = weighted(product)
+    factors = operands(rest)
+    for k, factor in enumerate(factors):
+        for scale, restated, number in _around_a_reference(factor, values):
+            new = weight * scale
+            if 0 < abs(new) < math.inf and oddness(new) <= max(oddness(weight) - 1, 0):
+                yield _Reference(
+                    product, mul(new, *factors[:k], restated, *factors[k + 1 :]), number
+                )
+
+
+def _around_a_reference(
+    factor: Expr, values: Mapping[str, Floats]
+) -> Iterator[tuple[float, Expr, float]]:
+    """The factor as a number times one in x/r, or in x - r; and the constant that holds r."""
+    base, exponent, *_ = *operands(factor, "pow"), None
+    if is_call(factor, "exp"):
+        terms = operands(operands(factor, "exp")[0], "add")
+        for k, (rate, variable) in enumerate(map(weighted, terms)):
+            if isinstance(variable, Symbol):
+                origin = _round_value(values[variable.name])
+                shifted = add(*terms[:k], rate * (variable - origin), *terms[k + 1 :])
+                yield float(np.exp(rate * origin)), call("exp", shifted), -origin
+    if not isinstance(exponent, Number):
+        return
+    # In 1/(W^5 + c), it is W that has a reference value.
+    first, last, *others = *operands(base, "add"), None
+    if isinstance(last, Number) and others == [None] and is_call(first, "pow"):
+        for scale, inner, number in _around_a_reference(first, values):
+            if 0 < scale < math.inf:
+                outer = float(np.power(scale, exponent.value))
+                yield outer, power(inner + last.value / scale, exponent), number
+    sizes = evaluate(base, values)
+    if exponent.value != -1 and weighted(base)[0] == 1 and sizes.min() >= 0 and sizes.max() > 0:
+        sizes = sizes[sizes > 0]
+        # A small x is multiplied instead, so that the number printed is round either way.
+        number = 1 / _round_value(sizes) if np.median(sizes) >= 1 else _round_value(1 / sizes)
+        yield float(np.power(number, -exponent.value)), power(number * base, exponent), number
+
+
+def _round_value(values: Floats) -> float:
+    """The roundest number near the middle of the values that lies among them."""
+    low, middle, high = np.quantile(values, [0, 0.5, 1]).tolist()
+    return next((value for value in short_values(middle, 4) if low <= value <= high), middle)

@@ -81,7 +81,7 @@ def test_no_form_passes_excels_limits():
     with pytest.raises(GaotError, match="Use `form='let'` or `form='steps'`"):
         network(8, (10, 10)).to_excel()
     many_names = network(1, (130,), digits=1)
-    with pytest.raises(GaotError, match=r"Use the form 'steps' \("):
+    with pytest.raises(GaotError, match="Use `form='steps'`, or"):
         many_names.to_excel(form="let")
     doubling = [Step(f"s{k}", (s := Symbol(f"s{k - 1}") if k else x) * s) for k in range(200)]
     with pytest.raises(GaotError, match="past Excel's limits"):

@@ -87,7 +87,7 @@ def _prominence(y: Floats) -> Floats:
     """A chance for each row, half of which goes to those that stand out."""
     heights = np.abs(y - np.median(y))
     heights = (heights / (heights.max() or 1.0)) ** 2 + 1e-9
-    return np.asarray(heights / heights.sum() + 1 / len(y)) / 2
+    return np.asarray((heights / heights.sum() + 1 / len(y)) / 2)
 
 
 def _centres(

@@ -11,6 +11,7 @@ import pandas as pd
 from gaot.methods.forms.starts import form_problem, solutions
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Floats
+from gaot_formulas.constants import without_fuzz
 from gaot_formulas.expression import Expr, Number, substitute
 from gaot_formulas.intervals import is_finite, obeys_trends
 from gaot_formulas.learning.estimator import FormulaRegressor
@@ -20,7 +21,7 @@ from gaot_formulas.parsing import Scope, build_formula
 from gaot_formulas.parsing.angles import Angles
 from gaot_formulas.refitting.least_squares import Objective, Problem
 from gaot_formulas.rounding import round_formula
-from gaot_formulas.rounding.short_numbers import without_fuzz
+from gaot_formulas.simplifying import simplify
 
 _MAX_CONSTANTS = 40
 
@@ -89,7 +90,8 @@ class FormRegressor(FormulaRegressor):
         )
         about = {"method": "form", "form": self.form, "loss": self.loss}
         facts = dict(zip(names, map(_with_error, estimates, errors), strict=True))
-        return replace(_inlined(form, symbols, printed), about={**about, "constants": facts})
+        finished = simplify(_inlined(form, symbols, printed), keep_shape=True)
+        return replace(finished, about={**about, "constants": facts})
 
     def _read(self, data: TrainingData) -> tuple[Formula, dict[str, str]]:
         """The form with each constant as a step, and the constants' symbols by name."""
@@ -181,4 +183,8 @@ def _inlined(form: Formula, symbols: Sequence[str], values: Sequence[float]) -> 
 def _with_error(estimate: float, error: float) -> str:
     if error == np.inf:
         return f"{estimate:.5g} (the data do not determine it)"
-    return f"{estimate:.5g} ± {error:.2g} (standard error)"
+    # Enough digits for the error to be seen, as in 915003000 ± 22.
+    digits = (
+        int(np.clip(np.log10(abs(estimate) / error) + 2, 5, 10)) if estimate and error > 0 else 5
+    )
+    return f"{estimate:.{digits}g} ± {error:.2g} (standard error)"

@@ -109,6 +109,11 @@ def _for_products(factors: Sequence[Expr], bold: bool) -> Iterator[Proposal]:
         alike["exp" if is_call(factor, "exp") else base].append(k)
         if exponent and isinstance(base, Number):
             alike["exponent", *exponent].append(k)
+        inner = (
+            [operands(part, "pow")[0] for part in operands(base)] if is_call(base, "mul") else []
+        )
+        if again := [j for j, other in enumerate(factors) if operands(other, "pow")[0] in inner]:
+            yield Proposal(_denested, "mul / pow / mul / pow", sorted([k, *again]))
         if bold and isinstance(factors[0], Number) and is_call(factor, "add"):
             yield Proposal(sympy.expand_mul, "mul / add", (0, k))
     yield from (Proposal(_merged, "mul / pow exp", same) for same in alike.values() if same[1:])
@@ -118,7 +123,9 @@ def _for_products(factors: Sequence[Expr], bold: bool) -> Iterator[Proposal]:
 
 def _denested(raised: Any) -> Any:
     positive, originals = sympy.posify(raised)
-    return sympy.powdenest(sympy.expand_power_base(positive)).xreplace(originals)
+    return sympy.powdenest(_merged(sympy.expand_power_base(positive), combine="exp")).xreplace(
+        originals
+    )
 
 
 def _as_exponential(raised: Any) -> Any:

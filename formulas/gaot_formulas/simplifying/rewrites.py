@@ -1,6 +1,7 @@
 """Shortens an expression from the leaves up, with the forms that sympy proposes for each node."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from gaot_formulas.constants import longest_constant, oddness, without_fuzz
@@ -35,6 +36,7 @@ class Rewriter:
         self._reach, self._max_digits, self._keep_references = reach, max_digits, keep_references
         self._budget = _BUDGET
         self._done: dict[Expr, Expr] = {}
+        self._orders: dict[object, Expr] = {}
 
     def shortest(self, node: Expr, chain: int = 0) -> Expr:
         if not isinstance(node, Call) or node == PI:
@@ -47,6 +49,10 @@ class Rewriter:
         kept = [arg for arg in node.args if PI in node.args and _is_arithmetic(arg)]
         args = (arg if arg in kept else self.shortest(arg, chain) for arg in node.args)
         best = call(node.operator, *args)
+        if isinstance(best, Call) and best.operator in ("add", "mul"):
+            # y + x is written as an earlier x + y was, so that the two are seen to be equal.
+            key = best.operator, frozenset(Counter(best.args).items())
+            best = self._orders.setdefault(key, best)
         # Entered first, so that two rewrites which undo each other cannot loop.
         self._done[node] = self._done[best] = best
         while chain < _MAX_CHAIN and (shorter := self._shorter(best, chain)):

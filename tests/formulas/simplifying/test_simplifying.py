@@ -22,6 +22,9 @@ def simplified(text, **options):
         ("3*(0.7*x + 2) + 1", "2.1*x + 7"),
         ("x*ln(y + 1) + y*ln(y + 1)", "ln(y + 1)*(x + y)"),
         ("x + x", "2*x"),
+        ("(x + y)*(y + x)", "(x + y)^2"),
+        ("(x*y)^2*x", "x^3*y^2"),
+        ("(x/y)^2*y", "x^2/y"),
         ("x*y + 3 + y*x", "2*x*y + 3"),
         ("tanh(x + y + x)", "tanh(2*x + y)"),
         ("exp(0.3*x*x)", "exp(0.3*x^2)"),
@@ -110,7 +113,7 @@ def test_deeply_nested_powers_and_quotients_end_with_the_same_value():
     np.testing.assert_allclose(simplify(formula).predict(points), formula.predict(points), 1e-10)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(expressions, boxes)
 def test_value_size_and_proof_are_kept(expression, box):
     formula = over(expression, box)

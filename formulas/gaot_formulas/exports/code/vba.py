@@ -12,8 +12,7 @@ from gaot_formulas.exports.lines import broken
 from gaot_formulas.exports.printer import FormulaPrinter, Node
 from gaot_formulas.exports.splitting import nesting, split_to_fit
 from gaot_formulas.exports.spreadsheet.cells import looks_like_a_cell
-from gaot_formulas.exports.spreadsheet.names import function_name
-from gaot_formulas.exports.spreadsheet.printer import LOCALES
+from gaot_formulas.exports.spreadsheet.names import function_name, is_built_in
 from gaot_formulas.expression import Expr, walk
 from gaot_formulas.formula import Formula
 from gaot_formulas.operators import FUNCTIONS
@@ -97,7 +96,7 @@ def render(formula: Formula, name: str | None = None) -> str:
     name = name or function_name(formula)
     check_function_name(name, lambda word: word.lower() in _RESERVED or word.endswith(_GIVEN))
     check_function_name(name, looks_like_a_cell, "Excel would read it as a cell's address")
-    check_function_name(name, _is_built_in, "a cell would call Excel's own function of that name")
+    check_function_name(name, is_built_in, "a cell would call Excel's own function of that name")
     _check_limits(formula)
     edge_names = [f"{name}_Low", f"{name}_High"] if formula.band else []
     reserved = _RESERVED | {word.lower() for word in (name, *edge_names)}
@@ -130,12 +129,6 @@ def render(formula: Formula, name: str | None = None) -> str:
     comment = [re.sub(r"_$", "_.", f"' {anyascii(line)[:1000]}".rstrip()) for line in description]
     parts = ["\n".join(comment), "Option Explicit", *functions]
     return "\n\n".join([*parts, *called_helpers(_HELPERS, functions)]) + "\n"
-
-
-def _is_built_in(name: str) -> bool:
-    from openpyxl.utils import FORMULAE  # Slow to import.
-
-    return name.upper() in FORMULAE.union(*(x.functions.values() for x in LOCALES.values()))
 
 
 def _load(expression: Expr) -> float:

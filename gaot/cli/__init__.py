@@ -7,9 +7,10 @@ import io
 import os
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from gaot.cli.binding import GroupedCommand, with_options
 from gaot_formulas.errors import GaotError
@@ -29,7 +30,23 @@ COMMANDS: dict[str, str] = {
     "parse": "parse",
 }
 
+
+def _function(name: str) -> Any:
+    return import_module(f"gaot.cli.{COMMANDS[name]}").command
+
+
+class _Commands(TyperGroup):
+    """Gives options only to the command that is run, since making them all takes a while."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, _, rest = super().resolve_command(ctx, args)
+        single = typer.Typer(add_completion=False, rich_markup_mode=None)
+        single.command(name, cls=GroupedCommand)(with_options(str(name), _function(str(name))))
+        return name, typer.main.get_command(single), rest
+
+
 app = typer.Typer(
+    cls=_Commands,
     add_completion=False,
     context_settings={"help_option_names": ["--help", "-h"]},
     no_args_is_help=True,
@@ -55,11 +72,9 @@ def _gaot(
     """Turn a table of measurements into a formula. Try: gaot fit slump"""
 
 
-for _name, _module in COMMANDS.items():
-    _command = with_options(_name, import_module(f"gaot.cli.{_module}").command)
+for _name in COMMANDS:
     # Without a short help, the list of commands cuts each sentence off.
-    _short_help = (_command.__doc__ or "").partition("\n")[0]
-    app.command(_name, cls=GroupedCommand, short_help=_short_help)(_command)
+    app.command(_name, short_help=(_function(_name).__doc__ or "").partition("\n")[0])(lambda: None)
 
 
 def main() -> None:

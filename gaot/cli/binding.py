@@ -73,7 +73,7 @@ class GroupedCommand(TyperCommand):
 
         arguments = [p for p in self.params if p.param_type_name == "argument"]
         with formatter.section("Arguments"):
-            formatter.write_dl([(p.metavar, getattr(p, "help", "")) for p in arguments])
+            formatter.write_dl([(p.metavar, getattr(p, "help", "") or "") for p in arguments])
         for group, rows in groupby(settings_of(self.name or ""), lambda row: row.group):
             with formatter.section(group):
                 formatter.write_dl([(row.usage, help_text(row)) for row in rows], col_max=28)

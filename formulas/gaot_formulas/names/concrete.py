@@ -1,0 +1,141 @@
+"""Concrete's ingredients among a table's columns, and the binder and ratio that follow from them.
+
+A name counts only if every word of it is understood, so "Water absorption" is no water and
+"Cement strength" no cement.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gaot_formulas.expression import Expr, Symbol, add
+from gaot_formulas.names.unit_names import same_unit, split_unit
+from gaot_formulas.variable import Variable
+
+# Whole names, in lower case and without accents or spaces.
+_NAMES = {
+    "binder": r"binders?|cementitious(materials?)?|bindemittel|liant|legante|aglomerante"
+    r"|ligante|bindmiddel|baglayıcı|胶凝材料|胶材|結合材|вяжущее",
+    "cement": r"(ordinary)?(portland)?cement|opc|ppc|cem(i{1,3}|iv|v)|(portland)?zement|ciment"
+    r"|cemento|cimento|cimen?to|sement|水泥|セメント|цемент",
+    "addition": r"(ground)?(granulated)?(blastfurnace)?slag(cement|powder)?|gg?bf?s|bfs"
+    r"|(class[cf])?flyash(class[cf])?|pfa|pulveri[sz]edfuelash|silicafume|(micro|nano)silica"
+    r"|metakaolin|calcinedclay|(ricehusk|palmoilfuel|bagasse)ash|rha|pofa|(natural)?pozzolana?"
+    r"|scms?|huttensand(mehl)?|(steinkohlen)?flugasche|sili[ck]astaub|mikrosili[ck]a|laitier"
+    r"|cendres?volantes?|fumeesilice|escoria|cenizas?volantes?|humosilice|cinzas?volantes?"
+    r"|silicaativa|loppa|cener[ei]volant[ei]|fumosilice|vliegas|(hoogoven)?slak|ucucukul|curuf"
+    r"|矿渣粉?|矿粉|粉煤灰|硅灰|高炉スラグ|フライアッシュ|шлак|зола(уноса)?|микрокремнезем",
+    "water": r"(free|mixing|mix|effective|added)?water|(zugabe|anmach)?wasser|eau(efficace)?"
+    r"|agua|acqua|woda|水|用水量?|単位水量|вода",
+    "admixture": r"(chemical)?admixtures?|admix|(super)?plastici[sz]ers?|hrwra?|wra|pce|aea"
+    r"|(highrange)?waterreduc(er|ing)(agent|admixture)?|retarder|accelerator|vma"
+    r"|airentrain(er|ing|ment)(agent|admixture)?|fliessmittel|zusatzmittel|adjuvant"
+    r"|(super)?plastifi(ant|cante|ceerder)|aditivo|additivo|superfluidificante|(高效)?减水剂"
+    r"|外加剂|混和剤|(супер)?пластификатор",
+    "slump": r"(initial|measured|concrete)?slump(value|test)?|setzmass|affaissement|asentamiento"
+    r"|revenimiento|abatimento|abbassamento|zetmaat|坍落度|スランプ|осадкаконуса",
+}
+# Parts of the names of other things that are given in kg/m³ and are surely no binder.
+_INERT = re.compile(
+    r"agg|sand|gravel|stone|coarse|fine|\dmm|filler|fib(er|re)|rubber|pigment|densit|weight|^rca$"
+    r"|kies|splitt|kornung|zuschlag|sable|gravi|granul|arena|grava|arido|areia|brita|agrega|sabbia"
+    r"|ghiaia|zand|grind|砂|石|骨料|骨材|песок|щебень"
+)
+_PADDING = re.compile(
+    r"\b(content|amount|quantity|dosage|dose|mass|total|of|de|di|component \d+)\b|gehalt\b"
+    r"|(?<=..)用量"
+)
+# Symbols say too little, unless their unit is an amount in a volume.
+_SYMBOLS = {"c": "cement", "w": "water", "f": "addition", "sf": "addition", "mk": "addition"}
+_SYMBOLS |= {"sp": "admixture", "ca": "inert", "fa": "sand or addition", "s": "sand or addition"}
+_MASS = re.compile(r"(kg|g|lbs?|pcy|кг)(?!\w)", re.IGNORECASE)
+_PER_VOLUME = re.compile(r"(m|yd)\W{0,2}[3³]|pcy", re.IGNORECASE)
+_LITRES = re.compile(r"^(l|lt|ltr|lit(re|er)s?|dm[3³])(?!\w)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Concrete:
+    """`binders` are amounts in one unit, each counted in full. `water` is in that unit too, or
+    in litres beside kilograms. `admixtures` are in any unit."""
+
+    binders: tuple[Variable, ...]
+    water: Variable | None
+    admixtures: tuple[Variable, ...]
+
+    @property
+    def unit(self) -> str:
+        return self.binders[0].unit
+
+    @property
+    def binder(self) -> Expr:
+        return add(*(Symbol(v.symbol) for v in self.binders))
+
+    @property
+    def water_binder(self) -> Expr | None:
+        return Symbol(self.water.symbol) / self.binder if self.water else None
+
+
+def concrete_in(variables: Sequence[Variable]) -> Concrete | None:
+    """None unless the whole binder is surely among them, as amounts."""
+    numeric = [v for v in variables if not v.category]
+    kinds = {v: kind_of(v) for v in numeric}
+
+    def all_of(*wanted: str) -> list[Variable]:
+        return [v for v in numeric if kinds[v] in wanted]
+
+    totals = [v for v in all_of("binder") if _is_amount(v)]
+    main = totals or all_of("cement")
+    if not main or len(totals) > 1 or not _is_amount(max(main, key=lambda v: v.high or 0)):
+        return None
+    binders, unit = totals, main[0].unit
+    if not totals:
+        for v in all_of("sand or addition"):
+            if v.high is None or main[0].high is None:
+                return None
+            kinds[v] = "inert" if v.high > main[0].high else "addition"
+        binders = all_of("cement", "addition")
+        # An unknown amount may be one more binder.
+        is_doubtful = unit and any(v.unit and same_unit(v.unit, unit) for v in all_of(""))
+        if is_doubtful or not all(_is_in(v, unit) for v in binders):
+            return None
+    waters = all_of("water")
+    has_water = len(waters) == 1 and _is_in(waters[0], unit, is_water=True)
+    return Concrete(tuple(binders), waters[0] if has_water else None, tuple(all_of("admixture")))
+
+
+def kind_of(variable: Variable) -> str:
+    """By its name: "cement", "addition", "binder", "water", "admixture", "inert", "slump" or ""."""
+    name = unicodedata.normalize("NFKC", split_unit(variable.name)[0]).casefold()
+    name = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
+    name = re.sub(r"[(\[][^()\[\]]*[)\]]", " ", unicodedata.normalize("NFC", name))
+    key = re.sub(r"[\s.,\-]", "", _PADDING.sub("", name.replace("_", " ")))
+    if key in _SYMBOLS:
+        is_dose = key == "sp" and "%" in variable.unit
+        return _SYMBOLS[key] if is_dose or _PER_VOLUME.search(variable.unit) else ""
+    known = next((kind for kind, names in _NAMES.items() if re.fullmatch(names, key)), "")
+    is_powder = re.search(r"ash|slag|cement|glass", key) and not re.search(r"agg|sand|wash", key)
+    return known or ("inert" if _INERT.search(key) and not is_powder else "")
+
+
+def is_share_of_binder(variable: Variable) -> bool:
+    """Whether it is a dose in percent: its unit says of what, or it is an admixture."""
+    said = f"{variable.name} {variable.unit}".casefold()
+    if re.search(r"%.*(binder|cement|bwo[bc]|v\. ?z|liant)", said):
+        return True
+    return variable.unit.strip() == "%" and kind_of(variable) == "admixture"
+
+
+def _is_amount(variable: Variable) -> bool:
+    """With no unit, values up to 100 may be percentages."""
+    if variable.unit:
+        return bool(_MASS.match(variable.unit))
+    return "%" not in variable.name and (variable.high is None or variable.high > 100)
+
+
+def _is_in(variable: Variable, unit: str, is_water: bool = False) -> bool:
+    own = _LITRES.sub("kg", variable.unit) if is_water else variable.unit
+    if own or unit:
+        return bool(own and unit) and same_unit(own, unit)
+    # A bare number up to 1 beside amounts is a fraction.
+    return "%" not in variable.name and not 0 < (variable.high or 0) <= 1

@@ -29,7 +29,7 @@ class Fit(fitting.Fit):
         write_results(folder, self.formula, findings, overwrite, "fit")
 
     def __repr__(self) -> str:
-        return "\n".join([*self.lineup.notes, *self.lines()])
+        return "\n".join([*self.sample.data.summary, *self.lineup.notes, *self.lines()])
 
 
 class Comparison(comparison.Comparison):
@@ -46,7 +46,7 @@ class Comparison(comparison.Comparison):
         write_results(folder, *presenting.comparison_findings(self, reading), overwrite, "compare")
 
     def __repr__(self) -> str:
-        return "\n".join([*self.lineup.notes, *self.lines()])
+        return "\n".join([*self.sample.data.summary, *self.lineup.notes, *self.lines()])
 
 
 def _giving(kind: type[Shown], study: Callable[Parameters, object]) -> Callable[Parameters, Shown]:

@@ -31,9 +31,10 @@ def reasons(cells: Sequence[Suspect]) -> dict[int, str]:
 def suspect_lists(sample: Sample, most: int) -> Iterator[tuple[str, list[str]]]:
     """A heading and a line for each row: first those set aside, then those that were kept."""
     aside, kept = reasons(sample.suspects.set_aside), reasons(sample.suspects.outliers)
-    advice = f"Check them; {spell('keep_suspects', True)} keeps them"
+    share = f"{len(aside):,} of the {len(sample.measured):,} rows"
+    advice = f"To use every row, add {spell('keep_suspects', True)}"
     for heading, rows, shown in (
-        (f"Set aside as likely mistakes: {counted(len(aside), 'row')}. {advice}.", aside, most),
+        (f"Set aside as likely mistakes: {share}. {advice}.", aside, most),
         (f"Unusual, but kept: {counted(len(kept), 'row')}.", kept, most // 2),
     ):
         lines = [f"{row_name(sample, row)}: {rows[row]}" for row in list(rows)[:shown]]

@@ -127,7 +127,8 @@ def unscreened(X: Any, y: Any, groups: Any, sample_weight: Any, table_name: str 
     elif groups is None and data.groups is None and (found := find_groups(data.X)):
         groups, grouping = found
     if groups is not None:
-        data = replace(data, groups=pd.Series(groups))
+        summary = tuple(line for line in data.summary if line != data.grouping)
+        data = replace(data, groups=pd.Series(groups), grouping="", summary=summary)
     if sample_weight is not None:
         data = replace(data, weights=pd.Series(_checked_weights(sample_weight, len(data.y))))
     return Sample(data, Suspects(), grouping)

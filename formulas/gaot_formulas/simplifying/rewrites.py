@@ -23,8 +23,10 @@ from gaot_formulas.shapes import is_call, operands, weighted
 from gaot_formulas.simplifying.proposals import Reach, proposals
 from gaot_formulas.simplifying.sketch import Sketch
 
-# Forms tried for one formula.
-_BUDGET = 200
+# The nodes of all the forms tried for one formula. Past it, only repeats are joined.
+_BUDGET = 6000
+# The most arguments that are rewritten together; the rest follow in the next round.
+_MAX_PARTS = 16
 # Rewrites of rewrites. A weight passed back and forth drifts in its last digit and never repeats.
 _MAX_CHAIN = 3
 
@@ -62,9 +64,10 @@ class Rewriter:
 
     def _shorter(self, node: Expr, chain: int) -> Expr | None:
         for candidate in filter(None, self._candidates(node)):
-            self._budget -= isinstance(candidate, Call)
-            if self._budget < 0:
-                break
+            self._budget -= node_count(candidate) + 10
+            if self._budget < 0 and self._reach > Reach.JOIN:
+                self._reach = Reach.JOIN
+                return self._shorter(node, chain)
             candidate = self.shortest(without_fuzz(candidate), chain + 1)
             is_short = self._max_digits >= 17 or longest_constant(candidate) <= self._max_digits
             if is_short and _length(candidate) < _length(node):
@@ -82,7 +85,7 @@ class Rewriter:
         if may_fold and is_product and any(map(_folded, node.args)):
             yield mul(*(_folded(factor) or factor for factor in node.args))
         for rewrite, levels, positions in proposals(node, self._reach):
-            places = positions or range(len(node.args))
+            places = positions[:_MAX_PARTS] or range(len(node.args))
             chosen = [node.args[k] for k in places]
             part = Call(node.operator, tuple(chosen)) if chosen[1:] or not positions else chosen[0]
             new = Sketch(part, levels).rewritten(rewrite, self._reach < Reach.EXPAND)

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 
 from algebra_cases import boxes, expressions, over, points_in
 from gaot_formulas import Formula, Step
-from gaot_formulas.expression import Symbol
+from gaot_formulas.expression import Symbol, add, call
 from gaot_formulas.intervals import is_finite
 from gaot_formulas.simplifying import largest_size, simplify
 
@@ -83,6 +83,13 @@ def test_what_cannot_be_done_does_not_hold_back_the_rest():
 def test_a_typed_formula_can_keep_its_shape():
     typed = "96/8.2^(1.5*x) + 2*(x + 3)/4 + x*y"
     assert simplified(f"{typed} + exp(0.3*y*y)", keep_shape=True) == f"{typed} + exp(0.3*y^2)"
+
+
+def test_repeats_are_joined_in_a_formula_too_large_to_search():
+    x, y = Symbol("x"), Symbol("y")
+    bends = (call("tanh", 2 * (k * x + y + 3) + y * x + 1) for k in range(2, 200))
+    text = str(simplify(over(add(*bends, call("exp", 0.3 * x * x), *[y] * 100))))
+    assert text.endswith("exp(0.3*x^2) + 100*y")
 
 
 def test_pi_is_never_multiplied_out():

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from gaot_formulas.constants import DIVISOR_DIGITS, significant_digits, without_fuzz
+from gaot_formulas.constants import DIVISOR_DIGITS, significant_digits
 from gaot_formulas.tape import Role
-
-__all__ = ["plain_values", "short_rates", "short_values", "significant_digits", "without_fuzz"]
 
 
 def short_values(value: float, max_digits: int = 17) -> Iterator[float]:

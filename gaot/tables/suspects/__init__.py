@@ -1,29 +1,55 @@
-"""Finds slipped decimal points, placeholders and gross errors, from the inputs and target alone."""
+"""Finds slipped decimal points, placeholders and gross errors, from the inputs and target alone.
+
+`survey` fits robust models to the rows that look sound, `explanations` lists how each doubtful
+cell could be wrong, `weighing` decides, and `reasons` words the result.
+"""
+
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from gaot.tables.suspects.codes import are_placeholders, looks_like_code
+from gaot.tables.suspects import reasons
+from gaot.tables.suspects.codes import are_placeholders
 from gaot.tables.suspects.findings import Kind, Suspect, Suspects
+from gaot.tables.suspects.survey import SurveyedColumn, survey
+from gaot.tables.suspects.weighing import weigh
+from gaot_formulas.arrays import Floats
 
 __all__ = ["Kind", "Suspect", "Suspects", "are_placeholders", "find_suspects"]
 
 
 def find_suspects(X: pd.DataFrame, y: "pd.Series[float]") -> Suspects:
     """X and y hold finite numbers. The result does not depend on the order of the rows."""
-    found = []
-    for name, column in [*X.items(), (y.name or "y", y)]:
-        values = column.to_numpy(float)
-        plain = values[~looks_like_code(values)]
-        if len(plain) < 8:
-            continue
-        low, high = np.quantile(plain, [0.1, 0.9])
-        slipped = (low > 0) & (high < 4 * low) & ((values > 4 * high) | (values < low / 4))
-        slipped &= (values > 0) & ~looks_like_code(values)
-        others = values[~slipped & ~looks_like_code(values)]
-        coded = are_placeholders(values, others.min(), others.max())
-        for row in np.flatnonzero(slipped | coded):
-            kind: Kind = "placeholder" if coded[row] else "decimal point"
-            reason = f"{name} {values[row]:g}; all others are {others.min():g} to {others.max():g}"
-            found.append(Suspect(int(row), str(name), float(values[row]), kind, reason))
-    return Suspects(tuple(sorted(found, key=lambda cell: cell.row)))
+    if not len(y):
+        return Suspects()
+    table = np.empty((len(y), X.shape[1] + 1), order="F")
+    table[:, :-1], table[:, -1] = X, y
+    names = [str(name) for name in (*X.columns, "y" if y.name is None else y.name)]
+    # Wild values overflow harmlessly, and the matrices are too small to gain from threads.
+    with np.errstate(all="ignore"), threadpool_limits(1):
+        set_aside, outliers = _find(table, names)
+    by_row = attrgetter("row")
+    return Suspects(tuple(sorted(set_aside, key=by_row)), tuple(sorted(outliers, key=by_row)))
+
+
+def _find(table: Floats, names: list[str]) -> tuple[list[Suspect], list[Suspect]]:
+    columns = [SurveyedColumn(values) for values in table.T]
+    surveyed = survey(table, columns)
+    verdicts = weigh(surveyed) if surveyed else []
+    set_aside: list[Suspect] = []
+    for j, (name, column) in enumerate(zip(names, columns, strict=True)):
+        wrong = verdicts[j].row[verdicts[j].wrong] if verdicts else column.placeholders
+        if len(wrong) or len(column.placeholders):
+            spread = column.spread_without(wrong)
+            set_aside += reasons.placeholders(name, column, spread)
+            if surveyed:
+                set_aside += reasons.faults(name, surveyed, j, verdicts[j], spread)
+    kept = np.ones(len(table), bool)
+    kept[[cell.row for cell in set_aside]] = False
+    outliers: list[Suspect] = []
+    if surveyed:
+        for j, name in enumerate(names):
+            outliers += reasons.outliers(name, surveyed, j, verdicts[j], kept)
+    return set_aside, outliers

@@ -4,25 +4,42 @@ import numpy as np
 
 from gaot_formulas.arrays import Flags, Floats
 
-_NINES = [
-    float(f"{'9' * whole}.{'9' * decimals}0") for whole in range(2, 13) for decimals in range(6)
-]
-_WORD_LIMITS = [2.0**bits - less for bits in (15, 16, 31, 32) for less in (0, 1)]
-_CODES = np.array([*_NINES, *_WORD_LIMITS, 999.25, 9998, 8888, 7777, 88888, 77777])
-# Fill values from 1e20 up: powers of ten, 9.99e37, netCDF's 9.969e36 and float32's 3.403e38.
-_HUGE = 1e20
+_NINES = [float(f"{'9' * whole}.{'9' * rest}0") for whole in range(2, 13) for rest in range(6)]
+_WORD_LIMITS = [2.0**bits - 1 for bits in (15, 16, 31, 32)]
+_EITHER_SIGN = np.array([*_NINES, *_WORD_LIMITS, 999.25, 9998, 8888, 7777, 88888, 77777])
+_CODES = np.concatenate([_EITHER_SIGN, -_EITHER_SIGN, [-(2.0**15), -(2.0**31), -888, -777]])
+# Fill values of 1e20, 1e30, 9.99e37, netCDF's 9.969e36 or float32's 3.403e38 are told by size.
+_HUGE = 9e14
+_HUGE_MARGIN = 1e8
 
 
 def looks_like_code(values: Floats) -> Flags:
-    """Whether each number, with either sign, is one that stands for "no reading" somewhere."""
-    sizes = np.abs(values)
-    return np.isin(sizes, _CODES) | (sizes >= _HUGE)
+    """Whether each number is one that stands for "no reading" somewhere."""
+    found = np.abs(values) >= 99
+    large = values[found]
+    with np.errstate(over="ignore"):
+        is_listed = np.isin(large.astype(np.float32), _CODES.astype(np.float32))
+    # Single precision finds a -999.9 that was stored so, but cannot tell long numbers apart.
+    is_listed &= (np.abs(large) < 1e4) | np.isin(large, _CODES)
+    found[found] = is_listed | _is_fill_value(large)
+    return found
+
+
+def _is_fill_value(values: Floats) -> Flags:
+    found = (np.abs(values) >= _HUGE) & np.isfinite(values)
+    digits = 10 ** (np.log10(np.abs(values[found])) % 1)
+    limits = np.abs(digits[:, None] - [1.7014, 1.7977, 3.4028]).min(axis=1) < 0.003
+    found[found] = (digits < 1.00001) | (digits > 9.89) | limits
+    return found
 
 
 def are_placeholders(values: Floats, low: float, high: float) -> Flags:
     """Which values are codes that lie far from `low` to `high`, the range of true values."""
-    # 99 and 99.9 are ordinary percentages, so they must lie further out than other codes.
-    reach = np.where((values > 0) & (values < 100), 2.0, 0.5) * (high - low)
-    far = (values > high + reach) | (values < low - reach) | ((values < 0) & (low >= 0))
-    ordinary = (np.abs(values) >= _HUGE) & (np.abs(values) < 1e6 * max(abs(low), abs(high)))
-    return far & looks_like_code(values) & ~ordinary
+    found = looks_like_code(values)
+    codes, size = values[found], max(abs(low), abs(high))
+    # 99, 99.9 and 999 are ordinary readings too, so they must lie further out than other codes.
+    reach = np.where((codes > 0) & (codes <= 999), 2.0, 0.5) * max(high - low, size / 2)
+    is_far = (codes > high + reach) | (codes < low - reach) | ((codes < 0) & (low >= 0))
+    is_large_enough = (np.abs(codes) < _HUGE) | (np.abs(codes) / _HUGE_MARGIN > size)
+    found[found] = is_far & is_large_enough
+    return found

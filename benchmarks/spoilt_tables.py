@@ -63,7 +63,13 @@ def report_detection(tables: dict[str, Table], seeds: range) -> None:
     print_table(
         [*header, "Set aside, %", "Sound rows set aside, %"],
         [
-            [name, c[0], *100 * c[1:3] / max(c[0], 1), c[3], *100 * c[4::2] / np.maximum(c[3::2], 1)]
+            [
+                name,
+                c[0],
+                *100 * c[1:3] / max(c[0], 1),
+                c[3],
+                *100 * c[4::2] / np.maximum(c[3::2], 1),
+            ]
             for name, c in counts.items()
         ],
     )

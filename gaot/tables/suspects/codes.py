@@ -11,6 +11,7 @@ _CODES = np.concatenate([_EITHER_SIGN, -_EITHER_SIGN, [-(2.0**15), -(2.0**31), -
 # Fill values of 1e20, 1e30, 9.99e37, netCDF's 9.969e36 or float32's 3.403e38 are told by size.
 _HUGE = 9e14
 _HUGE_MARGIN = 1e8
+_FILL_DIGITS = [1, 1.7014, 1.7977, 3.4, 3.403, 9.9, 9.91, 9.969, 9.99, 9.999, 10]
 
 
 def looks_like_code(values: Floats) -> Flags:
@@ -28,8 +29,7 @@ def looks_like_code(values: Floats) -> Flags:
 def _is_fill_value(values: Floats) -> Flags:
     found = (np.abs(values) >= _HUGE) & np.isfinite(values)
     digits = 10 ** (np.log10(np.abs(values[found])) % 1)
-    limits = np.abs(digits[:, None] - [1.7014, 1.7977, 3.4028]).min(axis=1) < 0.003
-    found[found] = (digits < 1.00001) | (digits > 9.89) | limits
+    found[found] = np.abs(digits[:, None] - _FILL_DIGITS).min(axis=1) < 3e-4
     return found
 
 

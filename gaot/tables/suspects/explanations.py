@@ -126,7 +126,8 @@ def _of_input(survey: Survey, j: int, rows: Integers, spread: Spread) -> Iterato
         possible = alone[at] & (after.misfit(target[at]) < OBEYING)
         yield _part(rows[at], SLIP, repairs, prior, gain, possible)
 
-    is_remote = (spread.remoteness(values) > 1) & (values != 0) & (len(spread.levels) > 3)
+    is_remote = (spread.remoteness(values) > 1) & (edge != values) & (values != 0)
+    is_remote &= len(spread.levels) > 3
     for fault, wrong in ((CODE, looks_like_code(values)), (GROSS, is_remote)):
         at = np.flatnonzero(wrong)
         unknown = _without_input(survey, rows[at], j)

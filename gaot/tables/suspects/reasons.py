@@ -45,7 +45,9 @@ def outliers(name: str, survey: Survey, j: int, verdicts: Verdicts, kept: Flags)
     if j == len(survey.columns) - 1:
         rows = np.union1d(rows, np.flatnonzero((survey.misfit > GROSS_MISFIT) & ~survey.novel))
     rows = rows[kept[rows]]
-    repairs = dict(zip(likely.tolist(), verdicts.repair[np.isin(verdicts.row, likely)], strict=True))
+    repairs = dict(
+        zip(likely.tolist(), verdicts.repair[np.isin(verdicts.row, likely)], strict=True)
+    )
     spread = column.spread_without(np.concatenate([aside, rows]))
     reasons = _reasons(name, survey, j, rows, [repairs.get(r, np.nan) for r in rows], spread)
     cells = zip(rows.tolist(), column.values[rows].tolist(), reasons, strict=True)

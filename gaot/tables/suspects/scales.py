@@ -24,7 +24,9 @@ class Scale:
         bent = np.arcsinh(values / knee)
         width = float(bent.std())
         is_constant = width <= 1e-12 * np.abs(bent).max()
-        return cls(knee, float(bent.mean()), min(1.0, _size(values) / knee) if is_constant else width)
+        return cls(
+            knee, float(bent.mean()), min(1.0, _size(values) / knee) if is_constant else width
+        )
 
     @classmethod
     def plain(cls, values: Floats) -> "Scale":

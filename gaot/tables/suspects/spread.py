@@ -57,7 +57,9 @@ class Spread:
             return np.zeros(len(values), np.int64)
         at = np.searchsorted(self.levels, values - 1e-7 * np.abs(values))
         at = np.minimum(at, len(self.levels) - 1)
-        return np.where(np.abs(self.levels[at] - values) <= 1e-7 * np.abs(values), self.counts[at], 0)
+        return np.where(
+            np.abs(self.levels[at] - values) <= 1e-7 * np.abs(values), self.counts[at], 0
+        )
 
     def log_chance(self, values: Floats, counted: Flags) -> Floats:
         """Of meeting each value, going by the others: those `counted` are among the trusted."""
@@ -74,7 +76,9 @@ class Spread:
         """The share of levels nearby, and a tail as long as the last few levels suggest."""
         levels, size, places = self.levels, len(self.levels), scale(values)
         window = max(0.15, size**-0.4)
-        first, last = (np.searchsorted(levels, scale.value_at(places + w)) for w in (-window, window))
+        first, last = (
+            np.searchsorted(levels, scale.value_at(places + w)) for w in (-window, window)
+        )
         nearby = np.maximum(last - first - alone, 0) / (2 * window)
 
         at = np.searchsorted(levels, values)

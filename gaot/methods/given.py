@@ -3,7 +3,7 @@
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, clone
@@ -77,7 +77,7 @@ def saved_name(path: str | PathLike[str]) -> str:
 
 def over_table(formula: Formula, X: pd.DataFrame, y: "pd.Series[float]") -> Formula:
     """The formula with its inputs named as the table names them. Units must agree."""
-    formula = in_percents(formula, X, y)
+    formula = cast(Formula, in_percents(formula, X, y))
     columns, target = name_columns(X, y, X.shape[1])
     by_name = {column.name: column for column in columns}
     found = match_columns(formula.inputs, list(by_name), {v.symbol for v in formula.used_inputs})

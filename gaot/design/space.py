@@ -11,7 +11,7 @@ from gaot_formulas.arrays import Floats
 from gaot_formulas.names.input_columns import find_input, name_columns
 from gaot_formulas.names.naming import matching_names, unused_symbol
 from gaot_formulas.names.unit_names import same_unit
-from gaot_formulas.region import ABOUT_KEY, Region
+from gaot_formulas.region import Region
 from gaot_formulas.units import conversion
 
 
@@ -96,8 +96,7 @@ class Space:
         regions = []
         for model in self.models:
             formula = model.formula
-            if ABOUT_KEY in formula.about:
-                region = Region.from_json(formula.about[ABOUT_KEY], formula.inputs)
+            if region := Region.in_formula(formula):
                 column_of = dict(
                     zip((v.symbol for v in formula.inputs), model.columns, strict=True)
                 )

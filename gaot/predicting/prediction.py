@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gaot.predicting.inputs import column_name, input_values, keeps_placeholders
+from gaot.predicting.unlike import unlike_rows
 from gaot.tables.options import ReadOptions
 from gaot.tables.reading import Source, open_table
 from gaot.tables.reading.cells import number_and_unit, spelled
@@ -19,6 +20,7 @@ from gaot_formulas.exports.legend import valid_range
 from gaot_formulas.formula import Formula
 from gaot_formulas.names.naming import find_name, listing, matching_names
 from gaot_formulas.names.unit_names import split_unit
+from gaot_formulas.region import UNLIKE
 from gaot_formulas.variable import Variable
 
 
@@ -146,6 +148,9 @@ def _predict(formula: Formula, table: Table, options: ReadOptions) -> Prediction
         limits = f"{valid_range(v)} {v.unit}".strip()
         _add_note(notes, flags, f"{split_unit(name)[0]} is outside the valid range ({limits})")
         outside |= flags & ~np.isnan(values)
+    unlike = unlike_rows(formula, table, options, found) & ~outside & ~np.isnan(values)
+    _add_note(notes, unlike, UNLIKE)
+    outside |= unlike
     band = formula.band_around(values) if formula.band else None
     return Predictions(formula, table, values, band, notes, outside, matches, tuple(conversions), X)
 

@@ -28,7 +28,9 @@ def runs_on(table: Table, length: int, seed: int, limits: list[float], more: lis
         yield "Operon", limit, run.seconds, run.size, run.test_rmse
     for limit in limits:
         start = time.perf_counter()
-        model = GAOTRegressor(max_size=operon.size, time_limit=limit, random_state=seed).fit(*train)
+        model = GAOTRegressor(
+            max_size=operon.size, time_limit=limit, loss="squared", random_state=seed
+        ).fit(*train)
         seconds = time.perf_counter() - start
         size = sum(1 for _ in sympy.preorder_traversal(model.formula_.to_sympy()))
         assert size <= operon.size

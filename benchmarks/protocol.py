@@ -1,5 +1,6 @@
 """The splits, scores and tables that all benchmarks share."""
 
+import argparse
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -35,6 +36,19 @@ def split(table: Table, seed: int) -> tuple[Table, Table]:
     order = np.random.default_rng(seed).permutation(len(y))
     train, test = np.split(order, [int(0.8 * len(y))])
     return (X.iloc[train], y.iloc[train]), (X.iloc[test], y.iloc[test])
+
+
+def add_search_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--max-size", type=int, default=60)
+    parser.add_argument("--time-limit", type=float, default=3.0)
+    parser.add_argument("--effort", type=float, help="in place of the time limit; repeats exactly")
+    parser.add_argument("--loss", default="squared", help="the peers minimise squared error")
+    parser.add_argument("--operators", nargs="+", default=())
+
+
+def search_settings(args: argparse.Namespace) -> dict[str, object]:
+    budget = {"effort": args.effort} if args.effort else {"time_limit": args.time_limit}
+    return {"max_size": args.max_size, "loss": args.loss, "operators": args.operators, **budget}
 
 
 def rmse(measured: Iterable[float], predicted: Iterable[float]) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from gaot_formulas import Formula
+from gaot_formulas import Formula, progress
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.learning.estimator import FormulaRegressor
 from gaot_formulas.learning.training import Bounds, TrainingData
@@ -49,7 +49,7 @@ class NetRegressor(FormulaRegressor):
     monotonic: +1 or −1 by input name, where the output must rise or fall with that input.
     valid_range: (low, high) by input name, to widen the range of validity.
     derived: further inputs by name, such as {"wc": "Water / Cement"}.
-    loss: "squared", "relative", "log" or "robust".
+    loss: "auto" to choose from the rows, or "squared", "relative", "log" or "robust".
     rounding: whether to shorten the constants, at a cost of at most 1% of the training error.
 
     After `fit` it has `formula_`; `network_`, before rounding and bounds; `convergence_`, the
@@ -77,7 +77,7 @@ class NetRegressor(FormulaRegressor):
         monotonic: Mapping[Any, int] | None = None,
         valid_range: Mapping[Any, tuple[float, float]] | None = None,
         derived: Mapping[str, str] | None = None,
-        loss: str = "squared",
+        loss: str = "auto",
         rounding: bool = True,
         random_state: Any = 0,
     ) -> None:
@@ -101,22 +101,34 @@ class NetRegressor(FormulaRegressor):
 
     def _learn(self, data: TrainingData) -> Formula:
         check_settings(self.get_params())
-        scaled = ScaledData(data, self.loss, automatic=self.trainer == "auto")
+        scaled = ScaledData(data, self.loss_, automatic=self.trainer == "auto")
         run = Run(self._random())
+        run.publish = lambda problem, weights: progress.offer(
+            lambda: [self._finished(scaled, scaled.network(problem, weights))]
+        )
         self.topologies_ = []
         # BLAS threads are slower on matrices this small, and would change the last digits.
-        with threadpool_limits(1, user_api="blas"):
+        with threadpool_limits(1, user_api="blas"), progress.task("Training the network"):
             if np.ptp(data.y):
                 self.network_ = self._trained(scaled, run)
             else:
                 self.network_ = scaled.constant_network()
             self.convergence_ = np.array(run.curve)
-            formula = scaled.formula(self.network_, **self._about(), **run.facts)
-            return self._rounded(formula, data) if self.rounding else formula
+            try:
+                return self._finished(scaled, self.network_, **run.facts)
+            except KeyboardInterrupt:
+                self.interrupted_ = True
+                return scaled.formula(self.network_, **self._about(self.network_), **run.facts)
 
-    def _about(self) -> dict[str, Any]:
+    def _finished(self, scaled: ScaledData, network: Network, **facts: Any) -> Formula:
+        formula = scaled.formula(network, **self._about(network), **facts)
+        if not self.rounding:
+            return formula
+        return round_formula(formula, scaled.data, self.loss_, regularised=True)
+
+    def _about(self, network: Network) -> dict[str, Any]:
         about: dict[str, Any] = {"method": "net" if self.trainer == "auto" else self.trainer}
-        about["network"] = "-".join(map(str, self.network_.sizes))
+        about["network"] = "-".join(map(str, network.sizes))
         if isinstance(self.random_state, Integral):
             about["seed"] = int(self.random_state)
         return about
@@ -126,13 +138,15 @@ class NetRegressor(FormulaRegressor):
         held_back = self._held_back(len(scaled.data.y), run.random)
         last_pass = None
         try:
-            for _ in range(_ROBUST_PASSES if self.loss == "robust" else 1):
+            passes = _ROBUST_PASSES if self.loss_ == "robust" else 1
+            for _ in range(passes):
                 rows, run.rmse_unit = scaled.rows(last_pass)
                 run.curve, self.topologies_ = [], []
-                if held_back.any():
-                    self._train(rows[~held_back], self._plan(rows[held_back], room), run)
-                else:
-                    self._train(rows, self._plan(rows, room), run)
+                fitted, held = (
+                    (rows[~held_back], rows[held_back]) if held_back.any() else (rows, rows)
+                )
+                with progress.part(1 / passes), progress.task("Training the network"):
+                    self._train(fitted, self._plan(held, room), run)
                 last_pass = run.best
         except KeyboardInterrupt:
             run.best = last_pass or run.best
@@ -168,10 +182,3 @@ class NetRegressor(FormulaRegressor):
             search_topologies(rows, wanted, self.activation, plan, run, self.topologies_)
         else:
             train(Problem(rows, wanted[0], self.activation), plan, run)
-
-    def _rounded(self, formula: Formula, data: TrainingData) -> Formula:
-        try:
-            return round_formula(formula, data, self.loss, regularised=True)
-        except KeyboardInterrupt:
-            self.interrupted_ = True
-            return formula

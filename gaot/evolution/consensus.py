@@ -1,64 +1,101 @@
 """Guards small, noisy tables against overfitting.
 
 On such a table many formulas fit equally well, and the one that fits best is partly a fit to the
-noise. Their average predicts better than any one of them, so the search is given that average, at
-points between the measured rows, as further rows to fit.
+noise. An average of many predicts better than any one of them, so the search is given that
+average, at points between the measured rows, as further rows to fit.
 """
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
+from scipy.optimize import nnls
 
-from gaot.evolution.individual import Individual
 from gaot_formulas import Formula
-from gaot_formulas.arrays import Floats
+from gaot_formulas.arrays import Flags, Floats
+from gaot_formulas.learning.losses import loss_weights
 from gaot_formulas.learning.training import TrainingData
 
-_MAX_EFFECTIVE_ROWS = 600
-# The deviation among independent searches, in twice the log-likelihood, below which none leads.
-_UNDECIDED_SPREAD = 25
-# With less unexplained variance than this, averaging would blur more than it steadies.
-_LEAST_NOISE = 0.005
+_FOLDS = 5
+_RESAMPLINGS = 40
 _ADDED_ROWS = 560
 _ADDED_WEIGHT = 4
 _NEIGHBOURS = 8
 _STRIDE = 0.8
 
 
-def is_undecided(independent: Sequence[Individual], effective_rows: float) -> bool:
-    """Whether independent searches end so close in likelihood that the rows cannot choose."""
-    return (
-        effective_rows <= _MAX_EFFECTIVE_ROWS
-        and min(each.error for each in independent) > math.log(_LEAST_NOISE)
-        and effective_rows * float(np.std([each.merit for each in independent])) < _UNDECIDED_SPREAD
-    )
+class Committee:
+    """Formulas of several kinds, each fitted without a fold of the rows.
+
+    The kinds are weighted by how well they predict the rows that they did not see (stacking).
+    """
+
+    def __init__(self, data: TrainingData, loss: str, seed: int) -> None:
+        self._data, self._loss, self._random = data, loss, np.random.default_rng(seed)
+        added = _points_between(data.X, max(_ADDED_ROWS, len(data.y)), self._random)
+        self._points = np.concatenate([data.X, added])
+        self._votes: dict[str, list[Floats]] = defaultdict(list)
+
+    def folds(self) -> list[Flags]:
+        """A new division of the rows: for each fold, those to fit."""
+        fold_of = self._random.permutation(len(self._data.y)) % _FOLDS
+        return [fold_of != fold for fold in range(_FOLDS)]
+
+    def add(self, kind: str, formula: Formula, fitted: Flags) -> None:
+        votes = formula.predict(self._points)
+        votes[: len(fitted)][fitted] = np.nan
+        self._votes[kind].append(votes)
+
+    def verdict(self) -> tuple[TrainingData, Floats]:
+        """The measured and added rows, and the committee's prediction of each row unseen."""
+        data, count = self._data, len(self._data.y)
+        means = np.column_stack([_trimmed_mean(np.array(votes)) for votes in self._votes.values()])
+        means[np.isnan(means)] = np.median(data.y)
+        consensus = means @ self._shares(means[:count])
+        y = consensus[count:]
+        # A mean of equal numbers can differ from them, and a row at a bound must be exactly there.
+        for bound in (data.floor, data.ceiling):
+            if bound is not None:
+                y[np.abs(y - bound) < 0.01 * data.y.std()] = bound
+        weights = np.resize(data.weights, len(y))
+        weights *= _ADDED_WEIGHT * data.weights.sum() / weights.sum()
+        usable = np.full(len(y), True)
+        if self._loss != "squared":
+            # A relative error would put all the weight on a value near zero.
+            usable = (np.abs(y) >= np.abs(data.y).min()) & (y >= data.y.min())
+        order = self._random.permutation(count + usable.sum())
+        guide = replace(
+            data,
+            X=np.concatenate([data.X, self._points[count:][usable]])[order],
+            y=np.concatenate([data.y, y[usable]])[order],
+            weights=np.concatenate([data.weights, weights[usable]])[order],
+        )
+        return guide, consensus[:count]
+
+    def _shares(self, unseen: Floats) -> Floats:
+        """The best mixture, averaged over resamplings of the rows, as one table's is unsteady."""
+        data = self._data
+        weights = loss_weights(self._loss, data.y, None, data.weights)
+        errors = (unseen - data.y[:, None]) * np.sqrt(weights)[:, None]
+        errors /= np.linalg.norm(errors, axis=0).min() + 1e-300
+        wanted, total = np.r_[np.zeros(len(errors)), 1.0], np.zeros(errors.shape[1])
+        for _ in range(_RESAMPLINGS):
+            resampled = errors * np.sqrt(self._random.exponential(size=(len(errors), 1)))
+            # The last row asks for shares that add up to 1; scaling them so keeps them best.
+            shares = nnls(np.vstack([resampled, np.ones(len(total))]), wanted)[0]
+            total += shares / shares.sum()
+        return np.asarray(total / _RESAMPLINGS)
 
 
-def with_consensus_rows(
-    data: TrainingData, formulas: Sequence[Formula], loss: str, seed: int
-) -> TrainingData:
-    """The measured rows, and rows near them whose target is the formulas' trimmed mean."""
-    random = np.random.default_rng(seed)
-    X = _points_between(data.X, max(_ADDED_ROWS, len(data.y)), random)
-    predictions = np.sort([formula.predict(X) for formula in formulas], axis=0)
-    trim = len(formulas) // 5
-    kept = predictions[trim : len(formulas) - trim]
-    # A mean of equal numbers can differ from them, and a row at a bound must be exactly there.
-    y = np.where(kept[0] == kept[-1], kept[0], kept.mean(axis=0))
-    weights = np.resize(data.weights, len(y))
-    weights *= _ADDED_WEIGHT * data.weights.sum() / weights.sum()
-    usable = np.isfinite(y)
-    if loss != "squared":
-        # A relative error would put all the weight on a value near zero.
-        usable &= (np.abs(y) >= np.abs(data.y).min()) & (y >= data.y.min())
-    order = random.permutation(len(data.y) + usable.sum())
-    return replace(
-        data,
-        X=np.concatenate([data.X, X[usable]])[order],
-        y=np.concatenate([data.y, y[usable]])[order],
-        weights=np.concatenate([data.weights, weights[usable]])[order],
+def _trimmed_mean(votes: Floats) -> Floats:
+    """Of each column, without its NaNs and the outer fifth on each side."""
+    counts = np.isfinite(votes).sum(axis=0)
+    rank = np.arange(len(votes))[:, None]
+    is_kept = (rank >= counts // 5) & (rank < counts - counts // 5)
+    totals = np.sum(np.sort(votes, axis=0), axis=0, where=is_kept)
+    return np.divide(
+        totals, is_kept.sum(axis=0), out=np.full(len(counts), math.nan), where=counts > 0
     )
 
 

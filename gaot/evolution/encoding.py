@@ -2,12 +2,14 @@
 
 import heapq
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gaot.evolution.genes import CODES, CONSTANT, FIRST_INPUT, GENE_COUNT, LAYERS
 from gaot.evolution.operation_tree import OperationTree
-from gaot_formulas.expression import Call, Expr, Number, Symbol, mul
+from gaot_formulas.expression import PI, Call, Expr, Number, Symbol, symbols_in
+from gaot_formulas.shapes import operands, weighted
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,15 @@ class _Node:
         return 1 + max((child.layers for child in self.children), default=0)
 
 
-def encode(expression: Expr, symbols: Sequence[str]) -> OperationTree | None:
-    """The tree with this value, or None if it needs more than five layers."""
+def layers(expression: Expr) -> int:
+    return _node(expression, sorted(symbols_in(expression))).layers
+
+
+def encode(expression: Expr, symbols: Sequence[str], has_exp: bool = True) -> OperationTree | None:
+    """The tree with this value, or None if it needs more than five layers.
+
+    Unless the genes have `exp`, it is written as a power of e.
+    """
     root = _node(expression, symbols)
     if not root.children:
         root = _Node(CODES["mul"], (root, _Node(CONSTANT)))
@@ -32,6 +41,8 @@ def encode(expression: Expr, symbols: Sequence[str]) -> OperationTree | None:
     pending = [(1, root)]
     while pending:
         position, node = pending.pop()
+        if node.code == CODES["exp"] and not has_exp:
+            node = _Node(CODES["pow"], (_Node(CONSTANT, constant=math.e), *node.children))
         genes[position - 1], constants[position - 1] = node.code, node.constant
         pending += enumerate(node.children, 2 * position)
     return OperationTree(genes, constants)
@@ -39,22 +50,14 @@ def encode(expression: Expr, symbols: Sequence[str]) -> OperationTree | None:
 
 def weighted_terms(expression: Expr) -> list[tuple[float, Expr]]:
     """The terms of a sum, each as (weight, rest). A constant term has the rest 1."""
-    terms = []
-    for term in _operands(expression, "add"):
-        factors = _operands(term, "mul")
-        first = factors[0]
-        terms.append((first.value, mul(*factors[1:])) if isinstance(first, Number) else (1.0, term))
-    return terms
-
-
-def _operands(expression: Expr, operator: str) -> tuple[Expr, ...]:
-    is_chain = isinstance(expression, Call) and expression.operator == operator
-    return expression.args if is_chain and isinstance(expression, Call) else (expression,)
+    return [weighted(term) for term in operands(expression, "add")]
 
 
 def _node(expression: Expr, symbols: Sequence[str]) -> _Node:
     if isinstance(expression, Number):
         return _Node(CONSTANT, constant=expression.value)
+    if expression == PI:
+        return _Node(CONSTANT, constant=math.pi)
     if isinstance(expression, Symbol):
         return _Node(FIRST_INPUT + symbols.index(expression.name))
     assert isinstance(expression, Call)
@@ -63,7 +66,7 @@ def _node(expression: Expr, symbols: Sequence[str]) -> _Node:
         parts = [(w == -1, rest if w == -1 else w * rest) for w, rest in weighted_terms(expression)]
         return _chain([(flip, _node(part, symbols)) for flip, part in parts], "add", "sub", 0.0)
     if operator == "mul" or _divisor(expression):
-        parts = [(bool(_divisor(f)), _divisor(f) or f) for f in _operands(expression, "mul")]
+        parts = [(bool(_divisor(f)), _divisor(f) or f) for f in operands(expression, "mul")]
         return _chain([(flip, _node(part, symbols)) for flip, part in parts], "mul", "div", 1.0)
     if operator in ("min", "max"):
         return _chain([(False, _node(arg, symbols)) for arg in args], operator, operator, 0.0)
@@ -72,7 +75,7 @@ def _node(expression: Expr, symbols: Sequence[str]) -> _Node:
 
 
 def _divisor(expression: Expr) -> Expr | None:
-    base, *exponent = _operands(expression, "pow")
+    base, *exponent = operands(expression, "pow")
     return base if exponent == [Number(-1.0)] else None
 
 

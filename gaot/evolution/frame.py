@@ -8,22 +8,22 @@ from functools import cached_property
 
 import numpy as np
 
+from gaot.evolution.columns import Column, gap_at_zero, small_differences, with_margin
 from gaot.evolution.kernels.workspace import MAX_INPUTS
-from gaot.evolution.problem import Column, Problem
+from gaot.evolution.problem import SIZE_WINDOW, Problem
+from gaot.evolution.steps import Named
 from gaot_formulas import Formula, GaotError, Step, Variable
 from gaot_formulas.arrays import Floats
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Expr, Number, Symbol, substitute
 from gaot_formulas.intervals import enclosure, is_finite, obeys_trends
-from gaot_formulas.learning.losses import loss_weights
+from gaot_formulas.learning.losses import PROPORTIONAL, loss_weights
 from gaot_formulas.learning.training import TrainingData
 from gaot_formulas.names.input_columns import find_input
 from gaot_formulas.names.naming import unused_symbol
 from gaot_formulas.names.unit_names import same_unit
 from gaot_formulas.tape import needed_steps
 
-# New rows can fall a little outside the old ranges, so poles are kept this share of a range away.
-_MARGIN = 0.1
 _MAX_TRENDS = 63
 
 
@@ -40,11 +40,12 @@ class Frame:
     steps: Sequence[Step]
     loss: str
     steps_are_leaves: bool
+    is_paper: bool
     base: str | None = None
     multiplies: bool = True
 
     @staticmethod
-    def of(data: TrainingData, loss: str, steps_are_leaves: bool) -> "Frame":
+    def of(data: TrainingData, loss: str, steps_are_leaves: bool, is_paper: bool) -> "Frame":
         """Offers every input. It copies the rows, so that a model keeps no large table alive."""
         raw = {variable.symbol for variable in data.raw_inputs}
         measured = replace(
@@ -57,7 +58,7 @@ class Frame:
             derived=(),
         )
         offered = [variable.symbol for variable in data.inputs]
-        return Frame(measured, offered, data.derived, loss, steps_are_leaves)
+        return Frame(measured, offered, data.derived, loss, steps_are_leaves, is_paper)
 
     def correcting(self, base: Formula, multiplies: bool) -> "Frame":
         """With a given formula as the base, its inputs matched to the columns by name and unit."""
@@ -97,11 +98,29 @@ class Frame:
         return self._formula(result, [*self.steps, Step(name, evolved)])
 
     @cached_property
+    def gapped_inputs(self) -> tuple[Variable, ...]:
+        """With a gap at zero in the range of each signed input that the rows show to have one."""
+        gaps = [0.0 if self.is_paper else gap_at_zero(values) for values in self.data.X.T]
+        return tuple(map(_with_gap, self.data.inputs, gaps))
+
+    @cached_property
     def widened_inputs(self) -> tuple[Variable, ...]:
-        ends = map(_with_margin, self.data.inputs)
-        return tuple(
-            replace(v, low=a, high=b) for v, (a, b) in zip(self.data.inputs, ends, strict=True)
-        )
+        ranges = ((v, with_margin(*_range_of(v))) for v in self.gapped_inputs)
+        return tuple(_with_gap(replace(v, low=a, high=b), gap) for v, (a, b, gap) in ranges)
+
+    def with_needed_gaps(self, formula: Formula) -> Formula | None:
+        """Over the inputs' own ranges, less only the gaps that its proof needs; None if unsound."""
+        formula = replace(formula, inputs=self.gapped_inputs)
+        if not obeys_trends(formula):
+            return None
+        used = {variable.symbol for variable in formula.used_inputs}
+        for k, variable in enumerate(self.data.inputs):
+            if formula.inputs[k] != variable:
+                whole = replace(
+                    formula, inputs=(*formula.inputs[:k], variable, *formula.inputs[k + 1 :])
+                )
+                formula = formula if variable.symbol in used and not obeys_trends(whole) else whole
+        return formula
 
     def quantity(self, expression: Expr) -> Formula:
         """An expression of the inputs and steps on its own, with no floor or ceiling."""
@@ -114,8 +133,19 @@ class Frame:
         own = [step.expression for step in formula.steps if step.symbol not in fixed]
         return own[-1] if own else formula.result
 
-    def problem(self, rows: TrainingData, predicted: Floats | None = None) -> Problem:
-        """What the kernels fit, weighted for the loss at `predicted`."""
+    def with_evolved_part(self, formula: Formula, named: Named) -> Formula:
+        if not named.steps:
+            return formula
+        if self.base is None:
+            return replace(formula, steps=(*formula.steps, *named.steps), result=named.result)
+        *fixed, correction = formula.steps
+        correction = replace(correction, expression=named.result)
+        return replace(formula, steps=(*fixed, *named.steps, correction))
+
+    def problem(
+        self, rows: TrainingData, predicted: Floats | None = None, like: Problem | None = None
+    ) -> Problem:
+        """What the kernels fit, weighted for the loss at `predicted`; with the leaves of `like`."""
         if len(self.offered) > MAX_INPUTS or len(self.data.trends) > _MAX_TRENDS:
             raise GaotError(
                 f"The tree search takes at most {MAX_INPUTS} inputs and {_MAX_TRENDS} trends."
@@ -123,11 +153,6 @@ class Frame:
         values = {v.symbol: rows.X[:, k] for k, v in enumerate(rows.inputs)}
         for step in self.steps:
             values[step.symbol] = np.broadcast_to(evaluate(step.value, values), rows.y.shape)
-        columns = [
-            self._column(symbol, values[symbol])
-            for symbol in self.offered
-            if np.ptp(values[symbol]) > 0
-        ]
         target, weights = rows.y, loss_weights(self.loss, rows.y, predicted, rows.weights)
         censored = 1.0 * (rows.y == rows.ceiling) - (rows.y == rows.floor)
         if self.base and self.multiplies:
@@ -136,27 +161,38 @@ class Frame:
             weights, censored = weights * base**2, censored * np.sign(base)
         elif self.base:
             target = target - values[self.base]
+        if self.loss in PROPORTIONAL:
+            weights = np.minimum(weights, SIZE_WINDOW**2 * np.median(weights))
+        if like is None:
+            return Problem(self._columns(values, target), target, weights, censored)
+        columns = [replace(c, values=evaluate(c.expression, values) / c.unit) for c in like.columns]
         return Problem(columns, target, weights, censored)
+
+    def _columns(self, values: Mapping[str, Floats], target: Floats) -> list[Column]:
+        columns = [self._column(s, values[s]) for s in self.offered if np.ptp(values[s]) > 0]
+        if self.is_paper:
+            # Here a new unit is printed, so it is a last resort.
+            return [column.within(1e-6, 1e8) for column in columns]
+        columns += small_differences(columns, target)[: MAX_INPUTS - len(columns)]
+        return [column.within(1e-4, 1e5) for column in columns]
 
     def _formula(self, result: Expr, steps: Sequence[Step]) -> Formula:
         return self.data.formula(result, needed_steps(steps, [result]))
 
     def _column(self, symbol: str, values: Floats) -> Column:
         trends, size = self.data.trends, 1
-        variable = next((v for v in self.data.inputs if v.symbol == symbol), None)
+        variable = next((v for v in self.widened_inputs if v.symbol == symbol), None)
         if variable:
-            low, high = _with_margin(variable)
+            low, high, gap = _range_of(variable)
             rises = [trends[s] > 0 and s == symbol for s in trends]
             falls = [trends[s] < 0 and s == symbol for s in trends]
         else:
             alone = self.quantity(Symbol(symbol))
-            low, high = enclosure(alone) or (math.nan, math.nan)
-            low, high = _with_margin(Variable(symbol, symbol, low=low, high=high))
+            low, high, gap = with_margin(*enclosure(alone) or (math.nan, math.nan))
             rises = [not obeys_trends(replace(alone, trends={s: -trends[s]})) for s in trends]
             falls = [not obeys_trends(replace(alone, trends={s: trends[s]})) for s in trends]
             size = 1 if self.steps_are_leaves else alone.size
-        column = Column(Symbol(symbol), values, low, high, size, _bits(rises), _bits(falls))
-        return _within_float32(column)
+        return Column(Symbol(symbol), values, low, high, size, _bits(rises), _bits(falls), gap)
 
 
 def _in_units_of(base: Formula, columns: Mapping[Variable, Variable]) -> Formula:
@@ -167,30 +203,14 @@ def _in_units_of(base: Formula, columns: Mapping[Variable, Variable]) -> Formula
         raise GaotError(f"The base formula is not in the table's units. {error}") from None
 
 
-def _with_margin(variable: Variable) -> tuple[float, float]:
-    """The range widened, but never across zero."""
-    low, high = variable.low, variable.high
-    assert low is not None and high is not None
-    margin = _MARGIN * (high - low)
-    return (
-        max(low - margin, 0.4 * low) if low >= 0 else low - margin,
-        min(high + margin, 0.4 * high) if high <= 0 else high + margin,
-    )
+def _with_gap(variable: Variable, gap: float) -> Variable:
+    return replace(variable, gap=(-gap, gap)) if gap else variable
+
+
+def _range_of(variable: Variable) -> tuple[float, float, float]:
+    assert variable.low is not None and variable.high is not None
+    return variable.low, variable.high, variable.gap[1] if variable.gap else 0.0
 
 
 def _bits(flags: Sequence[bool]) -> int:
     return sum(flag << place for place, flag in enumerate(flags))
-
-
-def _within_float32(column: Column) -> Column:
-    """Moves and scales a column only where float32 could not hold it, as both may add nodes."""
-    shift = column.low if column.high - column.low < 1e-4 * abs(column.low) else 0.0
-    largest = max(shift - column.low, column.high - shift)
-    scale = 10.0 ** -round(math.log10(largest)) if 0 < largest < 1e-6 or largest > 1e8 else 1.0
-    return replace(
-        column,
-        expression=(column.expression - shift) * scale,
-        values=(column.values - shift) * scale,
-        low=(column.low - shift) * scale,
-        high=(column.high - shift) * scale,
-    )

@@ -1,19 +1,31 @@
 """Which trees the search may write, given the user's choice of operators."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
+from gaot.evolution.genes import GENES, named, operator_set
 from gaot.evolution.kernels import workspace as k
 from gaot.evolution.kernels.mutation import FACTOR, JOIN, WRAP
 
 Recipe = tuple[int, ...]
 
+_WAVES: dict[Recipe, int] = {
+    (k.SIN,): 2,
+    (k.COS,): 2,
+    (k.TAN,): 1,
+    (k.SCALE, k.SIN): 2,
+    (k.SCALE, k.COS): 1,
+    (k.SCALE, k.TAN): 2,
+    (k.SCALE, k.SHIFT, k.SIN): 2,
+    (k.ABS,): 1,
+    (k.SHIFT, k.ABS): 3,
+}
 # Instructions that follow an input, a subtree or two subtrees, and how often each is tried.
 _RECIPES: dict[int, dict[Recipe, int]] = {
     FACTOR: {
         (): 16,
         (k.INVERSE,): 5,
         (k.POWER,): 8,
-        (k.GROWTH,): 4,
         (k.LOG,): 3,
         (k.SHIFT,): 6,
         (k.SQUARE,): 1,
@@ -22,15 +34,16 @@ _RECIPES: dict[int, dict[Recipe, int]] = {
         (k.SHIFT, k.SQUARE): 1,
         (k.ROOT,): 1,
         (k.SCALE, k.EXP): 4,
-        (k.SCALE, k.TANH): 2,
-        (k.SCALE, k.SHIFT, k.TANH): 2,
+        (k.SCALE, k.TANH): 1,
+        (k.SCALE, k.SHIFT, k.TANH): 4,
+        (k.SQUARE, k.NEGATE, k.SHIFT, k.POWER): 1,
+        **_WAVES,
         (k.CONSTANT, k.LEAST): 3,
         (k.CONSTANT, k.GREATEST): 3,
     },
     WRAP: {
         (k.POWER,): 8,
         (k.SHIFT,): 8,
-        (k.GROWTH,): 5,
         (k.LOG,): 4,
         (k.INVERSE,): 4,
         (k.SQUARE,): 3,
@@ -45,6 +58,8 @@ _RECIPES: dict[int, dict[Recipe, int]] = {
         (k.TANH,): 1,
         (k.SCALE, k.TANH): 3,
         (k.SCALE, k.SHIFT, k.TANH): 3,
+        (k.SHIFT, k.TANH): 1,
+        **_WAVES,
         (k.CONSTANT, k.LEAST): 3,
         (k.CONSTANT, k.GREATEST): 3,
     },
@@ -62,25 +77,20 @@ _RECIPES: dict[int, dict[Recipe, int]] = {
 
 # The operator that each instruction prints.
 _NEEDS = {
+    k.INSTRUCTIONS[gene.operator]: name
+    for name, gene in GENES.items()
+    if name not in ("sub", "div", "sqrt")
+} | {
     k.SHIFT: "add",
-    k.ADD: "add",
     k.NEGATE: "sub",
     k.SCALE: "mul",
-    k.MULTIPLY: "mul",
     k.INVERSE: "div",
     k.POWER: "pow",
-    k.GROWTH: "pow",
     k.SQUARE: "pow",
-    k.RAISE: "pow",
-    k.LOG: "ln",
     k.ROOT: "sqrt",
-    k.EXP: "exp",
-    k.TANH: "tanh",
-    k.LEAST: "min",
-    k.GREATEST: "max",
 }
 
-_POWERS = (k.POWER, k.GROWTH, k.SQUARE, k.ROOT, k.EXP, k.RAISE, k.INVERSE)
+_POWERS = (k.POWER, k.SQUARE, k.ROOT, k.EXP, k.RAISE, k.INVERSE)
 _WEIGHTED = (k.SCALE, k.NEGATE)
 _SUMS = (k.ADD, k.SHIFT)
 # Operands that would be a longer way to write something else, or hard to read.
@@ -94,22 +104,42 @@ _NEVER_HOLDS: dict[int, Iterable[int]] = {
     k.ROOT: (*_POWERS, *_WEIGHTED),
     k.SQUARE: (*_POWERS, *_WEIGHTED, k.MULTIPLY),
     k.INVERSE: (*_POWERS, *_WEIGHTED, k.MULTIPLY),
-    k.GROWTH: (k.SHIFT, k.LOG, *_WEIGHTED),
     k.EXP: (k.SHIFT, k.LOG),
     k.LOG: (*_POWERS, k.LOG, k.NEGATE),
-    k.RAISE: (k.POWER, k.GROWTH, k.SQUARE, k.ROOT, k.EXP, k.RAISE),
-    k.TANH: (k.TANH, k.NEGATE),
+    k.RAISE: (k.POWER, k.SQUARE, k.ROOT, k.EXP, k.RAISE),
+    k.ABS: (k.ABS, k.SQUARE, k.EXP, k.POWER, *_WEIGHTED),
+    **dict.fromkeys((k.TANH, k.SIN, k.COS, k.TAN), (k.TANH, k.SIN, k.COS, k.TAN, k.NEGATE)),
 }
 
 
-def load_grammar(w: k.Workspace, operators: Collection[str]) -> None:
+@dataclass(frozen=True)
+class Grammar:
+    """`genes` are the operators that a tree may hold.
+
+    Unless they are forbidden, a formula may also print tanh around a step, and exp as a power of e.
+    """
+
+    genes: Collection[str]
+    implied: Collection[str] = ()
+
+    @staticmethod
+    def of(extra: Iterable[str], forbidden: Iterable[str]) -> "Grammar":
+        genes = operator_set(extra, forbidden)
+        implied = {"tanh"} if {"add", "mul"} <= {*genes} else set()
+        implied |= {"exp", "sqrt"} if "pow" in genes else set()
+        return Grammar(genes, implied - (named(forbidden) - {"sqrt"}))
+
+    @property
+    def has_steps(self) -> bool:
+        return "tanh" in (*self.genes, *self.implied)
+
+
+def load_grammar(w: k.Workspace, grammar: Grammar) -> None:
     """Lets a workspace write readable trees with these operators."""
+    operators = {*grammar.genes, *grammar.implied}
     allowed = {op for op, name in _NEEDS.items() if name in operators} | {k.CONSTANT}
-    if "pow" in operators:
-        allowed.add(k.ROOT)
-    if "exp" in operators:
-        allowed.discard(k.GROWTH)
     w["is_readable"], w["may_divide"], w["may_raise"] = True, "div" in operators, "pow" in operators
+    w["may_bend"], w["may_bend_all"] = grammar.has_steps, "tanh" in grammar.genes
     w["may_hold"][:] = True
     w["may_hold"][:, k.CONSTANT] = False
     w["may_hold"][[k.LEAST, k.GREATEST], k.CONSTANT] = True

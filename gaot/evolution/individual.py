@@ -12,10 +12,7 @@ from deap import base
 
 from gaot.evolution.kernels import workspace as k
 from gaot.evolution.kernels.improvement import EXACT
-from gaot_formulas.arrays import Floats, Integers
-
-# Instructions, and the constant beside each.
-Program = tuple[Integers, Floats]
+from gaot.evolution.programs import Program
 
 
 class ErrorAndSize(base.Fitness):
@@ -61,7 +58,15 @@ class Individual:
 
     @property
     def is_exact(self) -> bool:
-        return self.error < math.log(20 * EXACT)
+        return self.error < math.log(3 * EXACT)
+
+    @property
+    def is_clean(self) -> bool:
+        return self.error < math.log(1e-4)
+
+    @property
+    def is_nearly_exact(self) -> bool:
+        return self.error < math.log(1e-8)
 
 
 def write_trees(w: k.Workspace, slot: int, trees: Sequence[Program]) -> None:

@@ -6,22 +6,22 @@ The paper's settings are not available, so the ones here are ours.
 import math
 import random
 from array import array
-from collections.abc import Collection
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from deap import base, tools
 
-from gaot.evolution.budget import Budget
+from gaot.evolution.generations import generations
 from gaot.evolution.genes import CODES, CONSTANT, FIRST_INPUT, FIRST_LEAF, GENE_COUNT
 from gaot.evolution.kernels.chromosomes import score_chromosomes
 from gaot.evolution.kernels.workspace import MAX_ROWS, Workspace
 from gaot.evolution.operation_tree import OperationTree
 from gaot.evolution.problem import Problem
 from gaot.evolution.run import Outcome, Run
-from gaot.evolution.seeding import borrowed_random
-from gaot.evolution.workers import Workers
 from gaot_formulas.arrays import Floats
-from gaot_formulas.expression import Number
+from gaot_formulas.expression import Expr, Number
 from gaot_formulas.learning.losses import REWEIGHTED
 
 POPULATION = 500
@@ -29,6 +29,7 @@ DEFAULT_TREES = 200 * POPULATION
 _TOURNAMENT = 6
 _ELITE = 2
 _REWEIGHT_EVERY = 10
+_LARGEST_EXPONENT = 10.0
 _CROSSOVER_RATE = 0.8
 # The shares of children whose genes and whose constants mutate, and the chance for each position.
 _GENE_MUTATION = (0.4, 0.1)
@@ -44,8 +45,8 @@ class Chromosome(array):  # type: ignore[type-arg]
 
 
 class GeneticAlgorithm:
-    def __init__(self, problem: Problem, operators: Collection[str], cap: float) -> None:
-        self._cap = cap
+    def __init__(self, problem: Problem, run: Run) -> None:
+        self._run, operators = run, run.grammar.genes
         # Operators come first, so that each layer's rule is one range of positions in this list.
         leaves = range(CONSTANT, FIRST_INPUT + len(problem.columns))
         self._codes = np.array([*(CODES[name] for name in operators), *leaves], dtype=float)
@@ -53,15 +54,19 @@ class GeneticAlgorithm:
         self._lows = [0] * (FIRST_LEAF - 1) + [first_leaf] * FIRST_LEAF
         self._highs = [first_leaf - 1] + [last] * (GENE_COUNT - 1)
         self.best_by_size: dict[int, Chromosome] = {}
-        self._toolbox = base.Toolbox()
-        self._toolbox.register(
-            "select", tools.selTournament, tournsize=_TOURNAMENT, fit_attr="merit"
+        toolbox = self.toolbox = base.Toolbox()
+        toolbox.register(
+            "select",
+            tools.selTournament,
+            k=POPULATION - _ELITE,
+            tournsize=_TOURNAMENT,
+            fit_attr="merit",
         )
-        self._toolbox.register("elite", tools.selBest, k=_ELITE, fit_attr="merit")
-        self._toolbox.register("mate", tools.cxTwoPoint)
-        self._toolbox.register(
-            "mutate", tools.mutUniformInt, low=self._lows, up=self._highs, indpb=_GENE_MUTATION[1]
-        )
+        toolbox.register("clone", Chromosome, "d")
+        toolbox.register("mate", tools.cxTwoPoint)
+        toolbox.register("mutate", self._mutate)
+        toolbox.register("map", lambda mutate, children: [*map(mutate, children)])
+        toolbox.register("survivors", self._survivors)
 
     def first_generation(self, seed: int) -> list[Chromosome]:
         numbers = np.random.default_rng(seed)
@@ -73,26 +78,22 @@ class GeneticAlgorithm:
         constants = numbers.choice([-1, 1, 1], shape) * 10 ** numbers.uniform(-2, 3, shape)
         return [Chromosome("d", row.tobytes()) for row in np.stack([genes, constants], axis=2)]
 
-    def next_generation(self, population: list[Chromosome], seed: int) -> list[Chromosome]:
-        toolbox = self._toolbox
-        with borrowed_random(seed):
-            parents = toolbox.select(population, POPULATION - _ELITE)
-            children = [Chromosome("d", parent) for parent in parents]
-            for pair in zip(children[::2], children[1::2], strict=True):
-                if random.random() < _CROSSOVER_RATE:
-                    toolbox.mate(*pair)
-            for child in children:
-                if random.random() < _GENE_MUTATION[0]:
-                    toolbox.mutate(memoryview(child)[::2])
-                if random.random() < _CONSTANT_MUTATION[0]:
-                    # Constants span many sizes, so each step is in proportion, fine or coarse.
-                    constants, step = memoryview(child)[1::2], 10 ** random.uniform(-2, 0)
-                    sigmas = [step * constant for constant in constants]
-                    tools.mutGaussian(constants, 0.0, sigmas, _CONSTANT_MUTATION[1])
-        return [*toolbox.elite(population), *children]
+    def _mutate(self, child: Chromosome) -> Chromosome:
+        if random.random() < _GENE_MUTATION[0]:
+            tools.mutUniformInt(memoryview(child)[::2], self._lows, self._highs, _GENE_MUTATION[1])
+        if random.random() < _CONSTANT_MUTATION[0]:
+            # Constants span many sizes, so each step is in proportion, fine or coarse.
+            constants, step = memoryview(child)[1::2], 10 ** random.uniform(-2, 0)
+            sigmas = [step * constant for constant in constants]
+            tools.mutGaussian(constants, 0.0, sigmas, _CONSTANT_MUTATION[1])
+        return child
 
-    def score(self, population: list[Chromosome], workers: Workers, budget: Budget) -> None:
+    def _survivors(self, old: list[Chromosome], children: list[Chromosome]) -> list[Chromosome]:
+        return self.scored([*tools.selBest(old, _ELITE, "merit"), *children])
+
+    def scored(self, population: list[Chromosome]) -> list[Chromosome]:
         """Gives each its merit, minus its RMSE. Those that there is no time for are unfit."""
+        workers, budget = self._run.workers, self._run.budget
         matrix = np.frombuffer(bytearray().join(population)).reshape(len(population), -1)
         scores = np.tile([np.inf, 0.0], (len(population), 1))
 
@@ -101,7 +102,7 @@ class GeneticAlgorithm:
 
         parts = (np.array_split(whole, len(workers.spaces)) for whole in (matrix, scores))
         workers.map(run, list(zip(*parts, strict=True)), budget)
-        scores[scores[:, 1] > self._cap, 0] = np.inf
+        scores[scores[:, 1] > self._run.room, 0] = np.inf
         # Most changes touch genes that are not expressed, so copies would soon be all there is.
         order = np.lexsort((scores[:, 1], scores[:, 0].astype(np.float32)))
         errors = scores[order, 0].astype(np.float32)
@@ -111,6 +112,7 @@ class GeneticAlgorithm:
             holder = self.best_by_size.get(chromosome.size)
             if -rmse > (-math.inf if holder is None else holder.merit):
                 self.best_by_size[chromosome.size] = chromosome
+        return population
 
     def forget(self) -> list[Chromosome]:
         """Empties the record of the best, whose scores new row weights outdate; returns them."""
@@ -125,35 +127,51 @@ class GeneticAlgorithm:
         return OperationTree(self._codes[np.array(chromosome[::2], dtype=int)], chromosome[1::2])
 
 
+class Memory(NamedTuple):
+    """What a later search can start from."""
+
+    leaves: list[tuple[Expr, float]]
+    population: list[Chromosome]
+
+
 def evolve_one_tree(run: Run) -> Outcome:
-    workers, budget = run.workers, run.budget
-    rows = run.frame.data.head(MAX_ROWS)
+    budget, rows = run.budget, run.frame.data.head(MAX_ROWS)
     problem = run.frame.problem(rows)
-    inputs = [column.expression for column in problem.columns]
-    if problem.is_trivial or not run.operators:
+    inputs = [column.expression * (1 / column.unit) for column in problem.columns]
+    if problem.is_trivial or not run.grammar.genes:
         return Outcome([Number(problem.mean)])
-    for w in workers.spaces:
-        problem.load(w)
-        w["may_hold"][:] = True
-    algorithm = GeneticAlgorithm(problem, run.operators, run.room)
+
+    def outcome(ranking: list[Chromosome]) -> Outcome:
+        useful = [each for each in ranking if -each.merit < problem.deviation]
+        found = [algorithm.tree(each).expression(inputs) for each in useful]
+        return Outcome([*found, Number(problem.mean)], memory=Memory(problem.leaves, population))
+
+    _load(problem, run)
+    algorithm = GeneticAlgorithm(problem, run)
     population = algorithm.first_generation(run.next_seed())
+    if isinstance(run.memory, Memory) and run.memory.leaves == problem.leaves:
+        population = [Chromosome("d", each) for each in run.memory.population]
+    later = generations(algorithm.toolbox, population, _CROSSOVER_RATE, run)
     try:
-        while True:
-            algorithm.score(population, workers, budget)
-            best = next(iter(algorithm.ranking()), population[0])
+        for population in chain([algorithm.scored(population)], later):  # noqa: B020
+            ranking = algorithm.ranking()
+            best = next(iter(ranking), population[0])
+            run.publish(partial(outcome, ranking))
             run.record(POPULATION, int(budget.done) + POPULATION, best.size, -best.merit)
             if budget.spent >= 1:
                 break
-            is_due = len(run.logbook) % _REWEIGHT_EVERY == 0 and run.frame.loss in REWEIGHTED
-            if is_due and algorithm.best_by_size:
+            if ranking and len(run.logbook) % _REWEIGHT_EVERY == 0 and run.frame.loss in REWEIGHTED:
                 leader = run.frame.formula(algorithm.tree(best).expression(inputs))
                 problem = run.frame.problem(rows, leader.predict(rows.X))
-                for w in workers.spaces:
-                    problem.load(w)
-                algorithm.score(algorithm.forget(), workers, budget)
-            population = algorithm.next_generation(population, run.next_seed())
+                _load(problem, run)
+                algorithm.scored(algorithm.forget())
     except KeyboardInterrupt:
         budget.interrupted = True
-    useful = [each for each in algorithm.ranking() if -each.merit < problem.deviation]
-    found = [algorithm.tree(each).expression(inputs) for each in useful]
-    return Outcome([*found, Number(problem.mean)])
+    return outcome(algorithm.ranking())
+
+
+def _load(problem: Problem, run: Run) -> None:
+    for w in run.workers.spaces:
+        problem.load(w)
+        w["may_hold"][:] = w["may_bend_all"] = True
+        w["widest_exponent"] = _LARGEST_EXPONENT

@@ -1,32 +1,22 @@
-"""A table as the kernels see it, and the way back from their programs to expressions."""
+"""A table as the kernels see it."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from gaot.evolution.columns import Column
 from gaot.evolution.kernels import workspace as k
+from gaot.evolution.kernels.enclosure import MAX_EXPONENT
 from gaot.evolution.kernels.lanes import LOG_OF_ZERO
-from gaot_formulas.arrays import Floats, Integers
-from gaot_formulas.expression import Expr, Number, add, call
+from gaot.evolution.programs import Program, terms
+from gaot_formulas.arrays import Flags, Floats
+from gaot_formulas.expression import Expr, add
 
-
-@dataclass(frozen=True)
-class Column:
-    """Something that a leaf can be, with its values and the range over which it must be safe.
-
-    `rises` and `falls` have a bit for each declared trend along which it may do so.
-    """
-
-    expression: Expr
-    values: Floats
-    low: float
-    high: float
-    size: int = 1
-    rises: int = 0
-    falls: int = 0
+# float32 can weigh targets together that are up to this many times larger or smaller than usual.
+SIZE_WINDOW = 1e11
 
 
 @dataclass(frozen=True)
@@ -37,6 +27,16 @@ class Problem:
     target: Floats
     weights: Floats
     censored: Floats
+    steepest_power: float = MAX_EXPONENT
+
+    @cached_property
+    def matrix(self) -> Floats:
+        return np.column_stack([column.values for column in self.columns])
+
+    @property
+    def leaves(self) -> list[tuple[Expr, float]]:
+        """Two problems with equal leaves can run each other's programs."""
+        return [(column.expression, column.unit) for column in self.columns]
 
     @cached_property
     def mean(self) -> float:
@@ -51,10 +51,16 @@ class Problem:
         """Whether only a constant can be fitted."""
         return not self.columns or np.ptp(self.target) <= 4 * np.spacing(abs(self.mean))
 
-    def resampled(self, seed: int) -> "Problem":
-        """The rows with random weights, as in Rubin's Bayesian bootstrap."""
-        shares = np.random.default_rng(seed).exponential(size=len(self.weights))
-        return replace(self, weights=self.weights * shares)
+    @cached_property
+    def _sizes(self) -> Floats:
+        sizes = np.sort(np.abs(self.target[self.target != 0]))
+        return sizes if len(sizes) else np.ones(1)
+
+    @property
+    def spread(self) -> float:
+        """How many times larger the target's large values are than its small ones."""
+        tenth = len(self._sizes) // 10
+        return float(self._sizes[-1 - tenth]) / float(self._sizes[tenth])
 
     def load(self, w: k.Workspace) -> None:
         """Writes the table into a workspace, with the target standardised."""
@@ -64,38 +70,31 @@ class Problem:
             np.log(column.values, out=logs, where=column.values > 0)
             _fill(w, k.INPUTS + index * k.LANE, column.values)
             _fill(w, k.INPUT_LOGS + index * k.LANE, logs)
-            for field in ("low", "high", "size", "rises", "falls"):
+            for field in ("low", "high", "gap", "size", "rises", "falls"):
                 w[f"input_{field}"][index] = getattr(column, field)
         _fill(w, k.ONES, np.ones(len(self.target)))
         _fill(w, k.TARGET, (self.target - self.mean) / self.deviation)
         _fill(w, k.CENSORED, self.censored)
         self.load_weights(w)
-        w["target_spread"] = max(1.0, self.target.std() / self.deviation)
+        largest, typical = self._sizes[-1], np.median(self._sizes)
+        # A law that spans decades among the rows spans more between the corners of the box.
+        reach = max(1.0, min(largest / typical / 10, SIZE_WINDOW))
+        w["target_spread"] = max(1.0, self.target.std() / self.deviation) * reach
+        w["term_height"] = math.sqrt(max(1.0, np.ptp(self.target) / self.deviation))
+        w["steepest_power"] = self.steepest_power
+        w["widest_exponent"] = 12 + 2 * (math.log(largest) - math.log(self._sizes[0]))
         w["is_censored"] = self.censored.any()
         w["target_offset"], w["target_scale"] = self.mean / self.deviation, self.deviation
 
-    def load_weights(self, w: k.Workspace) -> None:
-        _fill(w, k.ROOT_WEIGHTS, np.sqrt(self.weights / self.weights.mean()), padding=0.0)
+    def load_weights(self, w: k.Workspace, rows: Flags | None = None) -> None:
+        """With `rows`, the others count for nothing."""
+        weights = self.weights if rows is None else self.weights * rows
+        _fill(w, k.ROOT_WEIGHTS, np.sqrt(weights / weights.mean()), padding=0.0)
 
-    def expression(self, ops: Integers, constants: Floats, intercept: float) -> Expr:
-        """The sum that a program stands for, in the target's own unit."""
-        stack: list[Expr] = []
-        for op, c in zip(ops.tolist(), constants.tolist(), strict=True):
-            if op >= k.INPUT:
-                stack.append(self.columns[op - k.INPUT].expression)
-            elif op == k.CONSTANT:
-                stack.append(Number(c))
-            elif op in _BINARY:
-                stack[-2:] = [call(_BINARY[op], *stack[-2:])]
-            elif op in _FUNCTIONS:
-                stack[-1] = call(_FUNCTIONS[op], stack[-1])
-            elif op == k.GROWTH:
-                stack[-1] = math.exp(c) ** stack[-1]
-            else:
-                stack[-1] = call(
-                    _WITH_CONSTANT[op], stack[-1], c * self.deviation ** (op == k.TERM)
-                )
-        return add(*stack, self.mean + intercept * self.deviation)
+    def expression(self, *programs: Program, intercept: float | None = None) -> Expr:
+        """The sum that they stand for, in the target's own unit."""
+        parts = (term for each in programs for term in terms(each, self.columns, self.deviation))
+        return add(*parts, 0.0 if intercept is None else self.mean + intercept * self.deviation)
 
 
 def _fill(w: k.Workspace, lane: int, values: Floats, padding: float | None = None) -> None:
@@ -103,12 +102,3 @@ def _fill(w: k.Workspace, lane: int, values: Floats, padding: float | None = Non
     end = lane + len(values)
     w["cells"][lane:end] = values
     w["cells"][end : end + k.BLOCK] = values[0] if padding is None else padding
-
-
-_BINARY = {k.ADD: "add", k.MULTIPLY: "mul", k.RAISE: "pow", k.LEAST: "min", k.GREATEST: "max"}
-_FUNCTIONS = {k.LOG: "log", k.EXP: "exp", k.TANH: "tanh"}
-_WITH_CONSTANT = (
-    {k.SHIFT: "add"}
-    | dict.fromkeys((k.SCALE, k.NEGATE, k.TERM), "mul")
-    | dict.fromkeys((k.POWER, k.INVERSE, k.SQUARE, k.ROOT), "pow")
-)

@@ -3,7 +3,7 @@
 import math
 import random
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
@@ -16,10 +16,10 @@ from gaot.evolution.budget import Budget
 from gaot.evolution.dimensionless import in_dimensionless_groups
 from gaot.evolution.finishing import Finisher
 from gaot.evolution.frame import Frame
-from gaot.evolution.genes import operator_set
+from gaot.evolution.grammar import Grammar
 from gaot.evolution.kernels.workspace import MAX_SIZE
 from gaot.evolution.paper import DEFAULT_TREES, evolve_one_tree
-from gaot.evolution.run import Run
+from gaot.evolution.run import Outcome, Run
 from gaot.evolution.search import DEFAULT_ROUNDS, evolve_sum
 from gaot.evolution.warm_up import warm_up
 from gaot.evolution.workers import Workers
@@ -32,7 +32,9 @@ DEFAULT_SIZE = 30
 # What a known form leaves unexplained is made of many small effects.
 DEFAULT_CORRECTION_SIZE = 45
 # Thirty constants are known well enough from this many rows, taken at random.
-_REFIT_ROWS = 16384
+_REFIT_ROWS, _PAPER_REFIT_ROWS = 10_000, 16384
+# While the search runs, it shows a formula for each such ratio of sizes.
+_PREVIEW_SIZE_STEP = 1.6
 
 
 class GAOTRegressor(FormulaRegressor):
@@ -48,15 +50,17 @@ class GAOTRegressor(FormulaRegressor):
     effort : without a time limit, multiplies the length of the search.
     n_jobs : threads; -1 for one per core. It does not change the formula.
     operators, forbid : operators to add to or take from the paper's "add", "sub", "mul", "div",
-        "pow" and "ln". The optional ones are "sqrt", "exp", "tanh", "min" and "max".
+        "pow" and "ln". The optional ones are "sqrt", "exp", "tanh", "min", "max", "sin", "cos",
+        "tan" and "abs". Forbidding "tanh" leaves the learned steps unbent.
     bounds : (floor, ceiling), None, or "auto" for where the measurements pile up.
     monotonic : +1 or -1 by input, for a trend that must hold over all the ranges.
     valid_range : (low, high) by input, to widen the range where the formula must be sound.
     derived : formulas by name for further quantities that the search may use.
-    loss : "squared", "relative", "log" or "robust".
+    loss : "auto" to choose from the rows, or "squared", "relative", "log" or "robust".
     units : whether the formula must be dimensionally consistent.
     base, correction : a Formula to improve, by an evolved "factor" or "term".
     rounding : whether to shorten the constants, at the cost of at most 1% more error.
+    warm_start : whether another `fit` carries on from where the last one ended.
 
     Attributes
     ----------
@@ -65,6 +69,7 @@ class GAOTRegressor(FormulaRegressor):
     trees_, tree_weights_, tree_inputs_ : the OperationTree and weight of each term of `formula_`,
         and the symbols that gene codes 8, 9, … stand for.
     logbook_, convergence_ : DEAP's record of each generation, and its training RMSE alone.
+    loss_ : the loss that was used.
     interrupted_ : whether Ctrl-C cut the search short.
     """
 
@@ -83,11 +88,12 @@ class GAOTRegressor(FormulaRegressor):
         monotonic: Mapping[Any, int] | None = None,
         valid_range: Mapping[Any, tuple[float, float]] | None = None,
         derived: Mapping[str, str] | None = None,
-        loss: str = "squared",
+        loss: str = "auto",
         units: bool = False,
         base: Formula | None = None,
         correction: str = "factor",
         rounding: bool = True,
+        warm_start: bool = False,
     ) -> None:
         self.mode = mode
         self.max_size = max_size
@@ -106,6 +112,7 @@ class GAOTRegressor(FormulaRegressor):
         self.base = base
         self.correction = correction
         self.rounding = rounding
+        self.warm_start = warm_start
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Finds `formula_`. Column names, and units in them, carry over from pandas."""
@@ -122,29 +129,49 @@ class GAOTRegressor(FormulaRegressor):
             self._front += map(self._described, self._finisher.front(self._chosen))
         return self._front
 
+    @np.errstate(over="ignore", under="ignore")
     def _learn(self, data: TrainingData) -> Formula:
-        operators = operator_set(self.operators or (), self.forbid or ())
-        frame, is_paper = self._frame(data), self.mode == "paper"
-        work = self.effort * (DEFAULT_TREES if is_paper else DEFAULT_ROUNDS)
-        seeds = random.Random(int(self._random().integers(2**63)))
+        grammar = Grammar.of(self.operators or (), self.forbid or ())
+        frame = self._frame(data)
+        max_size, room = self.max_size or math.inf, self._room(frame)
+        earlier = getattr(self, "_finisher", None) if self.warm_start else None
+        self._searches: int = self._searches + 1 if earlier else 1
+        seeds = random.Random(int(self._random().integers(2**63, size=self._searches)[-1]))
+
+        def finisher(outcome: Outcome) -> Finisher:
+            return Finisher(frame, outcome, grammar, max_size, room, self.rounding)
+
+        def publish(outcome: Callable[[], Outcome]) -> None:
+            progress.offer(lambda: self._previews(finisher(outcome())))
+
+        work = self.effort * (DEFAULT_TREES if frame.is_paper else DEFAULT_ROUNDS)
         with progress.task("Evolving") as report, Workers(effective_n_jobs(self.n_jobs)) as workers:
             budget = Budget(work, self._deadline(frame), report)
-            run = Run(frame, operators, self._room(frame), workers, budget, seeds)
-            outcome = evolve_one_tree(run) if is_paper else evolve_sum(run)
-        max_size = self.max_size or math.inf
-        self._finisher = Finisher(frame, outcome, operators, max_size, self.rounding, is_paper)
-        self._chosen = self._finisher.chosen()
+            memory = earlier.outcome.memory if earlier else None
+            run = Run(frame, grammar, room, workers, budget, seeds, publish, memory)
+            outcome = evolve_one_tree(run) if frame.is_paper else evolve_sum(run)
+        self._finisher = finisher(outcome)
+        self._chosen, terms, self.tree_inputs_ = self._finisher.chosen()
         self._front: list[Formula] = []
-        terms = self._finisher.trees(self._chosen) or []
         self.tree_weights_, self.trees_ = [t[0] for t in terms], [t[1] for t in terms]
-        self.tree_inputs_ = frame.symbols
         self.logbook_ = run.logbook
         self.convergence_ = np.array(run.logbook.select("rmse"))
         self.interrupted_ = budget.interrupted
-        return self._described(self._chosen)
+        return self._chosen
+
+    def _previews(self, finisher: Finisher) -> list[Formula]:
+        front = finisher.front(finisher.chosen().formula, _PREVIEW_SIZE_STEP)
+        return [self._described(formula) for formula in front]
+
+    def _loss_for(self, data: TrainingData) -> str:
+        """The paper's fitness is the RMSE."""
+        is_papers = self.mode == "paper" and self.loss == "auto"
+        return "squared" if is_papers else super()._loss_for(data)
 
     def _frame(self, data: TrainingData) -> Frame:
-        frame = Frame.of(data.head(_REFIT_ROWS), self.loss, steps_are_leaves=self.max_size is None)
+        is_paper = self.mode == "paper"
+        rows = data.head(_PAPER_REFIT_ROWS) if is_paper else data.sample(_REFIT_ROWS)
+        frame = Frame.of(rows, self.loss_, self.max_size is None, is_paper)
         if self.base is not None:
             frame = frame.correcting(self.base, multiplies=self.correction == "factor")
         return in_dimensionless_groups(frame) if self.units else frame
@@ -152,7 +179,7 @@ class GAOTRegressor(FormulaRegressor):
     def _described(self, formula: Formula) -> Formula:
         about = {"method": "gaot-paper" if self.mode == "paper" else "gaot"}
         seed = {"seed": int(self.random_state)} if isinstance(self.random_state, Integral) else {}
-        return replace(formula, about={**formula.about, **about, **seed})
+        return super()._described(replace(formula, about={**formula.about, **about, **seed}))
 
     def _room(self, frame: Frame) -> float:
         """The nodes left for the evolved part once bounds and any base are printed."""

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ from deap import tools
 
 from gaot.evolution.budget import Budget
 from gaot.evolution.frame import Frame
+from gaot.evolution.grammar import Grammar
 from gaot.evolution.workers import Workers
 from gaot_formulas.expression import Expr
 from gaot_formulas.learning.training import TrainingData
@@ -17,14 +18,19 @@ from gaot_formulas.learning.training import TrainingData
 
 @dataclass(frozen=True)
 class Run:
-    """`room` is the most nodes that the evolved part may print."""
+    """`room` is the most nodes that the evolved part may print.
+
+    `publish` is given a way to make the outcome so far. `memory` is from an earlier outcome.
+    """
 
     frame: Frame
-    operators: Collection[str]
+    grammar: Grammar
     room: float
     workers: Workers
     budget: Budget
     seeds: random.Random
+    publish: Callable[[Callable[[], "Outcome"]], None]
+    memory: object = None
     logbook: Any = field(default_factory=tools.Logbook)
 
     def __post_init__(self) -> None:
@@ -44,7 +50,13 @@ class Outcome:
     """The evolved parts of the best formula of each size, the most favoured first.
 
     Their constants are to be refitted to `guide` where there is one, and not to the measurements.
+    `rivals` may be exact laws, which only float64 can tell: on the `balanced` rows, if given.
+    `rough_laws` were found on those rows too, and are better than answering with a constant.
     """
 
     candidates: Sequence[Expr]
     guide: TrainingData | None = None
+    rivals: Sequence[Expr] = ()
+    balanced: TrainingData | None = None
+    rough_laws: Sequence[Expr] = ()
+    memory: object = None

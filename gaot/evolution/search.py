@@ -1,26 +1,33 @@
-"""The course of the default search, from independent first tries to the candidates."""
+"""The course of the default search, from the first guesses to the candidates."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from gaot.evolution import consensus
+from gaot.evolution.consensus import Committee
+from gaot.evolution.guesses import Logarithms, linear_guess
 from gaot.evolution.individual import Individual
+from gaot.evolution.kernels.enclosure import MAX_EXPONENT
+from gaot.evolution.networks import Networks
+from gaot.evolution.problem import SIZE_WINDOW, Problem
+from gaot.evolution.programs import Program
 from gaot.evolution.run import Outcome, Run
-from gaot.evolution.summed import Costs, Evolution, Start
+from gaot.evolution.summed import CHILD_ROUNDS, Costs, Evolution, Start
 from gaot_formulas import Formula
-from gaot_formulas.expression import Number
-from gaot_formulas.learning.losses import REWEIGHTED, loss_value, loss_weights
+from gaot_formulas.arrays import Flags, Floats
+from gaot_formulas.expression import Expr, Number
+from gaot_formulas.learning.losses import PROPORTIONAL, REWEIGHTED, loss_value, loss_weights
 from gaot_formulas.learning.training import TrainingData
 
 # Work is counted in rounds of local improvement. The rate only sizes a timed search's population.
-DEFAULT_ROUNDS = 40_000
-_ROUNDS_PER_SECOND = 22_000
-_CHILD_ROUNDS = 35
+DEFAULT_ROUNDS = 30_000
+_ROUNDS_PER_SECOND = 16_000
 _FIRST_ROUNDS = 80
-_CHILDREN = 32
+_NETWORK_ROUNDS = 80
 _FIRST_FAMILIES = (12, 512)
 _LAST_FAMILIES = 2
 # More rows than this hardly change which formula of readable size is best.
@@ -32,10 +39,27 @@ _NODE_CHARGE, _INPUT_CHARGE, _CONSTANT_CHARGE = 0.5, 3.0, 1.5
 _LEAST_NODE_COST = 0.001
 # A consensus is already free of noise, so following it is charged little more than for length.
 _CONSENSUS_COSTS = Costs(0.003, 0.0006, 0.0003)
-_PANEL_SHARE = 0.45
-_PANEL_BATCH, _MAX_PANEL = 8, 256
+_MAX_CONSENSUS_ROWS = 600
+# With less unexplained variance than this, averaging would blur more than it steadies.
+_LEAST_NOISE = 0.005
+_MAX_SITTINGS = 12
+_COMMITTEE_SHARE = 0.3
+_GUIDED_NODE_SHARE = 0.6
+_LEAD_NEEDED = -10.0
 # The shares of the budget after which a loss that is not a weighted square is weighted afresh.
 _REWEIGHT_AT = (0.1, 0.25, 0.6)
+# A target whose large values are this many times its small ones is searched for a law first.
+_WIDE = 25.0
+
+
+class _Pace(NamedTuple):
+    """A search goes on while its merit gains this much within this share of the budget."""
+
+    gain: float
+    share: float
+
+
+_USUAL_PACE, _LAW_PACE = _Pace(0.01, 0.3), _Pace(0.15, 0.2)
 
 
 class _Leader(NamedTuple):
@@ -44,51 +68,142 @@ class _Leader(NamedTuple):
     rmse: float
 
 
+class Memory(NamedTuple):
+    """What a later search can start from."""
+
+    rows: TrainingData
+    leaves: list[tuple[Expr, float]]
+    individuals: list[Individual]
+    guide: TrainingData | None
+    costs: Costs
+
+
 def evolve_sum(run: Run) -> Outcome:
     return _Search(run).outcome()
+
+
+def _within_float32(rows: TrainingData) -> TrainingData:
+    """Without the rows whose target is too large to be weighed beside the typical one."""
+    sizes = np.abs(rows.y)
+    kept = sizes <= SIZE_WINDOW * np.median(sizes[sizes > 0])
+    return replace(rows, X=rows.X[kept], y=rows.y[kept], weights=rows.weights[kept])
 
 
 class _Search:
     def __init__(self, run: Run) -> None:
         self._run, self._budget = run, run.budget
-        self._rows = run.frame.data.head(SEARCH_ROWS)
+        self._rows = run.frame.data.sample(SEARCH_ROWS)
+        if run.frame.loss in PROPORTIONAL:
+            self._rows = _within_float32(self._rows)
         self._guide: TrainingData | None = None
+        # The rows weighted so that small values count like large ones, while a law is sought.
+        self._balanced: TrainingData | None = None
+        self._laws: list[Program] = []
+        self._hunted: list[Expr] = []
         self._leader: _Leader | None = None
-        expected = self._budget.expected_work(_ROUNDS_PER_SECOND * len(run.workers.spaces))
-        self._families = int(np.clip(2 * math.sqrt(expected / _CHILD_ROUNDS), *_FIRST_FAMILIES))
-        self._first_rounds = int(min(_FIRST_ROUNDS, 5 + 0.2 * expected / self._families))
-        self._evolution = self._new_evolution(self._rows, self._costs(len(self._rows.y)))
+        self._steepest = MAX_EXPONENT
+        self._work = self._budget.expected_work(_ROUNDS_PER_SECOND * len(run.workers.spaces))
+        self._families = int(np.clip(2 * math.sqrt(self._work / CHILD_ROUNDS), *_FIRST_FAMILIES))
+        self._first_rounds = int(min(_FIRST_ROUNDS, 5 + 0.12 * self._work / self._families))
+        self._problem = run.frame.problem(self._rows)
+        self._evolution = Evolution(run, self._problem, self._costs(len(self._rows.y)))
 
     def outcome(self) -> Outcome:
-        problem = self._evolution.problem
-        if problem.is_trivial or self._evolution.cap < 3:
-            return Outcome([Number(problem.mean)])
+        if self._problem.is_trivial or self._evolution.cap < 3:
+            return Outcome([Number(self._problem.mean)])
         try:
             self._search()
         except KeyboardInterrupt:
             self._budget.interrupted = True
-        if not self._evolution.front:
+        if self._budget.interrupted and not self._evolution.front:
             raise KeyboardInterrupt
-        front = sorted(self._evolution.front, key=lambda each: -each.merit)
-        candidates = [*map(self._evolution.expression, front), Number(problem.mean)]
-        return Outcome(candidates, self._guide)
+        evolution = self._evolution
+        individuals = [*evolution.population, *evolution.front]
+        memory = Memory(self._rows, self._problem.leaves, individuals, self._guide, evolution.costs)
+        return replace(self._found(evolution, list(evolution.front)), memory=memory)
+
+    def _found(self, evolution: Evolution, front: list[Individual]) -> Outcome:
+        front.sort(key=lambda each: -each.merit)
+        # float32 cannot rank formulas that are all but exact, nor hold some laws at all.
+        close = sorted((each for each in front if each.is_nearly_exact), key=lambda each: each.size)
+        rivals = [evolution.expression(each) for each in close[:3]]
+        if self._is_beyond_float32:
+            rivals += map(self._scaled_to_fit, self._laws)
+        candidates = [*map(evolution.expression, front), Number(self._problem.mean)]
+        if not rivals:
+            return Outcome(candidates, self._guide, (), self._balanced, self._hunted)
+        rivals = [*dict.fromkeys([candidates[0], *rivals])]
+        return Outcome(candidates, None, rivals, self._balanced, self._hunted)
+
+    def _scaled_to_fit(self, law: Program) -> Expr:
+        product = self._problem.expression(law)
+        with np.errstate(all="ignore"):
+            ratios = self._problem.target / self._run.frame.quantity(product).predict(self._rows.X)
+        return float(np.median(ratios)) * product
 
     def _search(self) -> None:
-        first = [self._evolution.new_start(self._first_rounds) for _ in range(self._families)]
-        independent = self._generation(self._evolution, first)
-        if self._budget.spent >= 1:
+        guesses, memory = self._guesses(), self._run.memory
+        if not isinstance(memory, Memory) or memory.leaves != self._problem.leaves:
+            memory = None
+        remembered = [each.trees for each in memory.individuals] if memory else []
+        if memory and memory.rows.has_rows_of(self._rows) and memory.guide:
+            self._guide = memory.guide
+            self._begin(self._new_evolution(memory.guide, memory.costs), [*remembered, *guesses])
+            self._evolve(1.0, _USUAL_PACE)
             return
-        loss, rows = self._run.frame.loss, self._effective_rows()
-        costs = self._costs(rows)
-        if loss != "robust" and consensus.is_undecided(independent, rows):
-            self._follow_consensus(costs)
-        elif rows < 0.7 * len(self._rows.y):
-            self._move_to(self._guide, costs)
+        if self._balanced:
+            problem = replace(self._run.frame, loss="squared").problem(
+                self._balanced, like=self._problem
+            )
+            self._begin(self._evolution_of(problem), [*remembered, *guesses])
+            self._evolve(0.2)
+            is_clean = self._leader and self._leader.individual.is_clean
+            self._evolve(1.0, _USUAL_PACE) if is_clean else self._evolve(0.8, _LAW_PACE)
+            self._hunted = [*map(self._evolution.expression, self._evolution.population[:3])]
+            if self._is_exact or self._budget.spent >= 1:
+                return
+            self._move_to(None, self._evolution.costs)
+        else:
+            self._begin(self._evolution_of(self._problem), [*remembered, *guesses])
+        if not self._is_exact and self._budget.spent < 1:
+            self._learn_from_networks()
+        loss = self._run.frame.loss
         for share in _REWEIGHT_AT if loss in REWEIGHTED else ():
-            if self._budget.spent < share:
+            if self._budget.spent < share and not self._is_exact:
                 self._evolve(share)
                 self._move_to(self._guide, self._evolution.costs)
-        self._evolve(1.0)
+        self._evolve(1.0, _USUAL_PACE)
+
+    @property
+    def _is_beyond_float32(self) -> bool:
+        sizes = np.abs(self._run.frame.data.y)
+        return bool(0 < sizes.min() < sizes.max() / SIZE_WINDOW)
+
+    @property
+    def _is_exact(self) -> bool:
+        return self._leader is not None and self._leader.individual.is_nearly_exact
+
+    def _guesses(self) -> list[Sequence[Program]]:
+        problem, rows = self._problem, self._rows
+        logarithms = Logarithms(problem)
+        laws = list(logarithms.laws())
+        self._laws = [law.trees[0] for law in laws]
+        self._steepest = max([MAX_EXPONENT, *(math.ceil(law.steepness + 0.5) for law in laws)])
+        if problem.spread > _WIDE and self._run.frame.base is None:
+            laws += logarithms.partial_laws(np.random.default_rng(self._run.next_seed()))
+            sizes = np.hypot(problem.target, logarithms.typical_sizes())
+            sizes = (sizes / np.median(sizes)).clip(1 / SIZE_WINDOW)
+            self._balanced = _within_float32(replace(rows, weights=rows.weights / sizes**2))
+        return [guess.trees for guess in (linear_guess(problem, self._evolution.cap), *laws)]
+
+    def _begin(self, evolution: Evolution, guesses: Sequence[Sequence[Program]]) -> None:
+        self._evolution = evolution
+        self._improve(evolution, [evolution.new_start(CHILD_ROUNDS, trees=t) for t in guesses])
+        if not self._is_exact:
+            count = self._families
+            self._improve(
+                evolution, [evolution.new_start(self._first_rounds) for _ in range(count)]
+            )
 
     def _costs(self, effective_rows: float) -> Costs:
         rows = len(self._rows.y)
@@ -97,75 +212,149 @@ class _Search:
         choice = max(_INPUT_CHARGE, 2 * math.log(max(len(self._run.frame.offered), 2) / 2))
         return Costs(node, choice / rows, _CONSTANT_CHARGE / rows)
 
+    def _squares(self, predicted: Floats) -> Floats:
+        rows = self._rows
+        weights = loss_weights(self._run.frame.loss, rows.y, predicted, rows.weights)
+        return weights * (predicted - rows.y) ** 2
+
     def _effective_rows(self) -> float:
         """How many rows with normal errors would tell as much. Few do, if a few errors dominate."""
-        rows = self._rows
-        if self._leader is None or self._leader.individual.is_exact:
-            return len(rows.y)
-        predicted = self._leader.formula.predict(rows.X)
-        weights = loss_weights(self._run.frame.loss, rows.y, predicted, rows.weights)
-        squares = weights * (predicted - rows.y) ** 2
+        count = len(self._rows.y)
+        if self._leader is None:
+            return count
+        squares = self._squares(self._leader.formula.predict(self._rows.X))
         # For normal errors this ratio is 1/2.
-        steadiness = squares.mean() ** 2 / (squares.var() + 1e-300)
-        return float(np.clip(2 * steadiness * len(rows.y), 1, len(rows.y)))
+        steadiness = 1 / (np.var(squares / (squares.mean() + 1e-300)) + 1e-300)
+        return float(np.clip(2 * steadiness * count, 1, count))
 
-    def _evolve(self, until: float) -> None:
-        exact_generations = 0
-        while self._budget.spent < until:
-            evolution = self._evolution
-            count = max(_CHILDREN, len(evolution.population))
-            self._generation(evolution, evolution.offspring(count, _CHILD_ROUNDS))
+    def _evolve(self, until: float, pace: _Pace | None = None) -> None:
+        """Goes on to that share of the budget, or until the search falls behind the `pace`."""
+        evolution, budget = self._evolution, self._budget
+        if budget.spent >= until or not evolution.population:
+            return
+        if pace is _USUAL_PACE and budget.deadline is not None:
+            pace = None
+        merit, since, idle = evolution.population[0].merit, budget.spent, 0
+        for work in evolution.generations(self._surviving_families):
+            self._record(evolution, work)
+            best, idle = evolution.population[0], idle + 1
+            if best.merit > merit + (pace or _USUAL_PACE).gain:
+                merit, since, idle = best.merit, budget.spent, 0
             # An exact formula can only get shorter, and that happens soon or never.
-            exact_generations += evolution.population[0].is_exact
-            if exact_generations > 8 and self._budget.deadline is None:
+            if budget.spent >= until or (best.is_exact and idle >= 5):
+                return
+            if pace and budget.spent - since > pace.share:
                 return
 
-    def _generation(self, evolution: Evolution, starts: Sequence[Start]) -> list[Individual]:
-        outcomes = evolution.improved(starts)
-        # Many families explore at first; the best few get the last of the budget.
-        thinning = (_LAST_FAMILIES / self._families) ** min(self._budget.spent, 1.0)
-        evolution.admit(outcomes, math.ceil(self._families * thinning))
+    def _surviving_families(self) -> int:
+        """Many families explore at first; the best few get the last of the budget."""
+        thinning: float = (_LAST_FAMILIES / self._families) ** min(self._budget.spent, 1.0)
+        return math.ceil(self._families * thinning)
+
+    def _improve(self, evolution: Evolution, starts: Sequence[Start]) -> None:
+        evolution.admit(evolution.improved(starts), self._surviving_families())
+        self._record(evolution, sum(start.rounds for start in starts))
+
+    def _record(self, evolution: Evolution, work: float) -> None:
         for best in evolution.population[:1]:
             if self._leader is None or self._leader.individual is not best:
                 formula, rows = self._run.frame.formula(evolution.expression(best)), self._rows
                 error = loss_value("squared", rows.y, formula.predict(rows.X), rows.weights)
                 self._leader = _Leader(best, formula, math.sqrt(error))
-        self._record(starts)
-        return [outcome[0] for outcome in outcomes]
-
-    def _record(self, starts: Sequence[Start]) -> None:
+                front = list(evolution.front)
+                self._run.publish(lambda: self._found(evolution, front))  # noqa: B023
         if self._leader:
             trees = sum(int(w["scored"]) for w in self._run.workers.spaces)
-            work = sum(start.rounds for start in starts)
             self._run.record(work, trees, self._leader.formula.size, self._leader.rmse)
+        else:
+            self._budget.done += work
 
-    def _follow_consensus(self, costs: Costs) -> None:
-        """Searches many resamplings of the rows, then moves on to fitting what they agree on."""
-        run = self._run
+    def _learn_from_networks(self) -> None:
+        """Seeds the population with networks and, if the rows are few, asks a committee."""
+        rows = self._effective_rows()
+        costs = self._costs(rows)
+        is_noisy = self._leader and self._leader.individual.error > math.log(_LEAST_NOISE)
+        kinds = {name: Networks(self._problem, name == "logs") for name in ("inputs", "logs")}
+        kinds = {name: each for name, each in kinds.items() if each.is_useful}
+        if kinds and self._run.grammar.has_steps:
+            self._seed(list(kinds.values()))
+        if rows < 0.7 * len(self._rows.y):
+            self._move_to(None, costs)
+        is_small = len(self._rows.y) >= 15 and rows <= _MAX_CONSENSUS_ROWS
+        if is_noisy and is_small and self._run.frame.loss != "robust" and self._work >= 2500:
+            self._evolve(self._budget.spent + 0.1)
+            self._consult(kinds, costs)
+
+    def _seed(self, kinds: Sequence[Networks]) -> None:
+        evolution, starts = self._evolution, []
+        most = max(2, min(evolution.cap // 11, 8))
+        shapes = cycle([(each, n) for n in range(most, most // 2 - 1, -1) for each in kinds])
+        until = self._budget.spent + 0.06
+        for networks, neurons in islice(shapes, 1 + int(self._work / 3000)):
+            trees, _ = networks.train(neurons, evolution.cap + 2, self._run.next_seed())
+            starts.append(evolution.new_start(self._first_rounds, trees=trees))
+            self._record(evolution, _NETWORK_ROUNDS)
+            if self._budget.spent >= until:
+                break
+        self._improve(evolution, starts)
+
+    def _consult(self, kinds: dict[str, Networks], costs: Costs) -> None:
+        """Moves on to fitting what a committee agrees on, unless the search is already ahead."""
+        run, problem = self._run, self._problem
+        committee = Committee(self._rows, run.frame.loss, run.next_seed())
         # Averaging takes care of overfitting, so each member may fit freely.
-        panel = self._new_evolution(self._rows, Costs(0.4 * costs.node, 0.0, 0.0))
-        formulas: list[Formula] = []
-        while not formulas or (self._budget.spent < _PANEL_SHARE and len(formulas) < _MAX_PANEL):
-            seeds = [run.next_seed() for _ in range(_PANEL_BATCH)]
-            starts = [panel.new_start(_FIRST_ROUNDS, resampling=seed) for seed in seeds]
-            for (member,) in panel.improved(starts):
-                formulas.append(run.frame.formula(panel.expression(member)))
-            self._record(starts)
-            if self._budget.spent >= 1:
-                return
-        guide = consensus.with_consensus_rows(self._rows, formulas, run.frame.loss, run.next_seed())
-        node = max(_CONSENSUS_COSTS.node, 0.6 * costs.node)
-        self._move_to(guide, _CONSENSUS_COSTS._replace(node=node))
+        panel = self._evolution_of(problem, Costs(0.4 * costs.node, 0.0, 0.0))
+        until = self._budget.spent + _COMMITTEE_SHARE
+        for sitting in range(_MAX_SITTINGS):
+            folds = committee.folds()
+            starts = [panel.new_start(_FIRST_ROUNDS, rows=fold) for fold in folds * 3]
+            members = [
+                ("trees", panel.expression(outcome[0]), fold)
+                for fold, outcome in zip(folds * 3, panel.improved(starts), strict=False)
+                if outcome
+            ]
+            members += self._network_members(kinds, folds, sitting)
+            for kind, expression, fold in members:
+                committee.add(kind, run.frame.formula(expression), fold)
+            self._record(self._evolution, _FIRST_ROUNDS * len(members))
+            if self._budget.spent >= until:
+                break
+        if self._budget.is_overdue or not members or not self._leader:
+            return
+        guide, unseen = committee.verdict()
+        error = math.log(
+            self._squares(unseen).sum() / self._squares(0 * unseen + problem.mean).sum()
+        )
+        lead = (error + self._leader.individual.merit) * len(unseen)
+        if lead < _LEAD_NEEDED:
+            node = max(_CONSENSUS_COSTS.node, _GUIDED_NODE_SHARE * costs.node)
+            self._move_to(guide, _CONSENSUS_COSTS._replace(node=node))
+
+    def _network_members(
+        self, kinds: dict[str, Networks], folds: Sequence[Flags], sitting: int
+    ) -> Iterator[tuple[str, Expr, Flags]]:
+        shapes = [(name, each, 3 + sitting % 3) for name, each in kinds.items()]
+        shapes += [("lines", each, 0) for each in list(kinds.values())[sitting % 2 :][:1]]
+        for kind, networks, neurons in shapes:
+            for fold in folds:
+                trees, intercept = networks.train(neurons, math.inf, self._run.next_seed(), fold)
+                yield kind, self._problem.expression(*trees, intercept=intercept), fold
 
     def _move_to(self, guide: TrainingData | None, costs: Costs) -> None:
         """Carries the population over to new rows, weights or costs, unless time is up first."""
         evolution = self._new_evolution(guide or self._rows, costs)
         parents = [*self._evolution.population, *self._evolution.front]
         starts = [evolution.new_start(5, trees=p.trees, family=p.family) for p in parents]
-        self._generation(evolution, starts)
-        if not self._budget.is_overdue:
+        evolution.admit(evolution.improved(starts), self._surviving_families())
+        if evolution.population and not self._budget.is_overdue:
             self._evolution, self._guide = evolution, guide
+        self._record(self._evolution, 5 * len(starts))
 
     def _new_evolution(self, rows: TrainingData, costs: Costs) -> Evolution:
         predicted = self._leader.formula.predict(rows.X) if self._leader else None
-        return Evolution(self._run, self._run.frame.problem(rows, predicted), costs)
+        problem = self._run.frame.problem(rows, predicted, like=self._problem)
+        return self._evolution_of(problem, costs)
+
+    def _evolution_of(self, problem: Problem, costs: Costs | None = None) -> Evolution:
+        problem = replace(problem, steepest_power=self._steepest)
+        return Evolution(self._run, problem, costs or self._evolution.costs)

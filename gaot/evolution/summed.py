@@ -2,25 +2,31 @@
 
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from deap import base, tools
 
+from gaot.evolution.generations import generations
 from gaot.evolution.grammar import load_grammar
-from gaot.evolution.individual import Individual, Program, write_trees
+from gaot.evolution.individual import Individual, write_trees
 from gaot.evolution.kernels import workspace as k
 from gaot.evolution.kernels.improvement import improve
 from gaot.evolution.problem import Problem
+from gaot.evolution.programs import Program
 from gaot.evolution.run import Run
-from gaot.evolution.seeding import borrowed_random
+from gaot_formulas.arrays import Flags
 from gaot_formulas.expression import Expr
 
+CHILD_ROUNDS = 35
+_CHILDREN = 32
 _TOURNAMENT = 3
 _CROSSOVER_RATE = 0.55
 # The share of children that work on a smaller formula, which fills in the front.
-_FRONT_RATE = 0.1
+# Where there is no noise, a long formula is likely to be a patched approximation of a short law.
+_FRONT_RATE, _CLEAN_FRONT_RATE = 0.125, 0.5
 # Two individuals this close in merit are taken for the same formula.
 _SAME_MERIT = 1e-3
 _LEAST_POPULATION = 8
@@ -34,8 +40,9 @@ class Costs(NamedTuple):
     constant: float
 
 
-class Start(NamedTuple):
-    """Where one child's local improvement begins. With a `resampling` seed, rows are reweighted."""
+@dataclass
+class Start:
+    """Where one child's local improvement begins. With `rows`, it fits only those."""
 
     seed: int
     cap: int
@@ -43,11 +50,11 @@ class Start(NamedTuple):
     trees: Sequence[Program] = ()
     family: int | None = None
     mate: Individual | None = None
-    resampling: int | None = None
+    rows: Flags | None = None
 
 
 class Evolution:
-    """A population on one problem, which it loads into the run's workspaces.
+    """A population on one problem.
 
     Each child has its own seed, so the outcome does not depend on the number of workers.
     """
@@ -62,39 +69,58 @@ class Evolution:
         self._run = run
         self._size_costs = costs.node * np.arange(self.cap + 1)
         self._least_errors = np.full(self.cap + 1, np.inf)
-        toolbox = self._toolbox = base.Toolbox()
-        toolbox.register("parents", tools.selTournament, tournsize=_TOURNAMENT, fit_attr="merit")
-        toolbox.register("ranked", tools.selBest, fit_attr="merit")
-        toolbox.register("mate", _crossover)
-        for w in run.workers.spaces:
-            problem.load(w)
-            load_grammar(w, run.operators)
-            w["node_cost"], w["input_cost"], w["parameter_cost"] = costs
 
     def expression(self, individual: Individual) -> Expr:
-        return self.problem.expression(*individual.program, individual.intercept)
+        return self.problem.expression(individual.program, intercept=individual.intercept)
 
     def new_start(self, rounds: int, **settings: Any) -> Start:
-        return Start(self._run.next_seed(), self.cap, rounds)._replace(**settings)
+        return Start(self._run.next_seed(), self.cap, rounds, **settings)
 
-    def offspring(self, count: int, rounds: int) -> list[Start]:
-        starts = []
-        with borrowed_random(self._run.next_seed()):
-            for _ in range(count):
-                parent, mate = self._toolbox.parents(self.population, 2)
-                trees, cap = parent.trees, self.cap
-                if random.random() < _FRONT_RATE:
-                    parent = random.choice(self.front)
-                    trees, cap = parent.trees, min(cap, parent.size + random.randrange(6))
-                elif random.random() < _CROSSOVER_RATE:
-                    trees = self._toolbox.mate(parent, mate)
-                starts.append(Start(self._run.next_seed(), cap, rounds, trees, parent.family, mate))
-        return starts
+    def generations(self, families: Callable[[], int]) -> Iterator[int]:
+        """Evolves, keeping so many families; yields the work that each generation took."""
+
+        def survivors(_: Any, outcomes: Sequence[Sequence[Individual]]) -> list[Individual]:
+            self.admit(outcomes, families())
+            return self.population
+
+        toolbox = base.Toolbox()
+        toolbox.register("select", self._select)
+        toolbox.register("clone", self._child)
+        toolbox.register("mate", _crossover)
+        toolbox.register("mutate", self._improve)
+        toolbox.register("map", self._map)
+        toolbox.register("survivors", survivors)
+        for _ in generations(toolbox, self.population, _CROSSOVER_RATE, self._run):
+            yield _CHILDREN * CHILD_ROUNDS
+
+    def _select(self, population: Sequence[Individual]) -> list[Individual]:
+        """By tournament, and a few from along the front so that every size is worked on."""
+        smaller = round((_CLEAN_FRONT_RATE if population[0].is_clean else _FRONT_RATE) * _CHILDREN)
+        winners = tools.selTournament(population, _CHILDREN - smaller, _TOURNAMENT, "merit")
+        return [*winners, *tools.selRandom(self.front, smaller)]
+
+    def _child(self, parent: Individual) -> Start:
+        mate = random.choice(self.population)
+        child = self.new_start(CHILD_ROUNDS, trees=parent.trees, family=parent.family, mate=mate)
+        if parent not in self.population or (parent.is_clean and random.random() < 0.3):
+            child.cap = min(self.cap, max(parent.size + random.randrange(-2, 8), 3))
+        return child
+
+    def _map(
+        self, improve: Callable[[k.Workspace, Start], list[Individual]], starts: Sequence[Start]
+    ) -> Iterator[list[Individual]]:
+        workers = self._run.workers
+        if workers.user is not self:
+            workers.user = self
+            for w in workers.spaces:
+                self.problem.load(w)
+                load_grammar(w, self._run.grammar)
+                w["node_cost"], w["input_cost"], w["parameter_cost"] = self.costs
+        yield from workers.map(improve, starts, self._run.budget)
 
     def improved(self, starts: Sequence[Start]) -> list[list[Individual]]:
-        """For each start its best outcome, and then any that may enter the front."""
-        outcomes = self._run.workers.map(self._improve, starts, self._run.budget)
-        return [outcome for outcome in outcomes if outcome]
+        """For each start its best outcome, if it has one, and then any that may enter the front."""
+        return list(self._map(self._improve, starts))
 
     def admit(self, outcomes: Sequence[Sequence[Individual]], families: int) -> None:
         """Updates the front, and keeps the best members of the best families, without repeats."""
@@ -104,10 +130,10 @@ class Evolution:
                 larger = self._least_errors[each.size :]
                 np.minimum(larger, each.error, out=larger)
                 self.front.update([each])
-        pool = self.population + [outcome[0] for outcome in outcomes]
+        pool = self.population + [outcome[0] for outcome in outcomes if outcome]
         survivors: list[Individual] = []
         members: Counter[int] = Counter()
-        for each in self._toolbox.ranked(pool, len(pool)):
+        for each in tools.selBest(pool, len(pool), "merit"):
             if survivors and survivors[-1].merit - each.merit < _SAME_MERIT:
                 continue
             has_place = each.family in members or len(members) < families
@@ -120,21 +146,26 @@ class Evolution:
         write_trees(w, k.CURRENT, start.trees)
         write_trees(w, k.MATE, [start.mate.program] if start.mate else [])
         w["random"] = start.seed
-        if start.resampling is not None:
-            self.problem.resampled(start.resampling).load_weights(w)
+        if start.rows is not None:
+            self.problem.load_weights(w, start.rows)
         improve(w, start.cap, start.rounds)
         errors = w["archive_error"][: self.cap + 1]
         merits = -errors - self._size_costs
         sizes = [int(merits.argmax())]
         if errors[sizes[0]] == np.inf:
             return []
-        if start.resampling is None:
+        if start.rows is None:
             sizes += np.flatnonzero(errors < self._least_errors).tolist()
         family = start.seed if start.family is None else start.family
         return [Individual.archived(w, size, float(merits[size]), family) for size in sizes]
 
 
-def _crossover(parent: Individual, mate: Individual) -> list[Program]:
-    """Half the trees of each."""
-    ours, theirs = parent.trees, mate.trees
-    return random.sample(ours, (len(ours) + 1) // 2) + random.sample(theirs, len(theirs) // 2)
+def _crossover(first: Start, second: Start) -> None:
+    """Each keeps half of its trees, and takes half of the other's."""
+    for child, ours, theirs in (
+        (first, first.trees, second.trees),
+        (second, second.trees, first.trees),
+    ):
+        if child.cap == max(first.cap, second.cap):
+            kept = random.sample(ours, (len(ours) + 1) // 2)
+            child.trees = kept + random.sample(theirs, len(theirs) // 2)

@@ -9,6 +9,8 @@ from gaot.evolution.kernels.chromosomes import score_chromosomes
 from gaot.evolution.kernels.improvement import improve
 from gaot.evolution.kernels.workspace import new_workspace
 from gaot_formulas.numerics.levenberg import solve_damped
+from netexport.training.automatic import pruned_network
+from netexport.training.rows import Rows
 
 
 @cache
@@ -18,5 +20,8 @@ def warm_up(mode: str) -> None:
         score_chromosomes(new_workspace(), np.empty((0, 2)), np.empty(0), np.empty((0, 2)))
     else:
         improve(new_workspace(), 0, 0)
+        x = np.linspace(-1, 1, 8)
+        rows = Rows(x[:, None], x, np.ones(8), (-np.inf, np.inf), np.zeros(1), np.ones(1))
+        pruned_network(rows, 0, np.inf, np.random.default_rng(0))
     solve_damped(np.eye(2), np.ones(2), 0.0, np.eye(2), np.ones(2))
     import_module("sympy")  # For simplifying, which comes after the search has used its time.

@@ -14,6 +14,8 @@ Outcome = TypeVar("Outcome")
 class Workers:
     def __init__(self, count: int) -> None:
         self.spaces = [new_workspace() for _ in range(count)]
+        # Whoever last wrote a problem into the workspaces.
+        self.user: object = None
         self._pool = ThreadPoolExecutor(count)
 
     def __enter__(self) -> Self:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 from typing import Any
 
@@ -27,6 +28,7 @@ from gaot.methods.settings import checked_settings
 from gaot.options import METHOD_SETTINGS, check
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Floats
+from gaot_formulas.learning.losses import chosen_loss
 from gaot_formulas.names.input_columns import name_columns
 from gaot_formulas.names.naming import listing
 from gaot_formulas.parsing import Scope
@@ -48,9 +50,11 @@ class Lineup:
         check({"seed": self.seed})
         self.settings = checked_settings(self.settings, self.X, self.y)
 
-    @property
+    @cached_property
     def loss(self) -> str:
-        return str(self.settings.get("loss", METHOD_SETTINGS["loss"].default))
+        """By which the methods are ranked."""
+        wanted = self.settings.get("loss", METHOD_SETTINGS["loss"].default)
+        return chosen_loss(wanted, self.X.to_numpy(np.float64), self.measured)
 
     @property
     def measured(self) -> Floats:

@@ -46,7 +46,7 @@ class PolynomialRegressor(FormulaRegressor):
         monotonic: Mapping[Any, int] | None = None,
         valid_range: Mapping[Any, tuple[float, float]] | None = None,
         derived: Mapping[str, str] | None = None,
-        loss: str = "squared",
+        loss: str = "auto",
         rounding: bool = True,
     ) -> None:
         self.degree = degree
@@ -70,7 +70,9 @@ class PolynomialRegressor(FormulaRegressor):
             terms += _products(inputs, terms)
         formula = self._fitted(inputs, terms)
         if self.rounding:
-            formula = round_formula(formula, data, self.loss, regularised=True, keep_exponents=True)
+            formula = round_formula(
+                formula, data, self.loss_, regularised=True, keep_exponents=True
+            )
         else:
             formula = simplify(formula)
         if isinstance(formula.result, Number):
@@ -83,8 +85,8 @@ class PolynomialRegressor(FormulaRegressor):
         data, predicted = inputs.data, None
         kept = np.ones(len(terms), dtype=bool)
         signs = np.array([data.trends.get(data.inputs[term[0]].symbol, 0.0) for term in terms])
-        for _ in range(_REWEIGHTINGS if self.loss in REWEIGHTED else 1):
-            weights = loss_weights(self.loss, data.y, predicted, data.weights)
+        for _ in range(_REWEIGHTINGS if self.loss_ in REWEIGHTED else 1):
+            weights = loss_weights(self.loss_, data.y, predicted, data.weights)
             ridge = Ridge.tuned(inputs.Z, data.y, weights, terms)
             intercept, coefficients = ridge.solve(kept, signs)
             predicted = intercept + combine(inputs.Z, terms, coefficients)

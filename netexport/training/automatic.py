@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gaot_formulas.arrays import Flags, Floats
+from netexport.network import Layer
 from netexport.training.candidate import Candidate, settle, start
 from netexport.training.problem import Descent, Problem
 from netexport.training.pruning import printed_size, prune
@@ -19,6 +20,7 @@ _SEARCH_ROWS = 3000
 _MOST_DENSE_WEIGHTS = 160
 _START_DEVIATION = 0.4
 _START_WORK = 3e6
+_FIRST_NOISE = 0.15
 _FEW_ROWS = range(8, 50)
 _FEW_INPUTS = 3
 _LOOSENESS = 100.0
@@ -55,6 +57,15 @@ def _search(problem: Problem, plan: Plan, run: Run, best: Candidate | None) -> C
         _keep(best, run, (sum(candidate.problem.hidden) / _MOST_NEURONS) ** 2)
     assert best
     return best
+
+
+def pruned_network(
+    rows: Rows, neurons: int, max_size: float, random: np.random.Generator
+) -> list[Layer]:
+    """One quick try at a network of this width, or at a linear model for no neurons."""
+    problem = Problem(rows, (neurons,) if neurons else ())
+    dense = _race(problem, _random_starts(problem, 2 if neurons else 1, Run(random)), _FIRST_NOISE)
+    return problem.layers(prune(dense, max_size).descent.weights)
 
 
 def shorten(run: Run, max_size: float) -> None:

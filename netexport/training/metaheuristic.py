@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gaot_formulas import progress
 from gaot_formulas.arrays import Floats
 from netexport.optimisers import minimise
 from netexport.training.candidate import settle, start
@@ -13,17 +14,18 @@ _POLISH_ROUNDS = 40
 
 
 def train_metaheuristic(problem: Problem, plan: Plan, run: Run) -> None:
-    result = minimise(
-        lambda population: run.rmse_unit * problem.rmse(population),
-        np.where(problem.signs > 0, 0.0, -plan.weight_limit),
-        np.where(problem.signs < 0, 0.0, plan.weight_limit),
-        method=plan.trainer,
-        population=plan.population,
-        iterations=plan.iterations,
-        seed=int(run.random.integers(2**32)),
-        vectorised=True,
-        **plan.settings,
-    )
+    with progress.part(0.9):
+        result = minimise(
+            lambda population: run.rmse_unit * problem.rmse(population),
+            np.where(problem.signs > 0, 0.0, -plan.weight_limit),
+            np.where(problem.signs < 0, 0.0, plan.weight_limit),
+            method=plan.trainer,
+            population=plan.population,
+            iterations=plan.iterations,
+            seed=int(run.random.integers(2**32)),
+            vectorised=True,
+            **plan.settings,
+        )
     run.keep(problem, result.x)
     run.curve += result.curve.tolist()
     run.facts |= {"iterations": len(result.curve), "evaluations": int(result.evaluations)}

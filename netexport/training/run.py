@@ -1,6 +1,6 @@
 """What a trainer is told, and where it leaves its results as it goes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,13 +31,14 @@ class Plan:
 
 
 class Run:
-    """Holds the best network so far, which is what Ctrl-C keeps.
+    """Holds the best network so far, which is what Ctrl-C keeps and `publish` is told of.
 
     `curve` is the training RMSE after each iteration, which `rmse_unit` has turned into the user's
     units. `facts` go into the formula's `about`.
     """
 
     def __init__(self, random: np.random.Generator, rmse_unit: float = 1.0) -> None:
+        self.publish: Callable[[Problem, Floats], None] = lambda problem, weights: None
         self.random = random
         self.rmse_unit = rmse_unit
         self.best: tuple[Problem, Floats] | None = None
@@ -46,13 +47,14 @@ class Run:
         self._report: progress.Report = lambda fraction, note: None
 
     @contextmanager
-    def stage(self, description: str) -> Iterator[None]:
-        """Inside it, `record` and `show` move a progress bar."""
-        with progress.task(description) as self._report:
+    def stage(self, description: str, share: float = 1.0) -> Iterator[None]:
+        """Inside it, `record` and `show` move that share of a progress bar."""
+        with progress.part(share), progress.task(description) as self._report:
             yield
 
     def keep(self, problem: Problem, weights: Floats) -> None:
         self.best = problem, weights
+        self.publish(problem, weights)
 
     def record(self, rmse: float, fraction_done: float) -> None:
         self.curve.append(float(rmse) * self.rmse_unit)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gaot_formulas import progress
 from netexport.training.problem import Problem
 from netexport.training.rows import Rows
 from netexport.training.run import Plan, Run
@@ -24,7 +25,8 @@ def search_topologies(
     with run.stage("Searching topologies"):
         for done, hidden in enumerate(shapes, start=1):
             trial = Run(run.random, run.rmse_unit)
-            train(Problem(rows, hidden, activation), plan, trial)
+            with progress.part(1 / len(shapes), trial=True):
+                train(Problem(rows, hidden, activation), plan, trial)
             assert trial.best
             problem, weights = trial.best
             errors = np.clip(problem.outputs(weights, held_back.X), *rows.limits) - held_back.y
@@ -38,5 +40,6 @@ def search_topologies(
                 }
             )
             if error < lowest:
-                lowest, run.best, run.curve, run.facts = error, trial.best, trial.curve, trial.facts
+                lowest, run.curve, run.facts = error, trial.curve, trial.facts
+                run.keep(problem, weights)
             run.show(done / len(shapes))

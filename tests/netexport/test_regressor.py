@@ -10,7 +10,7 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gaot import GaotError, load_dataset
-from gaot_formulas import progress
+from gaot_formulas import progress, watchers
 from gaot_formulas.intervals import obeys_trends
 from netexport import NetRegressor
 from netexport.optimisers import OPTIMISERS
@@ -286,7 +286,7 @@ def test_ctrl_c_keeps_the_best_so_far(monkeypatch, settings, method, calls):
 
 @pytest.mark.parametrize("trainer", ["auto", "lm", "bayes", "bpnn", "fa"])
 def test_long_work_shows_progress(monkeypatch, capsys, trainer):
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(watchers, "_QUIET_SECONDS", 0)
     with progress.showing(True):
         quick(trainer).fit(*SLUMP)
     assert "%" in capsys.readouterr().err

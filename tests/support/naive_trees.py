@@ -17,6 +17,10 @@ EVERY = PAPER | {
     -3: lambda a, b: np.tanh(a),
     -4: np.minimum,
     -5: np.maximum,
+    -6: lambda a, b: np.sin(a),
+    -7: lambda a, b: np.cos(a),
+    -8: lambda a, b: np.tan(a),
+    -9: lambda a, b: np.abs(a),
 }
 LEAVES = [7, 8, 9, 10]
 

@@ -22,7 +22,10 @@ def held_out_predictions(
     with progress.task("Calibrating") as report:
         for done, (fitted, held) in enumerate(splits, start=1):
             weights = None if sample_weight is None else np.asarray(sample_weight)[fitted]
-            fold = clone(model).fit(_safe_indexing(X, fitted), _safe_indexing(y, fitted), weights)
+            with progress.part(1 / len(splits), trial=True):
+                fold = clone(model).fit(
+                    _safe_indexing(X, fitted), _safe_indexing(y, fitted), weights
+                )
             if fold.interrupted_:
                 raise KeyboardInterrupt
             predictions[held] = fold.predict(_safe_indexing(X, held))

@@ -24,7 +24,7 @@ from gaot_formulas.learning.estimator_input import (
     checked_columns,
     in_order,
 )
-from gaot_formulas.learning.losses import check_loss
+from gaot_formulas.learning.losses import chosen_loss
 from gaot_formulas.learning.training import Bounds, TrainingData, training_data
 from gaot_formulas.names.input_columns import name_columns
 from gaot_formulas.region import with_region
@@ -44,11 +44,18 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     loss: str = "squared"
     random_state: Any = 0
     formula_: Formula
+    loss_: str
     held_out_predictions_: Floats
     interrupted_: bool
 
     def _learn(self, data: TrainingData) -> Formula:
         raise NotImplementedError
+
+    def _loss_for(self, data: TrainingData) -> str:
+        return chosen_loss(self.loss, data.X, data.y)
+
+    def _described(self, formula: Formula) -> Formula:
+        return replace(formula, about={**formula.about, "loss": self.loss_})
 
     def _random(self) -> np.random.Generator:
         """From `random_state`, and never from numpy's global stream, which is the caller's."""
@@ -83,10 +90,10 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
             self.monotonic,
             self.valid_range,
         )
-        check_loss(self.loss, data.y)
+        self.loss_ = self._loss_for(data)
         self.interrupted_ = False
         formula = self._learn(with_derived(data, self.derived) if self.derived else data)
-        self.formula_ = with_region(formula, data.X)
+        self.formula_ = self._described(with_region(formula, data.X))
         self.__dict__.pop("held_out_predictions_", None)
         return self
 

@@ -1,5 +1,6 @@
 """What a fit makes small. Every learner takes `loss=` and reads its meaning here.
 
+auto      log (or relative) if the rows show errors in proportion to the target, else squared
 squared   the mean of (predicted − measured)²
 relative  the mean of ((predicted − measured) / measured)²
 log       the mean of ln(predicted / measured)²
@@ -11,12 +12,16 @@ from typing import Literal, get_args
 import numpy as np
 
 from gaot_formulas.arrays import Floats
-from gaot_formulas.errors import GaotError
+from gaot_formulas.errors import GaotError, spell
+from gaot_formulas.learning.error_scale import has_proportional_errors
 
-Loss = Literal["squared", "relative", "log", "robust"]
+Loss = Literal["auto", "squared", "relative", "log", "robust"]
 LOSSES: tuple[str, ...] = get_args(Loss)
 # Those whose row weights depend on the predictions.
 REWEIGHTED = ("log", "robust")
+PROPORTIONAL = ("relative", "log")
+# The squares of larger errors are beyond float64.
+_LARGEST = 1e140
 
 # Below this predicted ÷ measured the logarithm goes on as a straight line, so that a search can
 # find its way back from a negative prediction.
@@ -39,6 +44,23 @@ def check_loss(loss: str, measured: Floats) -> None:
             f"The log loss needs a target above 0, and it is not in {count} of the rows; "
             "use the squared or robust loss."
         )
+
+
+def chosen_loss(loss: str, X: Floats, measured: Floats) -> str:
+    """The loss itself, checked; or for "auto", the one that suits these rows."""
+    check_loss(loss, measured)
+    has_squares = np.abs(measured).max() < _LARGEST
+    if loss == "auto":
+        loss = "squared"
+        if has_proportional_errors(X, measured) or (measured.all() and not has_squares):
+            loss = "log" if (measured > 0).all() else "relative"
+    if not (has_squares or loss in PROPORTIONAL):
+        raise GaotError(
+            f"The target reaches {np.abs(measured).max():.0e}, whose square is too large to "
+            f"compute. Give it in a larger unit, or use {spell('loss', 'relative')}.",
+            "loss",
+        )
+    return loss
 
 
 def loss_value(
@@ -75,12 +97,13 @@ def loss_weights(
         errors = (np.median(measured) if predicted is None else predicted) - measured
         value, spread = _student(errors**2, shares, measured)
         return shares * (value * (_FREEDOM + 1) / (spread + errors**2))
+    squares = np.maximum(measured**2, 1e-290)
     if loss == "relative" or predicted is None:
-        return shares / measured**2
+        return shares / squares
     ratio = predicted / measured
     ratio[ratio == 1] += 1e-9
     slope = 1 / np.maximum(ratio, _SMALLEST_RATIO)
-    return shares * _log_ratio(ratio) * slope / ((ratio - 1) * measured**2)
+    return shares * _log_ratio(ratio) * slope / ((ratio - 1) * squares)
 
 
 def information_weights(

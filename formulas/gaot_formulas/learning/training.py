@@ -10,11 +10,14 @@ from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.expression import Expr
 from gaot_formulas.formula import Formula, Step, check_bounds
+from gaot_formulas.learning.sampling import sample_rows
 from gaot_formulas.names.input_columns import find_input
 from gaot_formulas.tape import needed_steps
 from gaot_formulas.variable import Variable
 
 Bounds = Literal["auto"] | tuple[float | None, float | None] | None
+
+_EXTREME = 1e100
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,17 @@ class TrainingData:
         """A fair sample of the rows, with the ranges of them all."""
         return replace(self, X=self.X[:rows], y=self.y[:rows], weights=self.weights[:rows])
 
+    def sample(self, rows: int) -> "TrainingData":
+        """Like `head`, but sure to hold the rare rows, and weighted so that it is still fair."""
+        if rows >= len(self.y):
+            return self
+        chosen, weights = sample_rows(self.X, self.y, self.weights, rows)
+        return replace(self, X=self.X[chosen], y=self.y[chosen], weights=weights)
+
+    def has_rows_of(self, other: "TrainingData") -> bool:
+        pairs = (self.X, other.X), (self.y, other.y), (self.weights, other.weights)
+        return all(np.array_equal(*pair) for pair in pairs)
+
 
 def training_data(
     X: Floats,
@@ -74,6 +88,13 @@ def training_data(
     """Checks the settings that all learners share and puts finite rows in canonical order."""
     X, y, weights = _distinct_rows(X, y, weights)
     lows, highs = X.min(axis=0), X.max(axis=0)
+    sizes = [*np.maximum(-lows, highs), np.median(np.abs(y[:1000]))]
+    for variable, size in zip((*inputs, output), sizes, strict=True):
+        if size and not 1 / _EXTREME < size < _EXTREME:
+            raise GaotError(
+                f"{variable.name} has values near {size:.0e}, whose products cannot be computed. "
+                f"Give it in a {'larger' if size > 1 else 'smaller'} unit."
+            )
     for key, ends in _by_input(valid_range, "valid_range", "(150, 250)").items():
         problem = f"The valid range of {key!r} must be two numbers, the lower first."
         low, high = _pair(ends, problem)

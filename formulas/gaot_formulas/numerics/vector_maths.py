@@ -1,4 +1,4 @@
-"""float32 log, exp and tanh without branches or calls, so that loops over them vectorise.
+"""float32 log, exp, tanh and sine without branches or calls, so that loops over them vectorise.
 
 They are good to a few parts in ten million: enough to search with, never to report with.
 """
@@ -58,3 +58,14 @@ def exp32(x: np.float32) -> np.float32:
 @subkernel
 def tanh32(x: np.float32) -> np.float32:
     return _F(1) - _F(2) / (exp32(x + x) + _F(1))
+
+
+@subkernel
+def sine32(x: np.float32, half_turns: np.float32) -> np.float32:
+    """sin(x + π·half_turns), so 0.5 gives the cosine."""
+    whole = np.floor(x * _F(1 / np.pi) + half_turns + _F(0.5))
+    r = x - (whole - half_turns) * _F(np.pi)
+    z = r * r
+    tail = _F(-1.9840874e-4) + z * (_F(2.7525562e-6) + z * _F(-2.3889859e-8))
+    value: np.float32 = r + r * z * (_F(-0.16666667) + z * (_F(0.0083333310) + z * tail))
+    return -value if np.int32(whole) & 1 else value

@@ -15,24 +15,13 @@ from gaot.evolution.kernels.workspace import use_all_rows
 from gaot_formulas.arrays import Floats
 from gaot_formulas.numerics.jit import kernel, lean
 
-_INSTRUCTIONS = {
-    "add": (k.ADD,),
-    "sub": (k.NEGATE, k.ADD),
-    "mul": (k.MULTIPLY,),
-    "div": (k.INVERSE, k.MULTIPLY),
-    "pow": (k.RAISE,),
-    "ln": (k.LOG,),
-    "sqrt": (k.ROOT,),
-    "exp": (k.EXP,),
-    "tanh": (k.TANH,),
-    "min": (k.LEAST,),
-    "max": (k.GREATEST,),
-}
+_COMPOUND = {"sub": (k.NEGATE, k.ADD), "div": (k.INVERSE, k.MULTIPLY), "sqrt": (k.ROOT,)}
 _LOWEST = min(genes.NAMES)
 # By gene code less _LOWEST: the number of operands, and up to two instructions.
 _MEANING = np.full((genes.CONSTANT - _LOWEST, 3), -1)
 for _name, _code in genes.CODES.items():
-    _row = (1 if _code in genes.UNARY else 2, *_INSTRUCTIONS[_name])
+    _ops = _COMPOUND.get(_name) or (k.INSTRUCTIONS[genes.GENES[_name].operator],)
+    _row = (1 if _code in genes.UNARY else 2, *_ops)
     _MEANING[_code - _LOWEST, : len(_row)] = _row
 
 

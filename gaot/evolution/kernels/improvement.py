@@ -25,10 +25,13 @@ from gaot.evolution.kernels.workspace import (
     CURRENT_ACTIVE,
     FIRST,
     FITTED_RESIDUAL,
+    IGNORE_HABITS,
+    KEEP_HABITS,
     KEPT,
     LANE,
     LEVERAGE,
     MAX_SIZE,
+    NOTE_HABITS,
     ONES,
     PREDICTED,
     REMOVED,
@@ -50,7 +53,7 @@ from gaot.evolution.kernels.workspace import (
 from gaot_formulas.numerics.jit import inlined, kernel, lean
 
 # Mean squared error, as a share of the variance, that float32 cannot tell from none.
-EXACT = 1e-10
+EXACT = 4e-12
 
 # Each round tries this many trees on this many blocks of rows.
 _PROPOSALS = 38
@@ -60,6 +63,8 @@ _SAMPLE_BLOCKS = 8
 _ADD_RATE = 0.25
 _PAIR_RATE = 0.15
 _SLOPES_RATE = 0.7
+# The share of changed trees whose old constants adapt to the change before they are fitted.
+_HABIT_RATE = 0.8
 # Levenberg–Marquardt steps.
 _ONE_STEP, _SUM_STEPS, _TREE_STEPS, _FIRST_STEPS = plain_integers([1, 3, 6, 8])
 # Nodes allowed past the cap, and what each adds to the log error at the start and at the end.
@@ -113,7 +118,7 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
     for i in range(w.blocks * BLOCK):
         residual = cells[np.uint64(FITTED_RESIDUAL + i)]
         total += (residual / max(cells[np.uint64(LEVERAGE + i)], np.float32(0.02))) ** 2
-    error: float = math.log(total / w.row_count + EXACT) + w.freedom
+    error: float = math.log(max(total / w.row_count, EXACT)) + w.freedom
     if size <= MAX_SIZE and error < w.archive_error[size]:
         w.archive_error[size], w.archive_intercept[size] = error, w.intercept
         copy(w, ARCHIVE + size, slot)
@@ -162,6 +167,7 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
     without, exact = dot(w, RESIDUAL, RESIDUAL), EXACT * blocks * BLOCK
     size = kept_size + outline(w, REMOVED)
     incumbent = w.key
+    w.habit_mode = NOTE_HABITS
     error = tuned_error(w, _ONE_STEP, np.inf)
     best = _size_cost(w, size, cap, pressure) + w.freedom + slack
     best += math.log(min(without, error if error >= 0 else without) + exact)
@@ -180,6 +186,7 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
         w.tried[key % np.uint64(len(w.tried))] = key
         cost = _size_cost(w, kept_size + size, cap, pressure) + w.freedom
         worth_reaching = math.exp(best - cost) - exact
+        w.habit_mode = KEEP_HABITS if count and uniform(w) < _HABIT_RATE else IGNORE_HABITS
         error = tuned_error(w, _TREE_STEPS, worth_reaching)
         if error < worth_reaching:
             best, found = math.log(error + exact) + cost, True

@@ -1,95 +1,131 @@
 """Values of the program in hand on each row, and their slopes along its constants."""
 
-from gaot.evolution.kernels.lanes import add, affine, choose, divide, exp, log, multiply, tanh
-from gaot.evolution.kernels.workspace import (
-    ACTIVE,
-    ADD,
-    ADJOINTS,
-    CONSTANT,
-    EXP,
-    GREATEST,
-    GROWTH,
-    INPUT,
-    INPUT_LOGS,
-    INPUTS,
-    INVERSE,
-    LANE,
-    LEAST,
-    LOG,
-    LOGS,
-    MULTIPLY,
-    NEGATE,
-    ONES,
-    POWER,
-    RAISE,
-    ROOT,
-    SCALE,
-    SHIFT,
-    SLOPES,
-    SQUARE,
-    TANH,
-    TEMPORARY,
-    TERM,
-    VALUES,
-    ZEROS,
-    Workspace,
+import math
+
+from gaot.evolution.kernels import workspace as k
+from gaot.evolution.kernels.lanes import (
+    add,
+    affine,
+    choose,
+    divide,
+    dot,
+    exp,
+    log,
+    multiply,
+    sine,
+    tanh,
 )
-from gaot_formulas.numerics.jit import lean
+from gaot_formulas.numerics.jit import inlined, lean
+
+# The slopes of these have their own value as a factor.
+_IS_LIKE_A_POWER = k.by_instruction(
+    dict.fromkeys((k.POWER, k.ROOT, k.SQUARE, k.INVERSE, k.RAISE, k.EXP, k.ABS), 1)
+)
+
+
+@inlined
+def _keep_habit(w: k.Workspace, node: int, operand: int) -> None:
+    """Notes a SHIFT's mean or a SCALE's deviation, or sets its constant to give that again.
+
+    So when a mutation changes one part of a sum, the rest of the tree sees much the same values.
+    """
+    slot, rows = w.slot, w.blocks * k.BLOCK
+    c, habit = w.constants[slot, node], w.habits[slot, node]
+    mean = dot(w, operand, k.ONES) / rows
+    if w.ops[slot, node] == k.SHIFT:
+        noted, kept = mean + c, habit - mean
+    else:
+        deviation = math.sqrt(max(dot(w, operand, operand) / rows - mean * mean, 1e-6 * mean**2))
+        noted, kept = c * deviation, habit / deviation
+    if w.habit_mode == k.NOTE_HABITS:
+        w.habits[slot, node] = noted
+    elif habit != 0.0:
+        w.constants[slot, node] = kept
+
+
+@inlined
+def _whole_power(w: k.Workspace, out: int, base: int, exponent: int) -> None:
+    """By multiplying, which is exact and allows a negative base. Two lanes take turns."""
+    passes, power = abs(exponent) - (exponent > 0), base
+    for left in range(passes, 0, -1):
+        lane = out if left % 2 else k.TEMPORARY
+        if left == 1 and exponent < 0:
+            divide(w, lane, k.ONES, power, 1.0)
+        else:
+            multiply(w, lane, power, base, 1.0, 0.0)
+        power = lane
 
 
 @lean
-def evaluate(w: Workspace) -> None:
+def evaluate(w: k.Workspace) -> None:
     """Fills the lane `value_at[node]` of each node. A TERM's is its tree's, without the weight."""
     slot = w.slot
     for node in range(w.length[slot]):
-        op, c = w.ops[slot, node], w.constants[slot, node]
-        out = VALUES + node * LANE
-        if op >= INPUT:
-            w.value_at[node] = INPUTS + (op - INPUT) * LANE + w.row_start
+        op = w.ops[slot, node]
+        out = k.VALUES + node * k.LANE
+        if op >= k.INPUT:
+            w.value_at[node] = k.INPUTS + (op - k.INPUT) * k.LANE + w.row_start
             continue
         left = w.left[node]
         a, b = w.value_at[left], w.value_at[max(node - 1, 0)]
-        if op == POWER or op == ROOT or op == LOG or op == RAISE:
-            if w.ops[slot, left] >= INPUT:
-                w.log_at[node] = a + INPUT_LOGS - INPUTS
+        if w.habit_mode != k.IGNORE_HABITS and op <= k.SCALE:
+            _keep_habit(w, node, a)
+        c = w.constants[slot, node]
+        is_whole = op == k.ROOT and c == int(c)
+        if op == k.POWER or op == k.LOG or op == k.RAISE or (op == k.ROOT and not is_whole):
+            if w.ops[slot, left] >= k.INPUT:
+                w.log_at[node] = a + k.INPUT_LOGS - k.INPUTS
             else:
-                w.log_at[node] = LOGS + node * LANE
+                w.log_at[node] = k.LOGS + node * k.LANE
                 log(w, w.log_at[node], a)
             a = w.log_at[node]
-        if op == TERM or op == LOG:
+        if op == k.TERM or op == k.LOG:
             out = a
-        elif op == MULTIPLY or op == SQUARE:
+        elif op == k.MULTIPLY or op == k.SQUARE:
             multiply(w, out, a, b, 1.0, 0.0)
-        elif op == POWER or op == ROOT or op == GROWTH or op == EXP:
-            exp(w, out, a, c)
-        elif op == SHIFT:
+        elif op == k.SHIFT:
             affine(w, out, a, 1.0, c)
-        elif op == SCALE or op == NEGATE:
+        elif op == k.SCALE or op == k.NEGATE:
             affine(w, out, a, c, 0.0)
-        elif op == ADD:
+        elif op == k.ADD:
             add(w, out, a, b, 1.0)
-        elif op == INVERSE:
-            divide(w, out, ONES, a, 1.0)
-        elif op == RAISE:
-            multiply(w, TEMPORARY, a, b, 1.0, 0.0)
-            exp(w, out, TEMPORARY, 1.0)
-        elif op == CONSTANT:
-            affine(w, out, ONES, c, 0.0)
-        elif op == TANH:
+        elif is_whole:
+            _whole_power(w, out, a, int(c))
+        elif op == k.POWER or op == k.ROOT or op == k.EXP:
+            exp(w, out, a, c)
+        elif op == k.INVERSE:
+            divide(w, out, k.ONES, a, 1.0)
+        elif op == k.TANH:
             tanh(w, out, a)
+        elif op == k.RAISE:
+            multiply(w, k.TEMPORARY, a, b, 1.0, 0.0)
+            exp(w, out, k.TEMPORARY, 1.0)
+        elif op == k.CONSTANT:
+            affine(w, out, k.ONES, c, 0.0)
+        elif op == k.SIN or op == k.COS:
+            sine(w, out, a, 0.5 * (op == k.COS))
+        elif op == k.TAN:
+            sine(w, k.TEMPORARY, a, 0.0)
+            sine(w, k.LOGS + node * k.LANE, a, 0.5)
+            divide(w, out, k.TEMPORARY, k.LOGS + node * k.LANE, 1.0)
+        elif op == k.ABS:
+            affine(w, k.TEMPORARY, a, -1.0, 0.0)
+            choose(w, out, a, k.ZEROS, k.TEMPORARY, a)
+        elif op == k.LEAST or op == k.GREATEST:
+            choose(w, out, a, b, a if op == k.LEAST else b, b if op == k.LEAST else a)
         else:
-            choose(w, out, a, b, a if op == LEAST else b, b if op == LEAST else a)
+            raise NotImplementedError("An instruction has no value.")
         w.value_at[node] = out
 
 
 @lean
-def term_scale(w: Workspace, node: int) -> float:
-    """Brings a tree's values within ±1, so that their squares stay inside float32."""
-    return float(1.0 / max(-w.low[node], w.high[node]))
+def term_scale(w: k.Workspace, node: int) -> float:
+    """Brings a tree's values within ± `term_height`, so that their squares stay inside float32."""
+    return float(w.term_height / max(-w.low[node], w.high[node]))
 
 
 @lean
-def differentiate(w: Workspace) -> None:
+def differentiate(w: k.Workspace) -> None:
     """After `evaluate`, fills one lane of SLOPES per constant, in reverse mode.
 
     Each is the slope of its own tree, times `term_scale` and the ACTIVE row weights.
@@ -100,48 +136,52 @@ def differentiate(w: Workspace) -> None:
             continue
         op, c, left = w.ops[slot, node], w.constants[slot, node], w.left[node]
         a, b, value = w.value_at[left], w.value_at[max(node - 1, 0)], w.value_at[node]
-        above, below = w.adjoint_at[node], ADJOINTS + left * LANE
+        above, below = w.adjoint_at[node], k.ADJOINTS + left * k.LANE
         is_needed = w.has_parameter[left]
-        if op <= CONSTANT:
+        if op <= k.CONSTANT:
             parameter -= 1
-        slope = SLOPES + parameter * LANE
-        if op == TERM:
-            affine(w, below, ACTIVE + w.row_start, term_scale(w, node), 0.0)
-        elif op == SHIFT or op == CONSTANT:
+        slope = k.SLOPES + parameter * k.LANE
+        if op == k.TERM:
+            affine(w, below, k.ACTIVE + w.row_start, term_scale(w, node), 0.0)
+        elif op == k.SHIFT or op == k.CONSTANT:
             affine(w, slope, above, 1.0, 0.0)
             below = above
-        elif op == ADD:
+        elif op == k.ADD:
             below = w.adjoint_at[node - 1] = above
-        elif op == MULTIPLY or op == LEAST or op == GREATEST:
+        elif op == k.MULTIPLY or op == k.LEAST or op == k.GREATEST:
             for child, other in ((left, b), (node - 1, a)):
-                out = w.adjoint_at[child] = ADJOINTS + child * LANE
-                if op != MULTIPLY:
-                    wins, loses = (above, ZEROS) if op == LEAST else (ZEROS, above)
+                out = w.adjoint_at[child] = k.ADJOINTS + child * k.LANE
+                if op != k.MULTIPLY:
+                    wins, loses = (above, k.ZEROS) if op == k.LEAST else (k.ZEROS, above)
                     choose(w, out, w.value_at[child], other, wins, loses)
                 elif w.has_parameter[child]:
                     multiply(w, out, above, other, 1.0, 0.0)
-        elif op == SCALE or op == NEGATE:
-            if op == SCALE:
+        elif op == k.SCALE or op == k.NEGATE:
+            if op == k.SCALE:
                 multiply(w, slope, above, a, 1.0, 0.0)
             if is_needed:
                 affine(w, below, above, c, 0.0)
-        elif op == LOG:
+        elif op == k.LOG:
             divide(w, below, above, a, 1.0)
-        elif op == TANH:
-            multiply(w, TEMPORARY, value, value, 1.0, 0.0)
-            multiply(w, below, TEMPORARY, above, -1.0, 1.0)
-        else:
-            # The slopes of every kind of power have its value as a factor.
-            multiply(w, TEMPORARY, above, value, 1.0, 0.0)
-            if op <= CONSTANT:
-                multiply(w, slope, TEMPORARY, w.log_at[node] if op == POWER else a, 1.0, 0.0)
-            if op == RAISE:
-                out = w.adjoint_at[node - 1] = ADJOINTS + (node - 1) * LANE
-                divide(w, out, TEMPORARY, a, 1.0)
+        elif op == k.TANH or op == k.TAN:
+            multiply(w, k.TEMPORARY, value, value, 1.0, 0.0)
+            multiply(w, below, k.TEMPORARY, above, 1.0 if op == k.TAN else -1.0, 1.0)
+        elif op == k.SIN or op == k.COS:
+            sine(w, k.TEMPORARY, a, 0.5 + 0.5 * (op == k.COS))
+            multiply(w, below, k.TEMPORARY, above, 1.0, 0.0)
+        elif _IS_LIKE_A_POWER[op]:
+            multiply(w, k.TEMPORARY, above, value, 1.0, 0.0)
+            if op == k.POWER:
+                multiply(w, slope, k.TEMPORARY, w.log_at[node], 1.0, 0.0)
+            if op == k.RAISE:
+                out = w.adjoint_at[node - 1] = k.ADJOINTS + (node - 1) * k.LANE
+                divide(w, out, k.TEMPORARY, a, 1.0)
                 multiply(w, below, out, b, 1.0, 0.0)
-                multiply(w, out, TEMPORARY, w.log_at[node], 1.0, 0.0)
-            elif is_needed and (op == GROWTH or op == EXP):
-                affine(w, below, TEMPORARY, c, 0.0)
+                multiply(w, out, k.TEMPORARY, w.log_at[node], 1.0, 0.0)
+            elif op == k.EXP:
+                affine(w, below, k.TEMPORARY, c, 0.0)
             elif is_needed:
-                divide(w, below, TEMPORARY, a, c)
+                divide(w, below, k.TEMPORARY, a, c)
+        else:
+            raise NotImplementedError("An instruction has no slope.")
         w.adjoint_at[left] = below

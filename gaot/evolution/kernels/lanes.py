@@ -4,7 +4,7 @@ import numpy as np
 
 from gaot.evolution.kernels.workspace import BASIS, BLOCK, LANE, Workspace
 from gaot_formulas.numerics.jit import lean
-from gaot_formulas.numerics.vector_maths import exp32, log32, tanh32
+from gaot_formulas.numerics.vector_maths import exp32, log32, sine32, tanh32
 
 _F = np.float32
 _U = np.uint64
@@ -81,6 +81,13 @@ def tanh(w: Workspace, out: int, a: int) -> None:
     cells = w.cells
     for i in range(w.blocks * BLOCK):
         cells[_U(out + i)] = tanh32(cells[_U(a + i)])
+
+
+@lean
+def sine(w: Workspace, out: int, a: int, half_turns: float) -> None:
+    cells = w.cells
+    for i in range(w.blocks * BLOCK):
+        cells[_U(out + i)] = sine32(cells[_U(a + i)], _F(half_turns))
 
 
 @lean

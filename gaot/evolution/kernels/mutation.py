@@ -21,15 +21,17 @@ from gaot.evolution.kernels.workspace import (
     SHIFT,
     SPARE,
     SQUARE,
+    TANH,
     TERM,
     YES,
     Workspace,
     append,
+    by_instruction,
     copy,
     plain_integers,
     uniform,
 )
-from gaot_formulas.numerics.jit import lean
+from gaot_formulas.numerics.jit import inlined, lean
 
 # The kinds of recipe: instructions that follow a new input, a subtree, or two subtrees.
 FACTOR, WRAP, JOIN = plain_integers(range(3))
@@ -39,10 +41,14 @@ FACTOR, WRAP, JOIN = plain_integers(range(3))
 _BORROW_RATE = 0.2
 _REUSE_RATE = 0.78
 _FURTHER_CHANGE_RATE = 0.18
+# How often a change to a tree with a weighted sum in it adds or drops one of the summands.
+_SUMMAND_RATE = 0.35
 
-_FIXED_CONSTANTS = {NEGATE: -1.0, INVERSE: -1.0, SQUARE: 2.0, ROOT: 0.5}
-_FIRST_CONSTANT = np.array(
-    [np.nan if op <= CONSTANT else _FIXED_CONSTANTS.get(op, 1.0) for op in range(INPUT + 1)]
+# NaN asks `enclose` to draw one.
+_FIRST_CONSTANT = by_instruction(
+    dict.fromkeys(range(CONSTANT + 1), np.nan)
+    | {NEGATE: -1.0, INVERSE: -1.0, SQUARE: 2.0, ROOT: 0.5},
+    otherwise=1.0,
 )
 
 
@@ -55,7 +61,16 @@ def below(w: Workspace, count: int) -> int:
 def emit(w: Workspace, slot: int, op: int) -> None:
     at = min(w.length[slot], MAX_NODES - 1)
     w.ops[slot, at], w.constants[slot, at] = op, _FIRST_CONSTANT[min(op, INPUT)]
+    w.habits[slot, at] = 0.0
     w.length[slot] = at + 1
+
+
+@lean
+def _emit_power(w: Workspace, slot: int, exponent: float) -> None:
+    """A fixed exponent, by the shortest instruction for it."""
+    if exponent != 1:
+        emit(w, slot, INVERSE if exponent == -1 else SQUARE if exponent == 2 else ROOT)
+        w.constants[slot, w.length[slot] - 1] = exponent
 
 
 @lean
@@ -120,13 +135,18 @@ def _mutate(w: Workspace, node: int, chance: float) -> None:
     elif chance < 0.62:
         w.length[new] = start
         _emit_factor(w, new)
+    elif (op == INVERSE or op == SQUARE or op == ROOT) and chance < 0.74:
+        w.length[new] = node
+        move = (1.0 if chance < 0.68 else -1.0) * (1.0 if uniform(w) < 0.7 else 0.5)
+        _emit_power(w, new, w.constants[old, node] + move)
     elif op >= INPUT or op == CONSTANT:
         w.length[new] = start
         _emit_input(w, new)
-    elif op == POWER and chance > 0.87:
+    elif op == POWER and chance > 0.87 and not np.isnan(w.constants[old, node]):
         fitted = w.constants[old, node]
         parts = 3.0 if abs(fitted) < 2 and uniform(w) < 0.4 else 2.0
-        w.ops[new, node], w.constants[new, node] = ROOT, np.rint(parts * fitted) / parts
+        w.length[new] = node
+        _emit_power(w, new, np.rint(parts * fitted) / parts)
     elif op == ROOT and chance > 0.87 and w.may_raise:
         w.ops[new, node] = POWER
     elif op < ADD:
@@ -139,20 +159,62 @@ def _mutate(w: Workspace, node: int, chance: float) -> None:
         if chance < 0.8:
             w.length[new] = start
             append(w, new, old, middle, node)
-        # A sum's lone survivor needs no weight of its own.
-        w.length[new] -= w.ops[new, w.length[new] - 1] == SCALE
+        # A sum's lone survivor needs no weight of its own, unless it is inside a function.
+        w.length[new] -= w.ops[new, w.length[new] - 1] == SCALE and uniform(w) < 0.6
     append(w, new, old, node + 1, w.length[old])
+
+
+@inlined
+def _change_summand(w: Workspace) -> bool:
+    """Adds a summand beside a weighted one of CANDIDATE, or drops it; False if it has none."""
+    old, new = SPARE, CANDIDATE
+    node, seen = FIRST, 0
+    for at in range(w.length[new]):
+        if w.ops[new, at] == SCALE:
+            seen += 1
+            if uniform(w) * seen < 1:
+                node = at
+    if not seen:
+        return False
+    copy(w, old, new)
+    start, end, chance = subtree_start(w, old, node), node + 1, uniform(w)
+    # The sum that holds it is the first later instruction whose subtree reaches back to it.
+    parent = end
+    while parent < w.length[old] and subtree_start(w, old, parent) > start:
+        parent += 1
+    if chance < 0.35 and parent < w.length[old] and w.ops[old, parent] == ADD:
+        w.length[new] = start
+        append(w, new, old, end, parent)
+        end = parent + 1
+    else:
+        w.length[new] = end
+        _emit_input(w, new)
+        if chance > 0.75:
+            _emit_recipe(w, new, FACTOR)
+        emit(w, new, SCALE)
+        emit(w, new, ADD)
+    append(w, new, old, end, w.length[old])
+    return True
 
 
 @lean
 def _merge_removed(w: Workspace) -> None:
-    """The two removed trees, a and b, as a + c·b with their fitted weights, or as a·(b + c)."""
+    """The two removed trees, a and b, as a + c·b with their fitted weights, or as a·(b + c).
+
+    The sum then gets a factor or a function, such as the tanh that makes a neuron of it.
+    """
     new, source, end = CANDIDATE, REMOVED, w.length[REMOVED] - 1
     middle = subtree_start(w, source, end)
     a, b = (FIRST, middle - 1), (middle, end)
     if uniform(w) < 0.5:
         a, b = b, a
     append(w, new, source, a[0], a[1])
+    if w.may_bend and uniform(w) < 0.25:
+        emit(w, new, SCALE)
+        append(w, new, source, b[0], b[1])
+        for op in (SCALE, ADD, SHIFT, TANH):
+            emit(w, new, op)
+        return
     append(w, new, source, b[0], b[1])
     if uniform(w) < 0.3:
         if uniform(w) < 0.7:
@@ -182,5 +244,6 @@ def propose(w: Workspace, removed_terms: int) -> None:
     while uniform(w) < _FURTHER_CHANGE_RATE and changes < 3:
         changes += 1
     for _ in range(changes):
-        _mutate(w, below(w, w.length[new]), uniform(w))
+        if not (uniform(w) < _SUMMAND_RATE and _change_summand(w)):
+            _mutate(w, below(w, w.length[new]), uniform(w))
     emit(w, new, TERM)

@@ -25,6 +25,8 @@ from gaot.evolution.kernels.workspace import (
     BASIS,
     BLOCK,
     FIRST,
+    IGNORE_HABITS,
+    KEEP_HABITS,
     LANE,
     RESIDUAL,
     SLOPES,
@@ -56,7 +58,7 @@ def _push(w: Workspace, column: int) -> bool:
     whole = own
     for k in range(column):
         whole += w.overlap[column, k] ** 2
-    if not own > _MIN_NEW_SHARE * whole + 1e-24:
+    if not own > _MIN_NEW_SHARE * whole + 1e-30:
         return False
     w.overlap[column, column] = math.sqrt(own)
     rescale(w, lane, 1.0 / math.sqrt(own))
@@ -99,12 +101,13 @@ def _solve_weights(w: Workspace) -> bool:
             spread += w.overlap[column, k] ** 2
         scale = term_scale(w, node)
         mean = w.overlap[column, 0] / w.overlap[0, 0] + scale * w.cells[w.value_at[node] + w.anchor]
-        if (
+        # A bare input may cancel another, as in a difference of two readings.
+        is_wild = w.first[node] < node - 1 and (
             abs(weight) * math.sqrt(spread) > _MAX_DEVIATION * w.overlap[0, 0]
             or abs(weight * mean) > _MAX_MEAN + 2.0 * abs(w.target_offset)
             or abs(weight) * scale * (w.high[node] - w.low[node]) > _MAX_REACH * w.target_spread
-            or (w.falls[node] if weight > 0 else w.rises[node])
-        ):
+        )
+        if is_wild or (w.falls[node] if weight > 0 else w.rises[node]):
             return False
         w.constants[w.slot, node] = weight * scale
         w.intercept -= weight * mean
@@ -120,10 +123,14 @@ def squared_error(w: Workspace) -> float:
     if w.is_fresh:
         return float(w.squared_error)
     w.is_fresh, w.squared_error = 1, np.nan
-    if not enclose(w):
+    is_sound = enclose(w)
+    if is_sound:
+        w.scored += 1
+        evaluate(w)
+        is_sound = w.habit_mode != KEEP_HABITS or enclose(w)
+    w.habit_mode = IGNORE_HABITS
+    if not is_sound:
         return np.nan
-    w.scored += 1
-    evaluate(w)
     affine(w, RESIDUAL, BASE_RESIDUAL, 1.0, 0.0)
     for term in range(w.term_count):
         node, column = w.term_node[term], w.base + term

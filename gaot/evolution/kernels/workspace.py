@@ -5,7 +5,7 @@ beside it, so that SHIFT is the genes `+` and `constant` together. The workspace
 record of fixed size: kernels pass one pointer around and never allocate.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,21 +21,25 @@ def plain_integers(values: Iterable[int]) -> list[int]:
 
 
 FIRST, YES = plain_integers([0, 1])
+IGNORE_HABITS, NOTE_HABITS, KEEP_HABITS = plain_integers(range(3))
 
 (
     # Instructions on one operand u with a constant c. Those up to CONSTANT have c fitted.
     SHIFT,  # u + c
     SCALE,  # c·u
     POWER,  # u^c
-    GROWTH,  # (e^c)^u
     CONSTANT,  # c, with no operand
     NEGATE,
     INVERSE,
     SQUARE,
-    ROOT,  # u^c for a fixed, simple c
+    ROOT,  # u^c for a fixed, simple c; if it is whole, u may be negative
     LOG,
     EXP,
     TANH,
+    SIN,
+    COS,
+    TAN,
+    ABS,
     TERM,  # closes a tree; c is its weight in the sum
     # Instructions on two operands.
     ADD,
@@ -44,7 +48,29 @@ FIRST, YES = plain_integers([0, 1])
     LEAST,
     GREATEST,
     INPUT,  # INPUT + k is input k
-) = plain_integers(range(19))
+) = plain_integers(range(22))
+
+# The instruction that stands for each operator of an expression, with no constant of its own.
+INSTRUCTIONS = {
+    "add": ADD,
+    "mul": MULTIPLY,
+    "pow": RAISE,
+    "min": LEAST,
+    "max": GREATEST,
+    "log": LOG,
+    "exp": EXP,
+    "tanh": TANH,
+    "sin": SIN,
+    "cos": COS,
+    "tan": TAN,
+    "abs": ABS,
+}
+
+
+def by_instruction(values: Mapping[int, float], otherwise: float = 0) -> np.ndarray:
+    """A table that a kernel can look an instruction up in; every input is at INPUT."""
+    return np.array([values.get(op, otherwise) for op in range(INPUT + 1)])
+
 
 MAX_SIZE = 150
 MAX_NODES = 224
@@ -95,13 +121,15 @@ _DTYPE = np.dtype(
         ("row_count", "i8"),
         ("input_low", "f8", MAX_INPUTS),
         ("input_high", "f8", MAX_INPUTS),
+        ("input_gap", "f8", MAX_INPUTS),  # no value is nearer to zero than this
         ("input_size", "i8", MAX_INPUTS),
         ("input_rises", "i8", MAX_INPUTS),  # bit t: may rise along declared trend t
         ("input_falls", "i8", MAX_INPUTS),
         ("is_censored", "i8"),
         ("target_offset", "f8"),
         ("target_scale", "f8"),
-        ("target_spread", "f8"),  # its deviation with no weights, over `target_scale`
+        ("target_spread", "f8"),  # how far it reaches with no weights, over `target_scale`
+        ("term_height", "f8"),  # see `term_scale`
         ("node_cost", "f8"),
         ("input_cost", "f8"),
         ("parameter_cost", "f8"),
@@ -109,6 +137,10 @@ _DTYPE = np.dtype(
         ("is_readable", "i8"),
         ("may_divide", "i8"),
         ("may_raise", "i8"),
+        ("may_bend", "i8"),  # whether tanh is allowed around a step
+        ("may_bend_all", "i8"),
+        ("steepest_power", "f8"),
+        ("widest_exponent", "f8"),
         ("may_hold", "i8", (INPUT + 1, INPUT + 1)),
         ("recipe_ops", "i8", (3, MAX_RECIPES, 4)),
         ("recipe_count", "i8", 3),
@@ -116,6 +148,7 @@ _DTYPE = np.dtype(
         ("length", "i8", _SLOTS),
         ("ops", "i2", (_SLOTS, MAX_NODES)),
         ("constants", "f8", (_SLOTS, MAX_NODES)),
+        ("habits", "f8", (_SLOTS, MAX_NODES)),  # see `_keep_habit`
         ("archive_error", "f8", MAX_SIZE + 1),
         ("archive_intercept", "f8", MAX_SIZE + 1),
         # What is known of each node of the program in hand.
@@ -125,12 +158,14 @@ _DTYPE = np.dtype(
         ("chain", "i8", MAX_NODES),
         ("room", "i8", MAX_NODES),
         ("has_numerator", "i8", MAX_NODES),
+        ("shape", "i8", MAX_NODES),
         ("nesting", "i8", MAX_NODES),
         ("has_power", "i8", MAX_NODES),
         ("has_parameter", "i8", MAX_NODES),
         ("hash", "u8", MAX_NODES),
         ("low", "f8", MAX_NODES),
         ("high", "f8", MAX_NODES),
+        ("gap", "f8", MAX_NODES),
         ("rises", "i8", MAX_NODES),
         ("falls", "i8", MAX_NODES),
         ("value_at", "i8", MAX_NODES),
@@ -139,6 +174,7 @@ _DTYPE = np.dtype(
         # The program in hand as a whole.
         ("slot", "i8"),
         ("key", "u8"),
+        ("habit_mode", "i8"),
         ("freedom", "f8"),
         ("term_count", "i8"),
         ("term_node", "i8", MAX_NODES),
@@ -206,6 +242,7 @@ def append(w: Workspace, slot: int, source: int, start: int, stop: int) -> None:
     for node in range(start, min(stop, start + MAX_NODES - at)):
         w.ops[slot, at] = w.ops[source, node]
         w.constants[slot, at] = w.constants[source, node]
+        w.habits[slot, at] = w.habits[source, node] if slot == CANDIDATE or slot == SPARE else 0.0
         at += 1
     w.length[slot] = at
 

@@ -39,7 +39,7 @@ class FormRegressor(FormulaRegressor):
         self,
         form: str,
         start: Mapping[str, float] | None = None,
-        loss: str = "squared",
+        loss: str = "auto",
         bounds: Bounds = None,
         monotonic: Mapping[Any, int] | None = None,
         valid_range: Mapping[Any, tuple[float, float]] | None = None,
@@ -81,14 +81,14 @@ class FormRegressor(FormulaRegressor):
         fitted = _with_values(form, symbols, estimates)
         if self.rounding and symbols:
             typed = [None, *(step.symbol for step in form.steps if step.symbol not in symbols)]
-            fitted = round_formula(fitted, data, self.loss, regularised=True, keep_steps=typed)
+            fitted = round_formula(fitted, data, self.loss_, regularised=True, keep_steps=typed)
         values = {s.symbol: s.expression for s in fitted.steps if s.symbol in symbols}
         printed = [v.value if isinstance(v := values.get(s), Number) else 0.0 for s in symbols]
         self.constants_ = pd.DataFrame(
             {"estimate": estimates, "standard_error": errors, "printed": printed},
             index=pd.Index(names, name="constant"),
         )
-        about = {"method": "form", "form": self.form, "loss": self.loss}
+        about = {"method": "form", "form": self.form, "loss": self.loss_}
         facts = dict(zip(names, map(_with_error, estimates, errors), strict=True))
         finished = simplify(_inlined(form, symbols, printed), keep_shape=True)
         return replace(finished, about={**about, "constants": facts})
@@ -118,11 +118,13 @@ class FormRegressor(FormulaRegressor):
 
     def _best(self, form: Formula, symbols: list[str], given: Floats, data: TrainingData) -> Floats:
         problem = form_problem(form, symbols, data)
-        objective = Objective(self.loss, data.y, data.weights)
+        objective = Objective(self.loss_, data.y, data.weights)
         free = np.ones(len(symbols), dtype=bool)
         seed = abs(int(self.random_state)) if isinstance(self.random_state, Integral) else 0
         has_finite = False
-        for found in solutions(form, symbols, given, data, self.loss, seed) if symbols else [given]:
+        for found in (
+            solutions(form, symbols, given, data, self.loss_, seed) if symbols else [given]
+        ):
             constants = problem.minimise(objective, found, free, 100, 1e-13)
             constants = _without_dust(problem, objective, constants)
             if obeys_trends(candidate := _with_values(form, symbols, constants)):
@@ -146,13 +148,13 @@ class FormRegressor(FormulaRegressor):
             return np.full(len(symbols), np.inf)
         problem = form_problem(form, symbols, data)
         predicted = problem.predict(estimates)
-        weights = information_weights(self.loss, data.y, predicted, data.weights)
+        weights = information_weights(self.loss_, data.y, predicted, data.weights)
         jacobian = problem.jacobian(estimates) * np.sqrt(weights)
         norms = np.maximum(np.linalg.norm(jacobian, axis=1), 1e-150)
         directions, strengths, _ = np.linalg.svd(jacobian / norms[:, None], full_matrices=False)
         is_seen = strengths > 1e-10
         variances = ((directions[:, is_seen] / strengths[is_seen]) ** 2).sum(axis=1) / norms**2
-        scatter = Objective(self.loss, data.y, data.weights).value(predicted) / freedom
+        scatter = Objective(self.loss_, data.y, data.weights).value(predicted) / freedom
         is_hidden = (np.abs(directions[:, ~is_seen]) > 1e-6).any(axis=1)
         return np.where(is_hidden, np.inf, np.sqrt(scatter * variances))
 

@@ -8,16 +8,19 @@ from hypothesis import strategies as st
 from scipy.optimize import least_squares
 
 from gaot import OperationTree
+from gaot.evolution.columns import Column
 from gaot.evolution.encoding import encode, weighted_terms
-from gaot.evolution.genes import CODES, PAPER_OPERATORS
-from gaot.evolution.grammar import load_grammar
+from gaot.evolution.genes import CODES, GENES, PAPER_OPERATORS
+from gaot.evolution.grammar import Grammar, load_grammar
 from gaot.evolution.kernels import workspace as k
 from gaot.evolution.kernels.chromosomes import score_chromosomes
 from gaot.evolution.kernels.improvement import improve
-from gaot.evolution.problem import Column, Problem
+from gaot.evolution.problem import Problem
+from gaot.evolution.steps import with_named_steps
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Symbol, node_count
-from gaot_formulas.numerics.vector_maths import exp32, log32, tanh32
+from gaot_formulas.numerics.vector_maths import exp32, log32, sine32, tanh32
+from gaot_formulas.operators import OPERATORS
 from naive_trees import chromosomes, random_chromosome, value
 
 NAMES = ["a", "b", "c"]
@@ -33,7 +36,7 @@ def loaded(y, operators=tuple(CODES)):
     columns = [Column(Symbol(name), values, 0.5, 3.0) for name, values in COLUMNS.items()]
     problem, w = Problem(columns, y, WEIGHTS, np.zeros(len(y))), k.new_workspace()
     problem.load(w)
-    load_grammar(w, operators)
+    load_grammar(w, Grammar.of(operators, ()))
     return problem, w
 
 
@@ -41,27 +44,28 @@ def archived(problem, w):
     for size in np.flatnonzero(np.isfinite(w["archive_error"])):
         length = w["length"][k.ARCHIVE + size]
         ops, constants = (w[field][k.ARCHIVE + size, :length] for field in ("ops", "constants"))
-        yield size, problem.expression(ops, constants, w["archive_intercept"][size])
+        yield size, problem.expression((ops, constants), intercept=w["archive_intercept"][size])
 
 
 def test_vector_maths():
     @numba.njit
     def apply(values):
-        return [(log32(abs(v)), exp32(v), tanh32(v)) for v in values]
+        return [(log32(abs(v)), exp32(v), tanh32(v), sine32(v, np.float32(0))) for v in values]
 
     values = np.concatenate([np.linspace(-80, 80, 2000), np.geomspace(1e-30, 1, 500)], dtype="f4")
-    logs, exps, tanhs = np.transpose(apply(values))
+    logs, exps, tanhs, sines = np.transpose(apply(values))
     exact = values.astype(float)
     assert logs == pytest.approx(np.log(abs(exact)), rel=1e-6, abs=1e-7)
     assert exps == pytest.approx(np.exp(exact), rel=1e-5)
     assert tanhs == pytest.approx(np.tanh(exact), abs=1e-6)
+    assert sines == pytest.approx(np.sin(exact), abs=1e-5)
 
 
 def paper_score(chromosome):
     _, w = loaded(X[:, 0] + NOISE)
     w["is_readable"], w["may_hold"][:] = False, True
-    codes = np.arange(-5.0, 11)
-    packed = np.array([np.array(chromosome[0]) + 5, chromosome[1]]).T.reshape(1, -1).copy()
+    codes = np.arange(min(CODES.values()), 11.0)
+    packed = np.array([np.array(chromosome[0]) - codes[0], chromosome[1]]).T.reshape(1, -1).copy()
     scores = np.empty((1, 2))
     score_chromosomes(w, packed, codes, scores)
     return scores[0]
@@ -76,6 +80,30 @@ def test_a_scored_chromosome_has_the_naive_rmse_and_is_finite_over_the_box(chrom
         errors = value(*chromosome, X) - X[:, 0] - NOISE
         assert rmse == pytest.approx(np.sqrt(np.average(errors**2, weights=WEIGHTS)), rel=2e-3)
         assert np.isfinite(value(*chromosome, INSIDE)).all()
+
+
+@pytest.mark.parametrize("name", CODES)
+def test_every_operator_has_its_row_its_value_and_its_way_back_to_genes(name):
+    """The tree is name(a ÷ 3, b), which is within the domain of each."""
+    chromosome = [CODES[name], 4, 9, 8] + [7] * 27, [3.0] * 31
+    errors = value(*chromosome, X) - X[:, 0] - NOISE
+    rmse = np.sqrt(np.average(errors**2, weights=WEIGHTS))
+    assert paper_score(chromosome)[0] == pytest.approx(rmse, rel=1e-5)
+    assert GENES[name].operator in OPERATORS
+    tree = encode(OperationTree(*chromosome).to_formula(NAMES).result, NAMES)
+    assert value(tree.genes, tree.constants, X) == pytest.approx(value(*chromosome, X))
+
+
+@pytest.mark.parametrize("name", k.INSTRUCTIONS)
+def test_every_operator_is_proposed_by_the_search_and_has_its_slope_tested(name):
+    _, w = loaded(NOISE)
+    assert k.INSTRUCTIONS[name] in w["recipe_ops"]
+    assert any(
+        k.INSTRUCTIONS[name] == step
+        for program, _ in TREES.values()
+        for step in program
+        if np.ndim(step) == 0
+    )
 
 
 def test_most_chromosomes_are_scored():
@@ -100,7 +128,9 @@ def test_archived_sums_have_their_size_five_layers_and_least_squares_weights(see
     for size, expression in found:
         assert node_count(expression) <= size + 2
         trees = [rest for _, rest in weighted_terms(expression)]
-        assert all(encode(tree, NAMES) for tree in trees)
+        steps, result = with_named_steps(expression, NAMES, "tanh" in operators)
+        symbols = [*NAMES, *(step.symbol for step in steps)]
+        assert all(encode(tree, symbols) for _, tree in weighted_terms(result))
         assert np.isfinite(evaluate(expression, dict(zip(NAMES, INSIDE.T, strict=True)))).all()
         root = np.sqrt(WEIGHTS)
         design = np.array([root * evaluate(tree, COLUMNS) for tree in trees]).T
@@ -115,7 +145,12 @@ a, b = X[:, 0], X[:, 1]
 # A tree with one constant, None, under each instruction; and its value.
 TREES = {
     "power": ([A, (k.POWER, None)], lambda c: a**c),
-    "growth": ([A, (k.GROWTH, None)], lambda c: np.exp(c * a)),
+    "sin": ([A, (k.SCALE, None), k.SIN], lambda c: np.sin(c * a)),
+    "cos": ([A, (k.SCALE, None), k.COS], lambda c: np.cos(c * a)),
+    "tan": ([B, (k.SHIFT, None), (k.INVERSE, -1), k.TAN], lambda c: np.tan(1 / (b + c))),
+    "abs": ([A, (k.NEGATE, -1), (k.SHIFT, None), k.ABS], lambda c: abs(c - a)),
+    "cube": ([A, (k.NEGATE, -1), (k.SHIFT, None), (k.ROOT, 3)], lambda c: (c - a) ** 3),
+    "inverse square": ([A, (k.SHIFT, None), (k.ROOT, -2)], lambda c: (a + c) ** -2),
     "log": ([A, (k.SHIFT, None), k.LOG], lambda c: np.log(a + c)),
     "inverse": ([A, (k.SHIFT, None), (k.INVERSE, -1)], lambda c: 1 / (a + c)),
     "square": ([A, (k.SHIFT, None), (k.SQUARE, 2), B, k.MULTIPLY], lambda c: (a + c) ** 2 * b),
@@ -137,7 +172,7 @@ TREES = {
 def test_constants_reach_scipys_optimum(name):
     program, function = TREES[name]
     y = function(1.3) + 0.01 * function(1.3).std() * NOISE
-    _, w = loaded(y, PAPER_OPERATORS if name == "growth" else tuple(CODES))
+    _, w = loaded(y)
     pairs = [step if isinstance(step, tuple) else (step, 1) for step in [*program, k.TERM]]
     w["length"][k.CURRENT] = len(pairs)
     w["ops"][k.CURRENT, : len(pairs)] = [op for op, _ in pairs]

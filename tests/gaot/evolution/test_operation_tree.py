@@ -104,5 +104,5 @@ def test_printing_and_drawing_show_the_expressed_genes():
 
 def test_operators_are_chosen_by_name_or_sign():
     assert operator_set(["tanh"], ["^", "log", "÷"]) == ("add", "sub", "mul", "tanh")
-    with pytest.raises(GaotError, match="no operator 'sin'"):
-        operator_set(["sin"], [])
+    with pytest.raises(GaotError, match="no operator 'sinh'"):
+        operator_set(["sinh"], [])

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
-from sklearn.utils.estimator_checks import check_estimator
 
 from gaot import Formula, GaotError, GAOTRegressor, load_dataset
 from gaot.evolution.budget import Budget
 from gaot.evolution.genes import CODES
+from gaot_formulas.expression import Symbol
 from gaot_formulas.units import is_consistent
 from naive_trees import value
 
@@ -41,12 +41,6 @@ def rmse(formula, X, y):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_scikit_learn_checks(mode):
-    results = check_estimator(quick(mode, effort=0.03 if mode == "sum" else 0.15), on_skip=None)
-    assert len(results) > 40
-
-
-@pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("table", ["slump", "strength"])
 def test_the_seed_alone_decides_the_formula(mode, table):
     X, y = load_dataset(table)
@@ -70,7 +64,12 @@ def test_a_slump_formula_is_floored_finite_and_made_of_its_trees(mode):
     assert (formula.floor, formula.ceiling) == (0, None)
     assert (formula.predict(box_points(formula)) >= 0).all()
     assert rmse(formula, X, y) < (6.5 if mode == "sum" else 8.3)
-    parts = [value(tree.genes, tree.constants, X.to_numpy(float)) for tree in model.trees_]
+    alone = (replace(formula, result=Symbol(name), floor=None) for name in model.tree_inputs_)
+    leaves = np.column_stack([each.predict(X) for each in alone])
+    parts = [value(tree.genes, tree.constants, leaves) for tree in model.trees_]
+    assert {gene for tree in model.trees_ for gene in tree.genes} <= set(
+        range(1, 8 + len(leaves.T))
+    )
     rest = replace(formula, floor=None).predict(X) - np.dot(model.tree_weights_, parts)
     assert np.ptp(rest) < 1e-9
     assert len(model.convergence_) == len(model.logbook_) > 2

@@ -1,0 +1,77 @@
+"""Names the learned steps of an evolved sum, so that what is left of each term has five layers.
+
+A step is a product of powers or a weighted sum of such products, bare or inside tanh. The search
+writes it out in place, where its constants are fitted and its nodes charged like any others.
+"""
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from gaot.evolution.encoding import layers
+from gaot.evolution.genes import LAYERS
+from gaot_formulas import Step
+from gaot_formulas.expression import Call, Expr, Number, Symbol, add, call, node_count, walk
+from gaot_formulas.names.naming import unused_symbol
+from gaot_formulas.shapes import is_call, operands, weighted
+
+# tanh of anything shorter reads better in place, if the genes may hold it.
+_LEAST_BENT_SIZE = 8
+_SHORT_SUM = 5
+
+
+class Named(NamedTuple):
+    steps: list[Step]
+    result: Expr
+
+
+def with_named_steps(evolved: Expr, taken: Collection[str], has_tanh: bool) -> Named:
+    """Each bend gets a name, and so do the longest steps of a term that is too deep."""
+    steps: dict[Expr, Step] = {}
+    symbols: set[Expr] = set()
+
+    def name(part: Expr) -> Expr:
+        if part not in steps:
+            steps[part] = Step(unused_symbol(f"Z{len(steps) + 1}", taken), part)
+            symbols.add(Symbol(steps[part].symbol))
+        return Symbol(steps[part].symbol)
+
+    def is_bend(part: Expr) -> bool:
+        is_long = not has_tanh or node_count(part) >= _LEAST_BENT_SIZE
+        return is_long and is_call(part, "tanh") and _is_step(part)
+
+    terms = []
+    for term in operands(evolved, "add"):
+        term = _replaced(term, is_bend, name)
+        while layers(weighted(term)[1]) > LAYERS:
+            bare = [p for p in walk(term) if isinstance(p, Call) and symbols.isdisjoint(walk(p))]
+            if not (parts := [part for part in bare if _is_step(part)]):
+                break
+            term = _replaced(term, max(parts, key=node_count).__eq__, name)
+        terms.append(term)
+    return Named(list(steps.values()), add(*terms))
+
+
+def _replaced(part: Expr, is_wanted: Callable[[Expr], bool], name: Callable[[Expr], Expr]) -> Expr:
+    if not isinstance(part, Call):
+        return part
+    if is_wanted(part) is True:
+        return name(part)
+    return call(part.operator, *(_replaced(arg, is_wanted, name) for arg in part.args))
+
+
+def _is_step(part: Expr) -> bool:
+    return _is_sum(operands(part, "tanh")[0])
+
+
+def _is_sum(part: Expr) -> bool:
+    return all(map(_is_product, operands(part, "add")))
+
+
+def _is_product(part: Expr) -> bool:
+    """Of powers and logarithms of inputs, or of short sums such as x + 3."""
+    if not isinstance(part, Call):
+        return True
+    if part.operator == "add":
+        return len(part.args) == 2 and node_count(part) <= _SHORT_SUM and _is_sum(part)
+    is_power = part.operator == "pow" and isinstance(part.args[1], Number)
+    return (is_power or part.operator in ("mul", "log", "pi")) and all(map(_is_product, part.args))

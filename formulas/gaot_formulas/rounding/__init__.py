@@ -31,7 +31,8 @@ def round_formula(
     constants then only make up for each other, towards its own unrounded predictions. Idle terms
     go, exponents become whole or simple where they can, and proofs of finiteness and trends still
     hold. `keep_steps` and `keep_exponents` are as for `refit`. Where the rows follow the formula to
-    four digits, it is always refitted, and that tiny error may grow by a quarter.
+    four digits, it is always refitted, and that tiny error may grow by a quarter; an endless
+    factor before the whole formula gets six digits.
 
     It is also simplified, and given round reference values, in each form that `accepts` allows: by
     default those that are no larger than `simplify` may make it.
@@ -57,6 +58,8 @@ def round_formula(
             <= growth * loss_on(formula, data, loss) + 4 * rounding.noise
         ):
             break
+    if rounding.is_exact:
+        rounded = restater.with_a_short_factor(rounded)
     return restater.simplified(rounded, is_rounded=True)
 
 

@@ -31,6 +31,7 @@ from gaot_formulas.simplifying import simplify
 # Bases such as Abrams' 8.2 are read as they are. These are bounds on the size of their logarithm.
 _READABLE_BASES = (0.5, 7.0)
 _NEARLY_SIMPLE = 0.01
+_ENDLESS_DIGITS = 10
 _MOST_REFERENCES = 12
 _SAMPLE_ROWS = 2000
 
@@ -70,6 +71,13 @@ class Restater:
                 near = next((v for v in simple if abs(v - value) < _NEARLY_SIMPLE), value)
                 changes[node] = power(base, near) if near else Number(1.0)
         return self.simplified(self._changed(formula, changes))
+
+    def with_a_short_factor(self, law: Formula) -> Formula:
+        """With 2083.33 for the 2083.3333333333 before an exact product, where nothing cancels."""
+        weight, rest = weighted(law.result)
+        if significant_digits(weight) < _ENDLESS_DIGITS or not symbols_in(rest):
+            return law
+        return self._changed(law, {law.result: float(f"{weight:.6g}") * rest})
 
     def with_exponentials(self, formula: Formula, is_exact: bool) -> Formula:
         """With exp(-0.04·W) for 0.96^W; but exact compound interest stays 1.05^t."""

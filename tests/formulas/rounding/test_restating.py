@@ -64,6 +64,11 @@ def test_an_exact_law_keeps_its_plain_form(start, law):
     assert str(finished(start, law, scatter=0)) == f"out = {law}"
 
 
+def test_an_endless_factor_gets_six_digits():
+    data = data_of(MIXES, 1e5 / 48 * MIXES.S * MIXES.W**3, bounds=None)
+    assert str(round_formula(typed("2080*S*W^3.001", data), data)) == "out = 2083.33*S*W^3"
+
+
 def test_rows_saved_with_six_digits_give_whole_exponents():
     X = 10 ** uniform(30, m=(22, 25), r=(8, 10))
     y = (6.674e-11 * X.m / X.r**2).map("{:.6g}".format).astype(float)

@@ -65,4 +65,5 @@ class Companions:
         errors = centred @ relation.weights[:, column]
         width = relation.widths[column] * np.hypot(1, (own - errors) / 3)
         gain = log_student(errors, width, 4) - log_student(own, 1.0, 4)
-        return np.logaddexp(gain + np.log1p(-_EXCEPTIONS), np.log(_EXCEPTIONS))
+        support: Floats = np.logaddexp(gain + np.log1p(-_EXCEPTIONS), np.log(_EXCEPTIONS))
+        return support

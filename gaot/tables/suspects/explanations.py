@@ -112,9 +112,9 @@ def _of_input(survey: Survey, j: int, rows: Integers, spread: Spread) -> Iterato
     stated = expected.log_density(target)
     # Beyond the others, an input's effect may go on as the law has it, or level off.
     edge = np.clip(values, spread.low, spread.high)
-    at = np.flatnonzero(edge != values)
-    levelled = survey.expect(rows[at], _with(cells[at], j, edge[at])).log_density(target[at])
-    stated[at] = np.maximum(stated[at], levelled)
+    out = edge != values
+    levelled = survey.expect(rows[out], _with(cells[out], j, edge[out])).log_density(target[out])
+    stated[out] = np.maximum(stated[out], levelled)
     stated += survey.companions.support(cells, j)
     # Far values in several cells of a row that obeys the law are a specimen of another size.
     alone = (survey.detached[rows] < 2) | (expected.misfit(target) > OBEYING)
@@ -124,9 +124,11 @@ def _of_input(survey: Survey, j: int, rows: Integers, spread: Spread) -> Iterato
         after = survey.expect(rows[at], repaired)
         gain = after.log_density(target[at]) + survey.companions.support(repaired, j) - stated[at]
         possible = alone[at] & (after.misfit(target[at]) < OBEYING)
+        # A value among the others, such as a trace beside zeros, needs its row to speak against it.
+        possible &= out[at] | (gain > 2)
         yield _part(rows[at], SLIP, repairs, prior, gain, possible)
 
-    is_remote = (spread.remoteness(values) > 1) & (edge != values) & (values != 0)
+    is_remote = (spread.remoteness(values) > 1) & out & (values != 0)
     is_remote &= len(spread.levels) > 3
     for fault, wrong in ((CODE, looks_like_code(values)), (GROSS, is_remote)):
         at = np.flatnonzero(wrong)

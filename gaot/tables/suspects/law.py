@@ -48,14 +48,14 @@ class Expectation:
         ]
 
     def misfit(self, target: Floats) -> Floats:
-        return np.fmin.reduce([np.abs(errors) for errors, _ in self._readings(target)])
+        return np.asarray(np.fmin.reduce([np.abs(errors) for errors, _ in self._readings(target)]))
 
     def log_density(self, target: Floats) -> Floats:
         densities = [
             log_student(errors, 1.0, self.freedom) - np.log(width)
             for errors, width in self._readings(target)
         ]
-        return np.fmax.reduce(densities)
+        return np.asarray(np.fmax.reduce(densities))
 
 
 class Law:

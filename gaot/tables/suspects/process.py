@@ -34,7 +34,7 @@ def tuned_settings(inputs: Floats, target: Floats, start: Floats) -> Floats:
         gradient = np.concatenate([variances, -np.exp(settings[3:]) * apart / 2])
         drift = (settings - first) / 3
         value = (target @ weights + log_determinant + drift @ drift) / 2
-        return value / len(target), (gradient + drift / 3) / len(target)
+        return float(value) / len(target), (gradient + drift / 3) / len(target)
 
     bounds = _BOUNDS + [(-10.0, 5.0)] * inputs.shape[1]
     found = minimize(cost, start, jac=True, bounds=bounds, options={"maxfun": _STEPS, "ftol": 1e-4})
@@ -78,17 +78,19 @@ class Process:
 
 
 def _line(a: Floats, b: Floats) -> Floats:
-    return a @ (b.T / a.shape[1])
+    products: Floats = a @ (b.T / a.shape[1])
+    return products
 
 
 def _nearness(a: Floats, b: Floats, settings: Floats) -> Floats:
     """1 / (1 + squared distance / 4), in place, since this is where the time goes."""
     stretch = np.exp(settings[3:] / 2) / 2
     a, b = a * stretch, b * stretch
-    result = a @ (-2 * b.T)
+    result: Floats = a @ (-2 * b.T)
     result += np.sum(a**2, axis=1)[:, None] + 1
     result += np.sum(b**2, axis=1)
-    return np.reciprocal(result, out=result)
+    np.reciprocal(result, out=result)
+    return result
 
 
 def _inverse(matrix: Floats) -> tuple[Floats, float]:

@@ -17,9 +17,8 @@ def in_regimes(survey: Survey) -> Flags:
     """The rows in any box of the inputs where most rows disobey, and more than chance allows."""
     judged = survey.usable & ~survey.novel
     odd = judged & (survey.misfit > DOUBTFUL)
-    found = np.zeros(len(odd), bool)
     if np.count_nonzero(odd) < _FEWEST:
-        return found
+        return np.zeros(len(odd), bool)
     # Errors scatter evenly, so the tree need see only some; all rows are then counted.
     groups = [np.flatnonzero(flags) for flags in (odd, judged & ~odd)]
     wildest = groups[0][np.argsort(-survey.misfit[groups[0]])[:_MOST_OF_EACH]]
@@ -39,5 +38,5 @@ def in_regimes(survey: Survey) -> Flags:
     sizes, odd_ones = np.bincount(leaves, judged), np.bincount(leaves, odd)
     elsewhere = (odd.sum() - odd_ones + 1) / (judged.sum() - sizes + 1)
     by_chance = binom.sf(odd_ones - 1, sizes, np.minimum(elsewhere, 1))
-    found = ((2 * odd_ones > sizes) & (by_chance < _BY_CHANCE))[leaves]
+    found: Flags = ((2 * odd_ones > sizes) & (by_chance < _BY_CHANCE))[leaves]
     return found & judged

@@ -14,7 +14,7 @@ _MOST_DETACHED = 0.2
 
 def thinned(ordered: Floats, most: int = 2000) -> Floats:
     """Evenly spaced ones among sorted values, with both ends."""
-    return ordered[np.linspace(0, len(ordered) - 1, min(most, len(ordered))).astype(int)]
+    return np.take(ordered, np.linspace(0, len(ordered) - 1, min(most, len(ordered)), dtype=int))
 
 
 def core_range(ordered: Floats) -> tuple[float, float]:
@@ -32,7 +32,9 @@ def core_range(ordered: Floats) -> tuple[float, float]:
     scale = Scale.logarithmic(inner) if has_one_sign else Scale.fitted(inner, np.abs(inner).max())
     places = scale(values)
     least = max(0.4 * (places[-most - 1] - places[most]), 0.3 / scale.width)
-    gaps = np.flatnonzero(np.diff(places) > least)
+    steps = np.diff(places)
+    # Levels such as 3, 7, 14 and 28 days are all far apart, so a gap must stand out among them.
+    gaps = np.flatnonzero(steps > max(least, 1.5 * steps[most:-most].max(initial=0)))
     below, above = gaps[gaps < most], gaps[gaps >= len(values) - most - 1]
     low = values[below[-1] + 1] if len(below) else ordered[0]
     high = values[above[0]] if len(above) else ordered[-1]
@@ -70,7 +72,8 @@ class Spread:
         density = np.maximum(*(self._density(scale, values, alone) for scale in self._scales))
         new = (self._singles - alone + 1) / (self.total + 1)
         repeated = repeats / self.total * (1 - self._singles / (self.counts.sum() + 1))
-        return np.log(repeated + new * np.minimum(density * GRAIN * np.abs(values), 1) + 1e-300)
+        chance: Floats = repeated + new * np.minimum(density * GRAIN * np.abs(values), 1)
+        return np.log(chance + 1e-300)
 
     def _density(self, scale: Scale, values: Floats, alone: Flags) -> Floats:
         """The share of levels nearby, and a tail as long as the last few levels suggest."""

@@ -121,7 +121,7 @@ def _sample(hashes: Integers, among: Flags) -> tuple[Integers, Integers]:
     """Distinct rows, chosen and ordered by their contents, and each row's place among them."""
     size = next(size for longest, size in _SAMPLE_SIZES if len(hashes) <= longest)
     lowest = np.sort(pd.unique(hashes[among]))[:size]
-    in_sample = pd.Index(lowest).get_indexer(hashes)
+    in_sample = pd.Index(lowest).get_indexer(pd.Index(hashes))
     chosen = np.empty(len(lowest), np.int64)
     chosen[in_sample[in_sample >= 0]] = np.flatnonzero(in_sample >= 0)
     return chosen, in_sample

@@ -94,7 +94,8 @@ def _by_company(column: SurveyedColumn, ways: Explanations, spread: Spread, rate
     is_level = (repeats > 1) & (repeats > 0.15 * origins) & (ways.fault != CODE)
     # Where a column crosses zero, as temperatures do, a ratio of ten means nothing.
     crosses_zero = (spread.low < 0 < spread.high) | (values * (spread.low + spread.high) < 0)
-    return result - is_level * np.where(crosses_zero, 30.0, 2.0)
+    result -= is_level * np.where(crosses_zero, 30.0, 2.0)
+    return result
 
 
 def _verdicts(explained: list[Explanations], odds: list[Floats], size: int) -> list[Verdicts]:

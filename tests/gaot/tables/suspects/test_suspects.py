@@ -1,0 +1,153 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import gaot
+from gaot.tables.options import ReadOptions
+from gaot.tables.reading import open_table
+from gaot.tables.selecting.placeholders import without_placeholders
+from gaot.tables.suspects import are_placeholders, find_suspects
+from gaot.tables.suspects.process import Process, first_settings
+from outside import shared_file
+
+
+def mixes(rows=80):
+    random = np.random.default_rng(rows)
+    table = pd.DataFrame(
+        {"Cement": random.uniform(250, 450, rows), "Water": random.uniform(150, 210, rows)}
+    ).round()
+    table["Age"] = random.choice([3.0, 7.0, 14.0, 28.0], rows)
+    return table.assign(Strength=strength(table) + random.normal(0, 1, rows))
+
+
+def strength(table):
+    return 25 * table.Cement / table.Water - 20 + 4 * np.log(table.Age)
+
+
+def search(table):
+    return find_suspects(table.iloc[:, :-1], table.iloc[:, -1])
+
+
+def aside(table):
+    return [(cell.row, cell.column, cell.kind) for cell in search(table).set_aside]
+
+
+def case(name):
+    return pd.read_csv(shared_file(f"cases/{name}.csv")).select_dtypes("number")
+
+
+def test_slips_in_the_slump_tests_are_named_with_reasons():
+    X, y = gaot.load_dataset("slump")
+    assert not find_suspects(X, y).set_aside
+    X.iloc[20, 3] *= 10
+    X.iloc[70, 0] /= 10
+    frame = find_suspects(X, y).to_frame(X.index + 2)
+    assert frame.index.tolist() == [22, 72]
+    assert frame.reason[22].endswith(" 1960; all others are 160 to 240")
+
+
+@pytest.mark.parametrize("rows", [10, 80])
+@pytest.mark.parametrize("factor", [10, 0.1, 1000])
+@pytest.mark.parametrize("column", ["Water", "Strength"])
+def test_a_slipped_point(rows, factor, column):
+    table = mixes(rows)
+    table.loc[4, column] *= factor
+    assert aside(table) == [(4, column, "decimal point")]
+
+
+@pytest.mark.parametrize("code", [9999, 999.9, -32768, -999.25, -99.9, 1e30])
+def test_a_placeholder_in_a_third_of_the_rows(code):
+    table = mixes(30)
+    table.loc[::3, "Water"] = code
+    assert aside(table) == [(row, "Water", "placeholder") for row in range(0, 30, 3)]
+
+
+def test_slips_do_not_hide_one_another():
+    table = mixes()
+    table.loc[:7, "Water"] *= 10
+    assert search(table).rows.tolist() == list(range(8))
+
+
+@pytest.mark.parametrize(("column", "value"), [("Water", 740), ("Water", -180), ("Strength", 130)])
+def test_a_gross_error(column, value):
+    table = mixes()
+    table.loc[9, column] = value
+    assert aside(table) == [(9, column, "gross error")]
+
+
+def test_a_slip_that_stays_within_the_range():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"Stress": random.uniform(50, 400, 80)})
+    table["Cycles"] = 1e15 * table.Stress**-4 * random.lognormal(0, 0.05, 80)
+    assert aside(table) == []
+    row = table.Stress.argsort()[40]
+    table.loc[row, "Cycles"] *= 10
+    (cell,) = search(table).set_aside
+    assert cell.row == row
+    assert "the other rows suggest about" in cell.reason
+
+
+@pytest.mark.parametrize(("column", "value"), [("Age", 365), ("Age", 280), ("Cement", 3500)])
+def test_a_far_row_that_obeys_the_law_stays(column, value):
+    table = mixes()
+    table.loc[3, column] = value
+    table.loc[3, "Strength"] = strength(table)[3]
+    assert aside(table) == []
+
+
+def test_rare_cracks_and_a_narrow_peak_stay_and_order_is_nothing():
+    random = np.random.default_rng(0)
+    load, speed = random.uniform(10, 40, (2, 50_000))
+    crack = np.where(np.arange(50_000) < 15, random.uniform(5, 9, 50_000), 0)
+    response = 2 * load + 10 * crack + 60 * (np.abs(speed - 20) < 0.02) + random.normal(size=50_000)
+    table = pd.DataFrame({"Load": load, "Speed": speed, "Crack": crack, "Response": response})
+    table.loc[[100, 200], "Load"] *= 10
+    table.loc[300, "Response"] /= 10
+    assert search(table).rows.tolist() == [100, 200, 300]
+    shuffled = table.sample(frac=1, random_state=0)
+    assert sorted(shuffled.index[search(shuffled).rows]) == [100, 200, 300]
+
+
+@pytest.mark.parametrize("name", ["cryo", "gravity", "fatigue", "narrow_peak", "newsand"])
+def test_sound_cases_stay_whole(name):
+    assert aside(case(name)) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [("typo_slump", [32]), ("typo_fit", [5]), ("ph9999", [7, 19, 35]), ("ph_levels", [7, 19])],
+)
+def test_spoilt_cases(name, rows):
+    assert (search(case(name)).rows + 2).tolist() == rows
+
+
+@pytest.mark.parametrize("rows", [1, 3, 6, 20])
+@pytest.mark.parametrize("size", [0, 1e-300, 1, 1e300])
+def test_constant_columns_and_extreme_sizes(rows, size):
+    steps = np.arange(1.0, rows + 1)
+    assert aside(pd.DataFrame({"a": size * steps, "b": size, "c": 0.0, "y": size * steps})) == []
+
+
+def test_codes_near_the_range_are_values():
+    values = np.array([99.9, 9999, -99.9, 500])
+    assert are_placeholders(values, 40, 80).tolist() == [False, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("low", "shift", "is_missing"), [(-196, 0, False), (-200, 0, False), (-200, 900, True)]
+)
+def test_a_low_value_in_three_columns(low, shift, is_missing):
+    table = pd.DataFrame(np.random.default_rng(0).uniform(0, 40, (40, 3)), columns=[*"abc"])
+    table["c"] += shift
+    table.iloc[:3] = low
+    assert (
+        np.isnan(without_placeholders(open_table(table, ReadOptions())).columns["a"].numbers[0])
+        == is_missing
+    )
+
+
+def test_leaving_a_row_out_equals_a_fit_without_it():
+    random = np.random.default_rng(0)
+    inputs, target, new = random.normal(size=(9, 2)), random.normal(size=9), np.ones((1, 2))
+    whole, rest = (Process(inputs[k:], target[k:], first_settings(2)) for k in (0, 1))
+    np.testing.assert_allclose(whole.predict(new, np.array([0])), rest.predict(new, np.array([-1])))

@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 
 from gaot.design.conditions import Condition, read_conditions, unbounded_range
+from gaot.design.measured import columns_in, region_of
 from gaot.design.search import Constraint, Function
 from gaot.design.space import Model, Space
+from gaot.tables.options import ReadOptions
+from gaot.tables.reading import open_table
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import spell
@@ -40,11 +43,12 @@ class Brief:
         fixed: Mapping[str, Any],
         near: Any,
         at_band_edge: bool,
+        options: ReadOptions,
     ) -> None:
         self.space = space = Space(formulas)
         self._regions = [] if isinstance(near, str) else space.stored_regions()
         if near is not None and not isinstance(near, str):
-            self._regions += space.region_of(near)
+            self._regions += region_of(columns_in(open_table(near, options), space, options), space)
         self.spans = space.highs - space.lows
         self._limited: set[int] = set()
         for key, value in fixed.items():
@@ -60,6 +64,7 @@ class Brief:
         self.samples = self._draw()
         self.goals = [self._goal(model, c, at_band_edge) for model, c in on_outputs]
         self.limits = [self._limit(condition) for condition in others]
+        self.limits += [self._outside_gap(*gap) for gap in space.gaps()]
         if self._regions:
             self.limits.append(Constraint(NEAR_THE_DATA, self._nearness))
 
@@ -149,6 +154,14 @@ class Brief:
             return evaluate(condition.quantity, values)
 
         return self._between(replace(condition, text=f"the limit {condition.text}"), quantity)
+
+    def _outside_gap(self, k: int, start: float, end: float) -> Constraint:
+        def slack(mixes: Floats) -> Floats:
+            return np.asarray(
+                np.maximum(start - mixes[:, [k]], mixes[:, [k]] - end) / self.spans[k]
+            )
+
+        return Constraint(f"the valid range of {self.space.inputs[k].name}", slack)
 
     def _between(self, condition: Condition, quantity: Function) -> Constraint:
         values = quantity(self.samples)

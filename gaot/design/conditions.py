@@ -5,7 +5,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from gaot_formulas import Formula, GaotError, Variable
+from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Expr, Symbol, symbols_in
 from gaot_formulas.names.unit_names import is_unit, same_unit
@@ -18,6 +21,7 @@ _WITH_UNIT = re.compile(
     rf"(?P<plain>[^=<>]+[<>]?={_NUMBER}(?:(?:\.\.|to|[-–:]){_NUMBER})?)(?P<unit>[^\d\s.].*)"
 )
 _LONGEST = 2000
+_SCANNED = 2001
 
 
 @dataclass(frozen=True)
@@ -106,17 +110,45 @@ def unbounded_range(
     low, high = (-math.inf if low <= floor else low), (math.inf if high >= ceiling else high)
     if not at_edge:
         return low, high
-    if (band := formula.band) is None:
+    if formula.band is None:
         raise GaotError(
             f"The formula for {formula.output.name} has no error band; gaot fit adds one."
         )
-    if band.slope >= 1:
-        raise GaotError(f"The error band of {formula.output.name} is wider than its value.")
-    low, high = low + band.constant, high - band.constant
-    low, high = (
-        low / (1 - math.copysign(band.slope, low)),
-        high / (1 + math.copysign(band.slope, high)),
-    )
-    if low > ceiling or high < floor:
+    return (low, high) if (low, high) == (-math.inf, math.inf) else _band_inside(formula, low, high)
+
+
+def _band_inside(formula: Formula, low: float, high: float) -> tuple[float, float]:
+    """The longest stretch of results whose band lies from `low` to `high`; empty if there is none.
+
+    A band may have any shape, so its edges are scanned and not inverted.
+    """
+
+    def fits(results: Floats) -> Flags:
+        lower, upper = formula.band_around(results.clip(formula.floor, formula.ceiling))
+        return (lower >= low) & (upper <= high)
+
+    if math.isfinite(high - low):
+        results = np.linspace(low, high, _SCANNED)
+    else:
+        end = low if math.isfinite(low) else high
+        size = abs(end) + float(np.ptp(formula.band_around(np.array([end]))))
+        steps = np.append(0, size * np.geomspace(1e-6, 1e6, _SCANNED))
+        results = low + steps if math.isfinite(low) else high - steps[::-1]
+    changes = np.flatnonzero(np.diff(fits(results), prepend=False, append=False))
+    if not len(changes):
         return math.inf, -math.inf
-    return low, high
+    first, after = max(
+        changes.reshape(-1, 2).tolist(), key=lambda run: np.ptp(results[[run[0], run[1] - 1]])
+    )
+
+    def edge(inside: float, outside: float) -> float:
+        for _ in range(4):
+            between = np.linspace(inside, outside, _SCANNED)
+            k = max(1, int(fits(between).argmin()))
+            inside, outside = between[k - 1], between[k]
+        return float(inside)
+
+    return (
+        edge(results[first], results[first - 1]) if first else low,
+        edge(results[after - 1], results[after]) if after < len(results) else high,
+    )

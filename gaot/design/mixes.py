@@ -12,6 +12,7 @@ from gaot.design.obstacles import explain
 from gaot.design.search import Constraint, Search
 from gaot.design.space import Space
 from gaot.options import check
+from gaot.tables.options import ReadOptions
 from gaot_formulas import Formula, GaotError, Variable, progress
 from gaot_formulas.arrays import Floats
 from gaot_formulas.names.naming import unused_symbol
@@ -100,7 +101,7 @@ def design_mix(
     formulas = [formulas] if isinstance(formulas, Formula) else list(formulas)
     goals, limits = ([texts] if isinstance(texts, str) else texts for texts in (goals, limits))
     _check_settings(formulas, count, near)
-    brief = Brief(formulas, goals, limits, fixed or {}, near, at_band_edge)
+    brief = Brief(formulas, goals, limits, fixed or {}, near, at_band_edge, ReadOptions())
     space = brief.space
     figures = {name: space.prices(by) for name, by in (("cost", cost), ("co2", co2)) if by}
     if minimise is not None and minimise not in figures:

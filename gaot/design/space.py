@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.arrays import Floats
-from gaot_formulas.names.input_columns import find_input, name_columns
+from gaot_formulas.names.input_columns import find_input
 from gaot_formulas.names.naming import matching_names, unused_symbol
 from gaot_formulas.names.unit_names import same_unit
 from gaot_formulas.region import Region
-from gaot_formulas.units import conversion
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Space:
         self.models = [self._joined(formula) for formula in formulas]
         self.lows = np.full(len(self.inputs), -np.inf)
         self.highs = -self.lows
+        self._gaps: list[tuple[int, float, float]] = []
         for model in self.models:
             for k, v in zip(model.columns, model.formula.inputs, strict=True):
                 if v.low is not None and v.high is not None:
@@ -38,8 +39,11 @@ class Space:
                         max(self.lows[k], v.low),
                         min(self.highs[k], v.high),
                     )
+                self._gaps += [(k, below[1], above[0]) for below, above in pairwise(v.pieces)]
         for k in np.flatnonzero(self.lows > self.highs).tolist():
             raise GaotError(f"The formulas' ranges of {self.inputs[k].name} do not overlap.")
+        for k, _, _ in self._gaps:
+            self.narrow(k, self.lows[k], self.highs[k])
         self.outputs: list[Variable] = []
         for model in self.models:
             taken = [v.symbol for v in (*self.inputs, *self.outputs)]
@@ -49,7 +53,7 @@ class Space:
     def _joined(self, formula: Formula) -> Model:
         earlier, columns, new_units = list(self.inputs), [], {}
         for variable in formula.inputs:
-            k = _position(variable, earlier)
+            k = position_of(variable, earlier)
             if k is None or k in columns:
                 k, taken = len(self.inputs), [v.symbol for v in self.inputs]
                 self.inputs.append(replace(variable, symbol=unused_symbol(variable.symbol, taken)))
@@ -76,13 +80,25 @@ class Space:
         self.narrow(k, number, number)
 
     def narrow(self, k: int, low: float, high: float) -> None:
-        if max(low, self.lows[k]) > min(high, self.highs[k]):
+        bottom, top = max(low, self.lows[k]), min(high, self.highs[k])
+        gaps = sorted((start, end) for j, start, end in self._gaps if j == k)
+        for start, end in gaps + gaps[::-1]:
+            bottom, top = (
+                (end if start < bottom < end else bottom),
+                (start if start < top < end else top),
+            )
+        if bottom > top:
+            but = "".join(f", but not between {start:g} and {end:g}" for start, end in gaps)
             wanted = f"{low:g}" if low == high else f"{low:g} to {high:g}"
             raise GaotError(
                 f"{self.inputs[k].name} cannot be {wanted}: the formulas' ranges and the other "
-                f"limits allow {self.lows[k]:g} to {self.highs[k]:g}."
+                f"limits allow {self.lows[k]:g} to {self.highs[k]:g}{but}."
             )
-        self.lows[k], self.highs[k] = max(low, self.lows[k]), min(high, self.highs[k])
+        self.lows[k], self.highs[k] = bottom, top
+
+    def gaps(self) -> list[tuple[int, float, float]]:
+        """The input and the ends of each invalid stretch that is still inside the box."""
+        return [(k, a, b) for k, a, b in self._gaps if self.lows[k] <= a and b <= self.highs[k]]
 
     def prices(self, by_name: Mapping[str, Any]) -> Floats:
         """A figure for each input; NaN where none is given."""
@@ -103,30 +119,6 @@ class Space:
                 regions.append((region, [column_of[symbol] for symbol in region.symbols]))
         return regions
 
-    def region_of(self, table: Any) -> list[tuple[Region, list[int]]]:
-        """The region of a table of measured mixes, whose ranges then narrow ours."""
-        numbers = table.select_dtypes("number")
-        theirs = name_columns(numbers, None, numbers.shape[1])[0]
-        columns = {}
-        for k, variable in enumerate(self.inputs):
-            if (j := _position(variable, theirs)) is not None:
-                columns[k] = numbers.iloc[:, j].to_numpy(dtype=float)
-                if not same_unit(theirs[j].unit, variable.unit):
-                    factor, offset = conversion(theirs[j].unit, variable.unit)
-                    columns[k] = columns[k] * factor + offset
-        if not columns:
-            names = ", ".join(v.name for v in self.inputs)
-            raise GaotError(f"The table of measured mixes has none of the inputs: {names}.")
-        rows = np.column_stack(list(columns.values()))
-        rows = rows[np.isfinite(rows).all(axis=1)]
-        if len(rows) <= len(columns):
-            raise GaotError("The table of measured mixes needs more complete rows than inputs.")
-        for k, values in zip(columns, rows.T, strict=True):
-            self.narrow(k, values.min(), values.max())
-        region = Region.of(rows, [self.inputs[k] for k in columns])
-        column_of = {self.inputs[k].symbol: k for k in columns}
-        return [(region, [column_of[symbol] for symbol in region.symbols])] if region else []
-
 
 def as_number(value: Any, name: str) -> float:
     try:
@@ -137,7 +129,7 @@ def as_number(value: Any, name: str) -> float:
     raise GaotError(f"{name} needs a number, with a decimal point and no unit, not {value!r}.")
 
 
-def _position(variable: Variable, others: Sequence[Variable]) -> int | None:
+def position_of(variable: Variable, others: Sequence[Variable]) -> int | None:
     """Of the same quantity. Equal symbols are not enough: S is slag here and slump there."""
     names = [other.name for other in others]
     found = matching_names(variable.name, names)

@@ -8,7 +8,15 @@ from typer.testing import CliRunner
 
 from export_runs import run_export
 from export_samples import job_at
-from gaot import FormRegressor, Formula, GaotError, GoalsNotMet, design_mix, load_dataset
+from gaot import (
+    FormRegressor,
+    Formula,
+    GaotError,
+    GoalsNotMet,
+    design_mix,
+    load_dataset,
+    read_table,
+)
 from gaot.cli import app
 from gaot.design.conditions import read_conditions
 from gaot_formulas import Band, Category, Variable
@@ -221,3 +229,41 @@ def test_the_command_never_replaces_the_measured_mixes(tmp_path):
     (table := tmp_path / "mixes.csv").write_text("W,C\n1,2\n")
     arguments = ["design", "f", "--goal", "y>=1", "--near", table, "--out", table, "--overwrite"]
     assert "being read" in str(CliRunner().invoke(app, list(map(str, arguments))).exception)
+
+
+@pytest.mark.parametrize(
+    ("band", "least", "most"),
+    [
+        (Band(0.9, 2, 0.1), 22 / 0.9, 78 / 1.1),
+        (Band(0.9, ratio=1.5), 30, 80 / 1.5),
+        (Band(0.9, widths=((0, 1), (100, 11))), 21 / 0.9, 79 / 1.1),
+        (Band(0.9, 30, lowest=20, highest=80), 20, 80),
+    ],
+)
+def test_every_shape_of_band_is_kept_inside_a_goal(band, least, most):
+    line = replace(Formula.parse("y = x", ranges={"x": (1, 100)}), band=band)
+    brief = {"near": "anywhere", "at_band_edge": True, "rounded": False, "count": 1}
+    for price, expected, one_side in ((1, least, "y >= 20"), (-1, most, "y <= 80")):
+        for goal in ("y = 20..80", one_side):
+            mix = design_mix(line, goal, cost={"x": price}, **brief).mixes
+            assert mix.x[1] == pytest.approx(expected)
+
+
+def test_an_input_keeps_out_of_the_gap_in_its_range():
+    x = Variable("x", "x", "", -10, 10, gap=(-1, 2))
+    brief = {"cost": {"x": 1}, "near": "anywhere", "count": 1}
+    inverse = Formula.parse("y = 1/x", [x])
+    assert design_mix(inverse, "y >= 0", **brief).mixes.x[1] == 2
+    assert design_mix(inverse, "y <= 9", limits="x >= 0", **brief).mixes.x[1] == 2
+    with pytest.raises(GoalsNotMet):
+        design_mix(inverse, "y >= 3", **brief)
+    with pytest.raises(GaotError, match="not between -1 and 2"):
+        design_mix(inverse, "y >= 0", fixed={"x": 0.5}, **brief)
+
+
+def test_percent_cells_are_converted_for_a_formula_that_holds_fractions(tmp_path):
+    dose = Variable("Dose", "D", "", 0.01, 0.04)
+    formula = replace(Formula.parse("y = 1000*D", [dose]), origin_format=1)
+    (path := tmp_path / "mixes.csv").write_text("Dose,y\n1.5%,1\n2%,2\n2.5%,3\n3%,4\n")
+    design = design_mix(formula, "y >= 1", cost={"D": 1}, near=read_table(path), count=1)
+    assert design.mixes.Dose[1] == pytest.approx(0.015, abs=2e-4)

@@ -1,0 +1,24 @@
+"""How many digits of a result its error band justifies."""
+
+import math
+
+import numpy as np
+
+from gaot_formulas.formula import Formula
+
+
+def band_decimals(formula: Formula, value: float) -> int | None:
+    """The decimals that give the band's half width two digits; None if there is no band to say."""
+    if formula.band is None:
+        return None
+    (low,), (high,) = formula.band_around(np.array([float(value)]))
+    half = max(value - low, high - value)
+    return max(0, 1 - math.floor(math.log10(half))) if 0 < half < math.inf else None
+
+
+def shown(formula: Formula, value: float, around: float | None = None) -> str:
+    """A result as text, or an edge of the band `around` one. With no band it has four digits."""
+    decimals = band_decimals(formula, value if around is None else around)
+    if decimals is None or decimals > 12 or abs(value) >= 1e15:
+        return f"{float(f'{value:.4g}'):.12g}"
+    return f"{round(value, decimals) + 0.0:.{decimals}f}"

@@ -191,7 +191,8 @@ def _around_a_reference(
                 origin = _round_value(values[variable.name])
                 shifted = add(*terms[:k], rate * (variable - origin), *terms[k + 1 :])
                 yield float(np.exp(rate * origin)), call("exp", shifted), -origin
-    if not isinstance(exponent, Number):
+    # A round value of an exponential is no value of anything that was measured.
+    if not isinstance(exponent, Number) or any(is_call(part, "exp") for part in walk(base)):
         return
     # In 1/(W^5 + c), it is W that has a reference value.
     first, last, *others = *operands(base, "add"), None

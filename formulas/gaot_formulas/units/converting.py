@@ -240,8 +240,7 @@ def _about(formula: Formula, changes: Mapping[str, Change]) -> dict[str, object]
     earlier = {key: value for key, value in formula.about.items() if key != ABOUT_KEY}
     units = ", ".join(f"{v.symbol} in {v.unit}" for v in variables if v.symbol in changes)
     about: dict[str, object] = {"converted_from": units, "before_conversion": earlier}
-    if ABOUT_KEY in formula.about:
-        region = Region.from_json(formula.about[ABOUT_KEY], formula.inputs)
+    if region := Region.in_formula(formula):
         factors, offsets = np.array([changes.get(s, (1.0, 0.0)) for s in region.symbols]).T
         about[ABOUT_KEY] = region.rescaled(factors, offsets).to_json()
     return about

@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from gaot.cli import main
 
+pytest_plugins = ["browser"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import gaot
-from browser import chromium
 from gaot.evolution.operation_tree import OperationTree
 from gaot.report import sensitivity
 from gaot.report.results import write_results
@@ -21,12 +20,6 @@ HOSTILE = [
 
 
 @pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("profile")) as opened:
-        yield opened
-
-
-@pytest.fixture(scope="module")
 def slump(tmp_path_factory, few_folds):
     folder = tmp_path_factory.mktemp("slump")
     result = gaot.fit(*gaot.load_dataset("slump"), n_jobs=1, effort=0.02)
@@ -34,41 +27,43 @@ def slump(tmp_path_factory, few_folds):
     return folder, result.formula
 
 
-def calculated(browser, values):
-    for field, value in zip(browser.elements("#calculator input"), values, strict=True):
-        browser.type(field, str(value))
-    return float(browser.evaluate("document.getElementById('result').title"))
+def calculated(page, values):
+    for field, value in zip(page.locator("#calculator input").all(), values, strict=True):
+        field.fill(str(value))
+    return float(page.evaluate("document.getElementById('result').title"))
 
 
-def test_the_page_has_every_figure_and_needs_no_other_file(browser, slump, tmp_path):
+def test_the_page_has_every_figure_and_needs_no_other_file(page, slump, tmp_path):
     folder, _ = slump
     alone = tmp_path / "report.html"
     alone.write_bytes((folder / "report.html").read_bytes())
-    browser.open(alone)
-    stems = browser.evaluate("[...document.querySelectorAll('figure')].map(f => f.id.slice(0, -7))")
+    page.goto(alone.as_uri())
+    stems = page.evaluate("[...document.querySelectorAll('figure')].map(f => f.id.slice(0, -7))")
     wanted = {"measured-predicted", "residuals", "responses", "importance", "error-size"}
     assert wanted | {"methods", "convergence"} < set(stems)
     assert {"network", "tree", "trees"} & set(stems)
     assert {p.name for p in (folder / "figures").iterdir()} == {
         f"{stem}.{suffix}" for stem in stems for suffix in ("png", "svg")
     }
-    assert browser.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
-    assert browser.evaluate("document.querySelector('.equations math').clientWidth") > 100
-    assert browser.errors() == []
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
+    assert page.evaluate("document.querySelector('.equations math').clientWidth") > 100
+    assert page.errors == []
     assert not re.search(r'(src|href)="(?!data:|#|formula\.xlsx)', alone.read_text("utf-8"))
 
 
-def test_the_calculator_gives_the_formulas_numbers(browser, slump):
+def test_the_calculator_gives_the_formulas_numbers(page, slump):
     folder, formula = slump
-    browser.open(folder / "report.html")
+    page.goto((folder / "report.html").as_uri())
     X, _ = gaot.load_dataset("slump")
     for row in (X.iloc[[0]], X.iloc[[3]]):
-        value = calculated(browser, [row[v.name].item() for v in formula.used_inputs])
+        value = calculated(page, [row[v.name].item() for v in formula.used_inputs])
         assert value == pytest.approx(formula.predict(row)[0], abs=1e-9)
-        assert float(browser.texts("#result")[0]) == pytest.approx(value, rel=1e-3)
-        edges = [float(edge) for edge in browser.texts("#band")[0].split(" to ")]
+        assert float(page.locator("#result").all_text_contents()[0]) == pytest.approx(
+            value, rel=1e-3
+        )
+        edges = [float(edge) for edge in page.locator("#band").all_text_contents()[0].split(" to ")]
         assert edges == pytest.approx(np.ravel(formula.predict_interval(row)), rel=1e-3)
-        assert browser.texts("#flags") == [""]
+        assert page.locator("#flags").all_text_contents() == [""]
 
 
 @pytest.mark.parametrize(
@@ -80,24 +75,24 @@ def test_the_calculator_gives_the_formulas_numbers(browser, slump):
         ("1,040", False, "could be 1040 or 1.040"),
     ],
 )
-def test_the_calculator_flags_bad_input(browser, slump, typed, has_result, flag):
-    browser.open(slump[0] / "report.html")
-    browser.type(browser.elements("#calculator input")[0], typed)
-    assert flag in browser.texts("#flags")[0]
-    assert (browser.texts("#result") != ["–"]) == has_result
+def test_the_calculator_flags_bad_input(page, slump, typed, has_result, flag):
+    page.goto((slump[0] / "report.html").as_uri())
+    page.locator("#calculator input").first.fill(typed)
+    assert flag in page.locator("#flags").all_text_contents()[0]
+    assert (page.locator("#result").all_text_contents() != ["–"]) == has_result
 
 
-def test_each_button_copies_its_export(browser, slump):
+def test_each_button_copies_its_export(page, slump):
     folder, formula = slump
-    browser.open(folder / "report.html")
-    browser.call("/permissions", descriptor={"name": "clipboard-read"}, state="granted")
+    page.goto((folder / "report.html").as_uri())
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     for name in (name for name, target in TARGETS.items() if target.is_text):
-        browser.click(browser.elements(f"[data-export={name}]")[0])
-        copied = browser.evaluate("navigator.clipboard.readText()")
+        page.click(f"[data-export={name}]")
+        copied = page.evaluate("navigator.clipboard.readText()")
         assert copied.replace("\r\n", "\n") == TARGETS[name].render(formula)
 
 
-def test_hostile_names_stay_text_and_labels_become_a_list(browser, tmp_path):
+def test_hostile_names_stay_text_and_labels_become_a_list(page, tmp_path):
     X, y = made_table(30)
     kinds = np.resize(["plain", "<b>fibre</b>", "light"], 30)
     table = X.set_axis([*HOSTILE[:2], "kind"], axis=1).assign(kind=kinds)
@@ -108,24 +103,24 @@ def test_hostile_names_stay_text_and_labels_become_a_list(browser, tmp_path):
     result = gaot.fit(data.X, data.y, "linear", n_jobs=1, table_name=HOSTILE[0])
     result.save(tmp_path / "out", reading=data.summary)
 
-    browser.open(tmp_path / "out" / "report.html")
-    assert browser.texts("#calculator .name") == [*HOSTILE[:2], "kind"]
-    assert HOSTILE[2] in browser.texts("h1")[0]
-    assert browser.evaluate("[window.hacked, document.scripts.length]") == [None, 1]
-    assert browser.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
-    assert browser.errors() == []
-    for option, kind in zip(browser.elements("option"), browser.texts("option"), strict=True):
-        browser.click(option)
+    page.goto((tmp_path / "out" / "report.html").as_uri())
+    assert page.locator("#calculator .name").all_text_contents() == [*HOSTILE[:2], "kind"]
+    assert HOSTILE[2] in page.locator("h1").all_text_contents()[0]
+    assert page.evaluate("[window.hacked, document.scripts.length]") == [None, 1]
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
+    assert page.errors == []
+    for kind in page.locator("option").all_text_contents():
+        page.select_option("select", label=kind)
         case = {HOSTILE[0]: 2.5, HOSTILE[1]: 3.0, "kind": kind}
-        assert calculated(browser, ["2,5", 3]) == pytest.approx(result.formula.predict(case)[0])
+        assert calculated(page, ["2,5", 3]) == pytest.approx(result.formula.predict(case)[0])
 
 
-def test_a_formula_with_no_data_or_ranges_still_has_a_calculator(browser, tmp_path):
+def test_a_formula_with_no_data_or_ranges_still_has_a_calculator(page, tmp_path):
     write_results(tmp_path, gaot.Formula.parse("y = 1/(x - 2)"))
-    browser.open(tmp_path / "report.html")
-    assert calculated(browser, [4]) == 0.5
-    calculated(browser, [2])
-    assert "no value" in browser.texts("#flags")[0]
+    page.goto((tmp_path / "report.html").as_uri())
+    assert calculated(page, [4]) == 0.5
+    calculated(page, [2])
+    assert "no value" in page.locator("#flags").all_text_contents()[0]
 
 
 def test_importance_and_responses_of_a_known_formula():

@@ -100,6 +100,8 @@ def _of_target(survey: Survey, j: int, rows: Integers, spread: Spread) -> Iterat
     errors = np.abs(values - expected.value)
     is_large = np.abs(expected.scale(values) - expected.centre) > 0.5
     is_large &= errors > 0.5 * survey.sample[:, j].std()
+    if survey.law.often_fails:
+        is_large &= spread.remoteness(values) > 1
     at = np.flatnonzero(judged & is_large & (misfit > GROSS_MISFIT))
     chance = stated[at] + np.log(GRAIN * errors[at])
     yield _part(rows[at], GROSS, np.nan, np.log(_GROSS_CHANCE), -chance, judged[at])

@@ -82,6 +82,8 @@ class Law:
         width = self._calibrated(centre, width)
         self.least_width = float(np.quantile(width, 0.1))
         self._freedom = _tail_weight((places - centre) / width)
+        # Near a pole, say, large errors are the rule, and one more proves nothing.
+        self.often_fails = self._freedom <= 2
 
     def _calibrated(self, centre: Floats, width: Floats) -> Floats:
         return np.maximum(width * np.interp(centre, self._centres, self._stretches), _FINEST)

@@ -42,7 +42,7 @@ def outliers(name: str, survey: Survey, j: int, verdicts: Verdicts, kept: Flags)
     beyond = (values < spread.low) | (values > spread.high)
     likely = verdicts.row[chance > np.where(beyond, _WORTH_NAMING_BEYOND, _WORTH_NAMING)]
     rows = np.union1d(likely, lone[spread.remoteness(column.values[lone]) > 1])
-    if j == len(survey.columns) - 1:
+    if j == len(survey.columns) - 1 and not survey.law.often_fails:
         rows = np.union1d(rows, np.flatnonzero((survey.misfit > GROSS_MISFIT) & ~survey.novel))
     rows = rows[kept[rows]]
     repairs = dict(

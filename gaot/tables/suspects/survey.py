@@ -12,7 +12,7 @@ from gaot.tables.suspects.spread import Spread, core_range
 from gaot_formulas.arrays import Flags, Floats, Integers
 
 _FEWEST_ROWS = 6
-# The work for each row grows with the sample, so a longer table gets a smaller one.
+# The work for each row grows with the sample, so a longer or a wider table gets a smaller one.
 _SAMPLE_SIZES = ((5_000, 700), (200_000, 300), (np.inf, 160))
 _EXTREME_SHARE, _MOST_EXTREME = 0.03, 100
 
@@ -97,7 +97,8 @@ def survey(table: Floats, columns: list[SurveyedColumn]) -> Survey | None:
     sound = usable & (detached == 0)
     # Among very many columns, most rows are extreme in one.
     hashes = pd.util.hash_pandas_object(pd.DataFrame(table, copy=False), index=False).to_numpy()
-    chosen, in_sample = _sample(hashes, sound if 2 * sound.sum() > usable.sum() else usable)
+    among = sound if 2 * sound.sum() > usable.sum() else usable
+    chosen, in_sample = _sample(hashes, among, len(table) * max(1, len(columns) // 10))
     if len(chosen) < _FEWEST_ROWS or table.shape[1] < 2:
         return None
     cores = np.array([column.core for column in columns]).T
@@ -117,9 +118,9 @@ def survey(table: Floats, columns: list[SurveyedColumn]) -> Survey | None:
     )
 
 
-def _sample(hashes: Integers, among: Flags) -> tuple[Integers, Integers]:
+def _sample(hashes: Integers, among: Flags, length: int) -> tuple[Integers, Integers]:
     """Distinct rows, chosen and ordered by their contents, and each row's place among them."""
-    size = next(size for longest, size in _SAMPLE_SIZES if len(hashes) <= longest)
+    size = next(size for longest, size in _SAMPLE_SIZES if length <= longest)
     lowest = np.sort(pd.unique(hashes[among]))[:size]
     in_sample = pd.Index(lowest).get_indexer(pd.Index(hashes))
     chosen = np.empty(len(lowest), np.int64)

@@ -14,6 +14,7 @@ from gaot.tables.selecting.measurements import Measurements
 from gaot_formulas import progress
 from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.names.unit_names import split_unit
+from gaot_formulas.sources import write_index
 
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
@@ -55,6 +56,7 @@ class Fits:
         with whole_folder(folder, overwrite, "fit") as scratch:
             for target, name in self.folders.items():
                 self.results[target].save(scratch / name)
+            write_index(scratch, self.folders.values())
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())

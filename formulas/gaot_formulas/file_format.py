@@ -39,13 +39,7 @@ def save(formula: Formula, path: str | PathLike[str]) -> None:
         scratch.write_bytes(data)
 
 
-def formula_file(path: str | PathLike[str]) -> Path:
-    """The file itself, or the formula.json of a result folder."""
-    return Path(path, "formula.json") if Path(path).is_dir() else Path(path)
-
-
-def load(path: str | PathLike[str]) -> Formula:
-    path = formula_file(path)
+def load(path: Path) -> Formula:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)

@@ -295,9 +295,10 @@ class Formula:
 
     @staticmethod
     def load(path: str | PathLike[str]) -> Formula:
-        from gaot_formulas.file_format import load
+        """From a formula file, a result folder, or a ready formula's name, such as "slump"."""
+        from gaot_formulas.sources import load_formula
 
-        return load(path)
+        return load_formula(path)
 
 
 def check_bounds(floor: float | None, ceiling: float | None) -> None:

@@ -16,9 +16,8 @@ if TYPE_CHECKING:
 
 TABLE_HELP = "A CSV, text, xlsx, xls or ods file, or one of: slump, flow, strength, creep."
 TableArgument = Annotated[str, typer.Argument(metavar="TABLE", help=TABLE_HELP)]
-FormulaArgument = Annotated[
-    Path, typer.Argument(metavar="FORMULA", help="A result folder, or a saved formula.json.")
-]
+FORMULA_HELP = "A result folder, a saved formula.json, or a ready one: slump, flow, strength."
+FormulaArgument = Annotated[Path, typer.Argument(metavar="FORMULA", help=FORMULA_HELP)]
 
 
 def read_measurements(table: str, options: TableOptions, min_rows: int = 5) -> "Measurements":

@@ -26,9 +26,9 @@ def command(
     from gaot.report.folders import check_file
     from gaot_formulas import Formula
     from gaot_formulas.exports import TARGETS, find_target
-    from gaot_formulas.file_format import formula_file
+    from gaot_formulas.sources import formula_files
 
-    formula = formula_file(formula)
+    formula = formula_files(formula)[0]
     kind = find_target(to)
     for name in given:
         if kind not in (takers := exports_taking(name)):

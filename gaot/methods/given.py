@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any, Self, cast
 
 import pandas as pd
@@ -10,11 +9,11 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.arrays import Floats
-from gaot_formulas.file_format import formula_file
 from gaot_formulas.names.input_columns import match_columns, name_columns
 from gaot_formulas.names.naming import matching_names
 from gaot_formulas.names.unit_names import same_unit
 from gaot_formulas.percentages import in_percents
+from gaot_formulas.sources import formula_files, is_formula_source
 
 Form = str | PathLike[str] | Formula
 
@@ -60,18 +59,15 @@ class CorrectedForm(RegressorMixin, BaseEstimator):
 
 
 def is_saved(form: Any) -> bool:
-    """Whether this names a formula file or a result folder, and is not an equation."""
+    """Whether this names a saved or ready formula, and is not an equation."""
     if not isinstance(form, str):
         return isinstance(form, PathLike)
-    try:
-        return form.lower().endswith(".json") or Path(form, "formula.json").is_file()
-    except OSError:  # An equation may be too long for a file's name.
-        return False
+    return is_formula_source(form)
 
 
 def saved_name(path: str | PathLike[str]) -> str:
     """A formula.json goes by the name of its folder."""
-    file = formula_file(path).absolute()
+    file = formula_files(path)[0].absolute()
     return file.parent.name if file.stem == "formula" and file.parent.name else file.stem
 
 

@@ -32,6 +32,7 @@ from gaot_formulas.learning.losses import chosen_loss
 from gaot_formulas.names.input_columns import name_columns
 from gaot_formulas.names.naming import listing
 from gaot_formulas.parsing import Scope
+from gaot_formulas.sources import load_formula
 from gaot_formulas.tape import needed_steps
 
 
@@ -167,7 +168,7 @@ class Lineup:
         if not isinstance(form, str | PathLike):
             raise GaotError(f"{form!r} is not an equation, a Formula or its file.", "form")
         if is_saved(form) or not isinstance(form, str):
-            return self._given(saved_name(form), Formula.load(form))
+            return self._given(saved_name(form), load_formula(form, str(self.y.name)))
         if not self._has_constants(form):
             return self._given("equation", Formula.parse(form, self.X, output=self.y))
         estimator = FormRegressor(form)

@@ -43,7 +43,9 @@ COLUMN_SETTINGS = _group(
       commands="fit compare describe"),
     S("keep_suspects", k.SWITCH, False, "Keep suspect rows", "",
       "Keep rows that look like mistakes.", commands="fit compare describe"),
-    S("symbols", k.pairs(k.TEXT), {}, "Symbols", "Water=w", "A column's symbol.", "--symbol"),
+    S("symbols", k.pairs(k.TEXT), {}, "Symbols", "Water=w",
+      "A column's symbol; for a saved formula, the input that the column holds.", "--symbol",
+      f"{_CHOOSERS} predict export"),
     S("units", k.pairs(k.TEXT), {}, "Units", "Slump=cm", "A quantity's unit, where it has none.",
       "--unit", f"{_CHOOSERS} predict parse"),
 )

@@ -1,6 +1,6 @@
 """A table's columns as a saved formula takes them: read as in its fit, and in its units."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,7 +40,7 @@ class Values:
 
 def input_values(formula: Formula, table: Table, options: ReadOptions) -> dict[Variable, Values]:
     """For each input that the formula uses."""
-    headers = _headers(formula, table)
+    headers = _headers(formula, table, options)
     numeric = {v: h for v, h in headers.items() if not (v.category and holds_labels(v, h))}
     before = {v.name: _as_numbers(table, header) for v, header in numeric.items()}
     columns = _with_nones(formula, table, numeric, before, options)
@@ -64,14 +64,11 @@ def measured_values(
     formula: Formula, table: Table, target: str | None = None, options: ReadOptions | None = None
 ) -> Values:
     """The measured results, in the unit of the formula's output. `target` names their column."""
-    output = formula.output
-    header = (
-        table.find(target)
-        if target
-        else match_columns([output], list(table.columns), {output.symbol})[output]
-    )
+    output, options = formula.output, options or ReadOptions()
+    header = table.find(target) if target else stated_columns([output], table, options).get(output)
+    header = header or match_columns([output], list(table.columns), {output.symbol})[output]
     column = _as_numbers(table, header)
-    return _converted(formula, output, table, header, column, options or ReadOptions())
+    return _converted(formula, output, table, header, column, options)
 
 
 def column_name(variable: Variable) -> str:
@@ -82,20 +79,75 @@ def keeps_placeholders(options: ReadOptions) -> bool:
     return is_switched_off([str(mark) for mark in options.missing])
 
 
-def _headers(formula: Formula, table: Table) -> dict[Variable, str]:
-    names, needed = list(table.columns), {v.symbol for v in formula.used_inputs}
-    order = list(dict.fromkeys(map(column_name, formula.inputs)))
+def stated_columns(
+    variables: Sequence[Variable], table: Table, options: ReadOptions
+) -> dict[Variable, str]:
+    """The header of each variable that the user has matched to a column, in `symbols`."""
+    return {
+        variable: table.find(column)
+        for column, label in options.symbols.items()
+        for variable in _meant(label, variables)
+    }
+
+
+def check_symbols(formulas: Sequence[Formula], options: ReadOptions) -> None:
+    """Refuses a symbol that none of the formulas has, or one given to two columns."""
+    variables = [v for formula in formulas for v in (*formula.inputs, formula.output)]
+    columns: dict[Variable, str] = {}
+    for column, label in options.symbols.items():
+        if not (meant := _meant(label, variables)):
+            known = listing(dict.fromkeys(f"{v.symbol} ({v.name})" for v in variables))
+            given = spell("symbols", {column: label})
+            raise GaotError(f"{given}: the formula has no {label!r}. It has {known}.", "symbols")
+        if (other := columns.setdefault(meant[0], column)) != column:
+            raise GaotError(f"{other!r} and {column!r} cannot both be {label}.", "symbols")
+
+
+def _meant(label: str, variables: Sequence[Variable]) -> list[Variable]:
+    """By symbol, or else by name. The name of a text column means all of its 0/1 inputs."""
+    names = matching_names(label, [column_name(v) for v in variables])
+    by_symbol = [v for v in variables if v.symbol == label]
+    return by_symbol or [v for v in variables if column_name(v) in names]
+
+
+def _headers(formula: Formula, table: Table, options: ReadOptions) -> dict[Variable, str]:
+    stated = stated_columns(formula.inputs, table, options)
+    taken = {table.find(column) for column in options.symbols}
+    names = [name for name in table.columns if name not in taken]
+    wanted = [v for v in formula.used_inputs if v not in stated]
+    order = list(dict.fromkeys(column_name(v) for v in formula.inputs if v not in stated))
     try:
-        if table.header_row is not None or {v.name for v in formula.inputs} <= set(names):
-            return match_columns(formula.inputs, names, needed)
+        if table.header_row is not None or stated or {v.name for v in formula.inputs} <= set(names):
+            found = match_columns(formula.inputs, names, {v.symbol for v in wanted}) | stated
+            return {v: found[v] for v in formula.used_inputs}
         if len(order) != len(names) or table.columns[names[0]].word(0) in order:
             raise GaotError(
                 f"{table.description} has no header, so it needs exactly the formula's "
                 f"{counted(len(order), 'input')} in order: {listing(order)}."
             )
     except GaotError as error:
-        raise table.why_absent(map(column_name, formula.used_inputs), error) from None
+        cause = _with_advice(error, formula, wanted, names) if table.header_row else error
+        raise table.why_absent(map(column_name, wanted), cause) from None
     return {v: names[order.index(column_name(v))] for v in formula.used_inputs}
+
+
+def _with_advice(
+    error: GaotError, formula: Formula, wanted: Sequence[Variable], names: Sequence[str]
+) -> GaotError:
+    """Names every input that has no column, and says how to give it one."""
+    absent = []
+    for variable in wanted:
+        try:
+            match_columns(formula.inputs, names, {variable.symbol})
+        except GaotError:
+            absent.append(variable)
+    if not absent:
+        return error
+    others = list(dict.fromkeys(repr(column_name(v)) for v in absent))[1:]
+    more = f" It also needs {listing(others)}." if others else ""
+    label = column_name(absent[0]) if absent[0].category else absent[0].symbol
+    example = spell("symbols", {"COLUMN": label})
+    return GaotError(f"{error}{more} To match a column of another name, add {example}.", "symbols")
 
 
 def _as_numbers(table: Table, header: str) -> Column:

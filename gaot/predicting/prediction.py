@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gaot.predicting.inputs import column_name, input_values, keeps_placeholders
+from gaot.predicting.inputs import check_symbols, column_name, input_values, keeps_placeholders
 from gaot.predicting.unlike import unlike_rows
 from gaot.tables.options import ReadOptions
 from gaot.tables.reading import Source, open_table
@@ -58,6 +58,7 @@ def predict_table(
 ) -> Predictions:
     """Finds the inputs by name, in any order, and converts those that are in other units."""
     options = options or ReadOptions()
+    check_symbols([formula], options)
     table = open_table(source, options)
     if not keeps_placeholders(options):
         table = without_placeholders(table)
@@ -95,7 +96,7 @@ def predict_one(
     positions = {name: position for position, name in enumerate(columns)}
     table = Table("the values", columns, positions, np.ones(1, int), 0)
     # Whoever types 9999 means it.
-    return _predict(formula, table, replace(options or ReadOptions(), missing=["none"]))
+    return _predict(formula, table, replace(options or ReadOptions(), missing=["none"], symbols={}))
 
 
 def _placeholder(variable: Variable) -> str:

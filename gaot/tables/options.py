@@ -21,6 +21,7 @@ class ReadOptions:
     unknown: Sequence[str] = field(default=(), kw_only=True)
     percents: Sequence[str] = field(default=(), kw_only=True)
     fractions: Sequence[str] = field(default=(), kw_only=True)
+    symbols: Mapping[str, str] = field(default_factory=dict, kw_only=True)
     units: Mapping[str, str] = field(default_factory=dict, kw_only=True)
 
     def __post_init__(self) -> None:
@@ -37,7 +38,6 @@ class TableOptions(ReadOptions):
     categorical: Sequence[str] = ()
     ignore: Sequence[str] = ()
     group: str | Sequence[str] | None = None
-    symbols: Mapping[str, str] = field(default_factory=dict)
     keep_suspects: bool = False
     weights: str | None = None
     uncertainty: str | None = None

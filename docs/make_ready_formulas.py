@@ -1,0 +1,21 @@
+"""Fits the ready formulas in data/formulas: python docs/make_ready_formulas.py [EFFORT]"""
+
+import sys
+from pathlib import Path
+
+import gaot
+from gaot_formulas.sources import READY
+
+FOLDER = Path(__file__).resolve().parents[1] / "data" / "formulas"
+
+
+def main() -> None:
+    settings = {"effort": float(sys.argv[1]), "n_jobs": 1} if sys.argv[1:] else {}
+    for name in READY:
+        result = gaot.fit(gaot.load_measurements(name), **settings)
+        result.formula.save(FOLDER / f"{name}.json")
+        print(result.formula.to_text())
+
+
+if __name__ == "__main__":
+    main()

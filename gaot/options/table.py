@@ -85,8 +85,8 @@ _STUDY = _group(
 ) + _group(
     "Testing", "fit",
     S("holdout", k.NUMBER, None, "Share held out", "0.3",
-      "The share of rows kept for testing; 0 fits them all. By default 0.2, or 0 for under 40 "
-      "rows."),
+      "The share of rows kept for testing; 0 fits them all. By default 0.2, or 0 for under "
+      "1,000 rows."),
     S("level", k.NUMBER, 0.9, "Error band", "0.95", "The share of new rows that the band holds."),
     S("splits", k.SPLITS, None, "Splits", "30",
       "How many splits. By default 20, or fewer for large tables.", commands="compare"),

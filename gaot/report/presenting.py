@@ -25,14 +25,12 @@ def _drawings(model: Any) -> Iterator[tuple[str, Callable[[], Any]]]:
 
 def error_findings(fit: Fit) -> Findings:
     """The part of the findings that the terminal shows too."""
-    folds = fit.cross_validation
-    unseen = folds.pooled(fit.method) if folds else None
     is_given = fit.is_given(fit.method)
     is_unknown = is_given and not len(fit.held_out)
     has_rivals = len(fit.models) > 1 and fit.summary is not None
     held_out = None if is_unknown else fit.held_out
     return replace(
-        findings_on(fit.formula, fit.sample, held_out, None if is_given else unseen),
+        findings_on(fit.formula, fit.sample, held_out, None if is_given else fit.unseen),
         warnings=list(explanations.fit_warnings(fit)),
         procedure=list(explanations.fit_procedure(fit)),
         scores=fit.scores if has_rivals else None,
@@ -42,7 +40,7 @@ def error_findings(fit: Fit) -> Findings:
 
 
 def fit_findings(fit: Fit, reading: Sequence[str] = ()) -> Findings:
-    front, others = fit.front, {}
+    front, others = fit.front if len(fit.front) > 1 else None, {}
     if len(fit.models) > 1:
         others = {f"methods/{name}.json": fit.formula_of(name) for name in fit.models}
     if front is not None:
@@ -53,7 +51,7 @@ def fit_findings(fit: Fit, reading: Sequence[str] = ()) -> Findings:
         reading=[*(reading or fit.sample.data.summary), *fit.lineup.notes],
         front=front,
         convergence={name: m.convergence_ for name, m in models if hasattr(m, "convergence_")},
-        drawings=dict(_drawings(fit.models[fit.method])),
+        drawings=dict(_drawings(fit.models[fit.method])) if fit.chosen.is_own else {},
         other_formulas=others,
     )
 

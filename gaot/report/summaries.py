@@ -52,7 +52,7 @@ def _equations(formula: Formula, width: int) -> Iterator[str]:
 
 def _particulars(fit: Fit, width: int) -> Iterator[str]:
     model = fit.models[fit.method]
-    if fit.method == "gaot-paper" and model.trees_:
+    if fit.method == "gaot-paper" and fit.chosen.is_own and model.trees_:
         codes = ", ".join(f"{k} {name}" for k, name in enumerate(model.tree_inputs_, FIRST_INPUT))
         genes = model.trees_[0].genes
         operators = ", ".join(f"{k} {name}" for name, k in CODES.items() if k > 0 or k in genes)
@@ -60,7 +60,7 @@ def _particulars(fit: Fit, width: int) -> Iterator[str]:
         yield from _indented(str(model.trees_[0]).splitlines())
         yield from wrapped([f"Gene codes: {operators}, {CONSTANT} constant, {codes}."], width)
         yield ""
-    if hasattr(model, "trees_") and fit.front is not None:
+    if len(fit.front) > 1:
         yield "The RMSE at other sizes, which are saved as sizes/SIZE.json:"
         yield from _indented(tables.front_table(fit.front, width).lines())
     if constants := tables.constant_table(fit.formula):

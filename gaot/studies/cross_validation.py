@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,20 +11,24 @@ import pandas as pd
 from gaot.runs.run import Outcome
 from gaot.studies import scoring
 from gaot.studies.sample import Sample, Scored
-from gaot_formulas.arrays import Integers
+from gaot_formulas.arrays import Floats, Integers
 from gaot_formulas.learning.splits import Split, folds, holdout
 
 # Up to this many fitted rows, this many folds. Past the last, one split has rows enough.
 _FOLDS = {200: 10, 5000: 5}
 _BLOCKS = 10
+MOST_HELD_OUT = 20_000
+# A front has gaps between its sizes, so with none of this a fold's formula is mostly shorter.
+_SIZE_SLACK = 1.1
 
 
 def inner_splits(X: pd.DataFrame, rows: Integers, labels: Integers, seed: int) -> list[Split]:
     """Folds of `rows`, as positions in the whole table. `labels` are from `row_groups`."""
     count = next((count for most, count in _FOLDS.items() if len(rows) <= most), 1)
     inputs, groups = X.iloc[rows], labels[rows]
+    share = min(0.2, MOST_HELD_OUT / len(rows))
     splits = (
-        folds(inputs, count, groups, seed) if count > 1 else [holdout(inputs, 0.2, groups, seed)]
+        folds(inputs, count, groups, seed) if count > 1 else [holdout(inputs, share, groups, seed)]
     )
     return [(rows[train], rows[test]) for train, test in splits]
 
@@ -36,23 +41,33 @@ class CrossValidation:
     splits: Sequence[Split]
     outcomes: Mapping[str, Sequence[Outcome]]
 
-    def pooled(self, method: str, size: int | None = None) -> Scored:
-        """Measured and predicted values of all folds that did not fail.
+    @cached_property
+    def rows(self) -> Integers:
+        """Those that were predicted, fold by fold."""
+        return np.concatenate([test for _, test in self.splits])
 
-        With `size`, each fold predicts by the largest formula on its front that is no larger.
+    def predicted(self, method: str, size: int | None = None) -> Floats:
+        """For each of `rows`; NaN where a fold failed.
+
+        With `size`, each fold predicts by its largest formula that is about that size or less.
         """
-        rows: list[Integers] = [np.arange(0)]
-        predicted = [np.empty(0)]
+        predicted = []
         for (_, test), outcome in zip(self.splits, self.outcomes[method], strict=True):
-            if outcome.failure or (size is not None and not len(outcome.front_sizes)):
-                continue
-            rows.append(test)
-            if size is None:
+            sizes = outcome.front_sizes
+            if outcome.failure:
+                predicted.append(np.full(len(test), np.nan))
+            elif size is None or not len(sizes):
                 predicted.append(outcome.predicted)
             else:
-                fitting = np.where(outcome.front_sizes <= size, outcome.front_sizes, 0)
+                fitting = np.where(sizes <= _SIZE_SLACK * size, sizes, 0)
                 predicted.append(outcome.front_predicted[np.argmax(fitting)])
-        return self.sample.scored(np.concatenate(rows), np.concatenate(predicted))
+        return np.concatenate(predicted)
+
+    def pooled(self, method: str) -> Scored:
+        """Measured and predicted values of all folds that did not fail."""
+        failures = [bool(outcome.failure) for outcome in self.outcomes[method]]
+        kept = ~np.repeat(failures, [len(test) for _, test in self.splits])
+        return self.sample.scored(self.rows[kept], self.predicted(method)[kept])
 
     def scores(self, loss: str) -> pd.DataFrame:
         """A row for each method and fold. A single split is scored in blocks, to see its noise."""

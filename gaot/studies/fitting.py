@@ -1,14 +1,14 @@
 """From a table to a recommended formula with an honest error and an error band.
 
-Some rows are held out and choose nothing. Every method is fitted to the others, and then
-cross-validated within them, which chooses the method and gives the band.
+Every method is fitted and then cross-validated, which chooses among the formulas of all methods
+and sizes, and gives the band. Any rows that are held out choose nothing.
 """
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -22,23 +22,22 @@ from gaot.methods.settings import widened_ranges
 from gaot.options import check
 from gaot.runs.run import Run, describe_failure, fit_model
 from gaot.runs.scheduling import Workers, head_start, is_compiled, note_compiled, run_all
-from gaot.studies import scoring
-from gaot.studies.cross_validation import CrossValidation, inner_splits
+from gaot.studies.cross_validation import MOST_HELD_OUT, CrossValidation, inner_splits
+from gaot.studies.front import ACCURATE, RECOMMENDED, Candidate, candidates_of
 from gaot.studies.records import Study, recorded_split
 from gaot.studies.residuals import Clue, clues
 from gaot.studies.sample import Sample, sample_of
+from gaot.studies.unseen import Unseen
 from gaot_formulas import Formula, GaotError, progress
 from gaot_formulas.arrays import Integers
 from gaot_formulas.bands import check_level
 from gaot_formulas.errors import spell
-from gaot_formulas.expression import Number, walk
 from gaot_formulas.learning import splits as splitting
-from gaot_formulas.learning.losses import loss_value
 from gaot_formulas.learning.splits import Split
 
 # With fewer rows or groups, the few held out would say little and the rest could not spare them.
-FEWEST_TO_HOLD_OUT = 40
-MOST_HELD_OUT = 20_000
+FEWEST_TO_HOLD_OUT, _FEWEST_GROUPS_TO_HOLD_OUT = 1000, 200
+LARGEST_RECOMMENDED = 100
 # Work shorter than this is done before other processes would have started.
 _START_SECONDS = 3.0
 _TRIAL_ROWS = 100
@@ -50,53 +49,83 @@ _COSTS = {"regression": 0.02, "given": 0.02, "network": 0.3}
 class Fit(Study):
     """The outcome of `fit`.
 
-    method: the name of the recommended method, and `formula` its formula, with band and errors.
+    formula: the recommended formula, with its band and errors; after `take`, the one taken.
+    method: the name of the method that gave it.
+    front: a DataFrame of the formulas that no shorter one beats, over all methods and sizes.
+    unseen: the formula's cross-validated predictions, with the `rows` that they are for.
     models: each fitted estimator by name.
-    fitted, held_out: positions of rows. `holdout` is the share that was asked for.
-    scores, summary: of the cross-validation, which is None if the work was stopped.
+    fitted, held_out: positions of rows. `holdout` is the share that was held out.
+    scores, summary: of each method's cross-validation, or None if the work was stopped.
     """
 
     fitted: Integers
     held_out: Integers
     holdout: float
     level: float
-    method: str = ""
     models: dict[str, Any] = field(default_factory=dict)
     cross_validation: CrossValidation | None = None
     scores: pd.DataFrame | None = None
     summary: pd.DataFrame | None = None
     interrupted: bool = False
+    candidates: Sequence[Candidate] = ()
+    taken: int | str = RECOMMENDED
 
-    @cached_property
+    @property
+    def chosen(self) -> Candidate:
+        return self.candidate(self.taken)
+
+    @property
     def formula(self) -> Formula:
-        return self.formula_of(self.method)
+        return self.chosen.formula
 
-    def formula_of(self, name: str, member: Formula | None = None) -> Formula:
-        """A method's formula, or a `member` of its front, with its own band and errors."""
-        folds, formula = self.cross_validation, self.models[name].formula_
-        unseen = folds.pooled(name, member.size if member else None) if folds else None
-        if member:
-            formula = replace(member, about={**formula.about, **member.about})
-        if self.holdout:
-            formula = replace(formula, about={**formula.about, "holdout": self.holdout})
-        return self.recorded(formula, name, (self.fitted, self.held_out), unseen, self.level)
+    @property
+    def method(self) -> str:
+        return self.chosen.method
+
+    @property
+    def unseen(self) -> Unseen | None:
+        return self.chosen.unseen
+
+    def candidate(self, which: int | str) -> Candidate:
+        """By what `take` takes."""
+        by_name = {each.role: each for each in self.candidates if each.role}
+        by_name |= {str(each.formula.size): each for each in self.candidates if each.is_on_front}
+        by_name |= {each.method: each for each in self.candidates if each.is_own}
+        if which == ACCURATE:
+            return by_name.get(ACCURATE, by_name[RECOMMENDED])
+        if (found := by_name.get(str(which))) is None:
+            raise GaotError(f"There is no formula {which}. Choose from {', '.join(by_name)}.")
+        return found
+
+    def take(self, which: int | str) -> Self:
+        """The same result for another formula, with its own band, errors and files.
+
+        `which` is "short", "accurate", "recommended", a size on the `front`, or a method's name.
+        """
+        self.candidate(which)
+        return replace(self, taken=which)
+
+    def formula_of(self, which: int | str) -> Formula:
+        return self.candidate(which).formula
 
     @cached_property
-    def front(self) -> pd.DataFrame | None:
-        """The tree search's best formula at each size, with its errors, if there was one."""
-        names = [name for name, model in self.models.items() if hasattr(model, "trees_")]
-        # Whoever stops a fit does not want to wait for these.
-        if self.interrupted or not names or len(members := self.models[names[0]].front_) < 2:
-            return None
+    def front(self) -> pd.DataFrame:
+        """By `size`. `test_rmse` is cross-validated, as is `test_loss`, by which they are ranked
+        where that is not the RMSE. `role` is "short", "recommended", "accurate" or empty."""
+        is_ranked_apart = self.lineup.loss != "squared" and self.scores is not None
         return pd.DataFrame(
             {
-                "size": formula.size,
-                "fitted_rmse": formula.about["fitted"].get("rmse", np.nan),
-                "test_rmse": formula.about.get("cross_validation", {}).get("rmse", np.nan),
-                "file": f"sizes/{formula.size}.json",
-                "formula": formula,
+                "size": each.formula.size,
+                "method": each.method,
+                "role": each.role,
+                "fitted_rmse": self.sample.tried(each.formula, self.fitted).errors()["rmse"],
+                "test_rmse": each.unseen.errors()["rmse"] if each.unseen else np.nan,
+                **({"test_loss": each.error} if is_ranked_apart else {}),
+                "file": f"sizes/{each.formula.size}.json",
+                "formula": each.formula,
             }
-            for formula in (self.formula_of(names[0], member) for member in members)
+            for each in self.candidates
+            if each.is_on_front
         )
 
     @cached_property
@@ -122,7 +151,7 @@ def fit(
     table_name: str = "",
     **settings: Any,
 ) -> Fit:
-    """Fits one method or, for "auto", recommends the shortest formula within noise of the best.
+    """Recommends the shortest formula within noise of the best, of one method or of several.
 
     X, y: the inputs and the target, or Measurements alone.
     form: an equation whose free constants are to be fitted, or a Formula or its file. With
@@ -163,9 +192,30 @@ def fit(
             if not result.models:
                 raise
             result.interrupted = True
-    chosen = None if result.summary is None else scoring.recommended(result.summary)
-    result.method = chosen or min(result.models, key=lambda name: _penalised_error(result, name))
+    _choose(result)
     return result
+
+
+def _choose(result: Fit) -> None:
+    sample, lineup, folds = result.sample, result.lineup, result.cross_validation
+    is_asked = lineup.settings.keys() & {"max_size", "hidden", "base"}
+    has_form = any(entry.kind in ("form", "given") for entry in lineup.contenders.values())
+    largest = math.inf if is_asked or has_form else LARGEST_RECOMMENDED
+    found = candidates_of(
+        result.models, sample, result.fitted, folds, lineup.loss, largest, lineup.seed
+    )
+    result.candidates = [replace(each, formula=_recorded(result, each)) for each in found]
+    if result.summary is not None:
+        result.summary["recommended"] = result.summary["method"] == result.method
+
+
+def _recorded(result: Fit, candidate: Candidate) -> Formula:
+    formula, name, unseen = candidate.formula, candidate.method, candidate.unseen
+    if not result.is_given(name):
+        about = {"holdout": result.holdout} if result.holdout else {}
+        about |= unseen.record(formula, result.sample.data.X) if unseen else {}
+        formula = replace(formula, about={**formula.about, **about})
+    return result.recorded(formula, name, (result.fitted, result.held_out), unseen, result.level)
 
 
 def _lineup(lineup: Lineup, method: str, form: Form | None, correction: str | None) -> Lineup:
@@ -202,7 +252,7 @@ def _rows(sample: Sample, lineup: Lineup, share: float | None) -> tuple[Split, f
         return recorded_split(given[0], sample) or whole, 0.0
     if share is None:
         groups = len(np.unique(sample.groups[sample.used]))
-        has_enough = len(sample.used) >= FEWEST_TO_HOLD_OUT and groups > FEWEST_TO_HOLD_OUT // 4
+        has_enough = len(sample.used) >= FEWEST_TO_HOLD_OUT and groups >= _FEWEST_GROUPS_TO_HOLD_OUT
         share = min(0.2, MOST_HELD_OUT / len(X)) * has_enough
     if not 0 <= share <= 0.5:
         problem = f"The share of rows to hold out must be from 0 to 0.5, not {share:g}."
@@ -289,12 +339,3 @@ def _cross_validate(result: Fit, splits: Sequence[Split], workers: Workers) -> N
     sizes = {name: model.formula_.size for name, model in result.models.items()}
     result.summary = folds.summary(scores, lineup.loss, sizes)
     result.cross_validation, result.scores = folds, scores
-
-
-def _penalised_error(result: Fit, name: str) -> float:
-    """Schwarz's criterion on the fitted rows, for when there was no cross-validation."""
-    formula, rows = result.models[name].formula_, result.fitted
-    loss = loss_value(result.lineup.loss, *result.sample.tried(formula, rows))
-    parts = (formula.result, *(step.expression for step in formula.steps))
-    constants = sum(isinstance(node, Number) for part in parts for node in walk(part))
-    return len(rows) * math.log(loss + 1e-300) + constants * math.log(len(rows))

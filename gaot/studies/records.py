@@ -55,6 +55,7 @@ class Study:
             predicted = sample.tried(formula, aside).predicted
             scored["with_set_aside"] = sample.with_set_aside(next(iter(scored.values())), predicted)
         about |= {key: _errors(rows) for key, rows in scored.items()}
+        unseen = unseen and unseen.allowed()
         evidence = next((s for s in (unseen, held_out) if s and np.isfinite(s[1]).any()), None)
         band = conformal_band(*evidence[:2], level) if evidence else None
         return replace(formula, band=band, about=about)

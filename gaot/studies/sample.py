@@ -29,6 +29,10 @@ class Scored(NamedTuple):
     def errors(self) -> dict[str, float]:
         return error_measures(*self)
 
+    def allowed(self) -> "Scored":
+        """With any allowance for a choice among formulas worked into the predictions."""
+        return self
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -90,7 +94,7 @@ class Sample:
         own = np.ones(len(scored.measured)) if scored.weights is None else scored.weights
         return Scored(
             np.r_[scored.measured, self.measured[self.suspects.rows]],
-            np.r_[scored.predicted, predicted],
+            np.r_[scored.allowed().predicted, predicted],
             np.r_[own * (weights[self.used].sum() / own.sum()), weights[self.suspects.rows]],
         )
 

@@ -15,7 +15,7 @@ QUICK = {"n_jobs": 1, "effort": 0.02}
 
 @pytest.fixture(scope="module")
 def slump(few_folds):
-    return gaot.fit(*gaot.load_dataset("slump"), **QUICK)
+    return gaot.fit(*gaot.load_dataset("slump"), holdout=0.2, **QUICK)
 
 
 def test_the_recorded_errors_are_the_printed_formulas_own(slump):
@@ -33,7 +33,7 @@ def test_the_recorded_errors_are_the_printed_formulas_own(slump):
 def test_held_out_measurements_change_neither_formula_nor_band(slump):
     X, y = gaot.load_dataset("slump")
     y.iloc[slump.held_out] = 29 - y.iloc[slump.held_out]
-    other = gaot.fit(X, y, **QUICK)
+    other = gaot.fit(X, y, holdout=0.2, **QUICK)
     assert other.formula == slump.formula
     assert other.formula.band is not None
     assert other.formula.about["held_out"]["rmse"] > 12

@@ -22,7 +22,7 @@ def test_the_tutorial_leads_from_the_spreadsheet_to_a_mix(gaot):
 
     slump, strength = (Formula.load(f"{name}/formula.json") for name in ("slump", "strength"))
     assert slump.trends == {"W": 1, "SP": 1}
-    assert slump.about["held_out"]["rmse"] < 6.5
+    assert slump.about["cross_validation"]["rmse"] < 6.5
     mixes = read_table("mixes.xlsx")
     assert len(mixes) == 3
     assert pd.Series(slump.predict(mixes)).between(18, 22).all()

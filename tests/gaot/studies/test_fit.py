@@ -98,7 +98,7 @@ def test_ctrl_c_in_cross_validation_keeps_the_best_formula(monkeypatch):
     monkeypatch.setattr(fitting, "run_all", interrupt)
     result = gaot.fit(*made_table(), **QUICK)
     assert result.interrupted
-    assert result.formula.about["held_out"]["rmse"] < 0.2
+    assert result.formula.about["fitted"]["rmse"] < 0.2
     assert "cross_validation" not in result.formula.about
     assert "Stopped early" in str(result)
 
@@ -108,7 +108,7 @@ def test_a_form_is_fitted_with_standard_errors_and_can_be_corrected():
     assert "standard error" in str(gaot.fit(X, y, form="k*a + m*b + n", n_jobs=1))
     corrected = gaot.fit(X, y, form="k*a", correction="term", **QUICK).formula
     assert [step.symbol for step in corrected.steps] == ["base", "correction"]
-    assert corrected.about["held_out"]["rmse"] < 0.2
+    assert corrected.about["cross_validation"]["rmse"] < 0.2
 
 
 def test_the_estimator_fits_every_row_and_takes_columns_in_any_order():

@@ -73,7 +73,7 @@ def slipped():
 
 def test_errors_are_given_with_and_without_the_rows_set_aside(slipped):
     X, y = slipped
-    result = fit(X, y, "linear", n_jobs=1)
+    result = fit(X, y, "linear", holdout=0.2, n_jobs=1)
     assert list(result.suspects.index) == ["mix 7"]
     assert "Index mix 7" in str(result)
     assert sorted([7, *result.fitted, *result.held_out]) == list(range(80))
@@ -132,7 +132,7 @@ def two_labs():
 )
 def test_weights_reach_the_fit_the_folds_and_the_scores(two_labs, options):
     X, y, weights = two_labs
-    result = fit(X, y, sample_weight=weights, n_jobs=1, **options)
+    result = fit(X, y, sample_weight=weights, holdout=0.2, n_jobs=1, **options)
     errors, rows = (result.formula.predict(X) - y).to_numpy(), result.held_out
     assert rmse(errors[:40]) < 0.35  # Without weights it is about 1.
     assert result.summary["test_rmse"][0] < 0.35

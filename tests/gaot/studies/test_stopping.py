@@ -52,7 +52,7 @@ def test_a_fit_reports_one_fraction_and_can_be_stopped_at_each_stage(method, cap
     for stage in set(whole.stages):
         stopped = watched(Recorder(stage), method)
         assert stopped.interrupted
-        assert stopped.formula.about["held_out"]["r2"] > 0.5, stage
+        assert stopped.formula.about["fitted"]["r2"] > 0.5, stage
         assert "Stopped early" in str(stopped)
     assert tuple(capsys.readouterr()) == ("", "")
 
@@ -98,7 +98,7 @@ def test_another_process_stops_a_fit_and_gets_its_result():
         process.kill()
     assert process.exitcode == 0
     assert result.interrupted
-    assert result.formula.about["held_out"]["r2"] > 0
+    assert result.formula.about["fitted"]["r2"] > 0
     assert "Stopped early" in str(result)
 
 

@@ -26,7 +26,7 @@ class GivenFormula(RegressorMixin, BaseEstimator):
     def __init__(self, formula: Formula) -> None:
         self.formula = formula
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         self.formula_ = self.formula
         return self
 
@@ -41,8 +41,8 @@ class CorrectedForm(RegressorMixin, BaseEstimator):
         self.form = form
         self.search = search
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self.form_ = clone(self.form).fit(X, y, sample_weight)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        self.form_ = clone(self.form).fit(X, y, sample_weight, groups)
         self.search_ = (
             clone(self.search).set_params(base=self.form_.formula_).fit(X, y, sample_weight)
         )

@@ -3,19 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from gaot.methods.forms.starts import form_problem, solutions
+from gaot.methods.forms.uncertainty import standard_errors
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Floats
 from gaot_formulas.constants import without_fuzz
 from gaot_formulas.expression import Expr, Number, substitute
 from gaot_formulas.intervals import is_finite, obeys_trends
 from gaot_formulas.learning.estimator import FormulaRegressor
-from gaot_formulas.learning.losses import information_weights
 from gaot_formulas.learning.training import Bounds, TrainingData
 from gaot_formulas.parsing import Scope, build_formula
 from gaot_formulas.parsing.angles import Angles
@@ -62,6 +62,31 @@ class FormRegressor(FormulaRegressor):
         tags.regressor_tags.poor_score = True  # A fixed form cannot follow any data whatever.
         return tags
 
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Finds `formula_`. Rows with one label in `groups` may share part of their error."""
+        super().fit(X, y, sample_weight)
+        form, symbols, data = self.__dict__.pop("_unfitted")
+        # From the rows as given, since the learner's have repeats merged.
+        measured = np.asarray(y, np.float64).ravel()
+        weights = np.ones(len(measured)) * np.asarray(1 if sample_weight is None else sample_weight)
+        if groups is not None and np.shape(groups) != measured.shape:
+            raise GaotError(f"Give a group for each of the {len(measured):,} rows.", "groups")
+        rows = weights > 0
+        matrix = np.asarray(X, np.float64).reshape(len(rows), -1)[rows]
+        data = replace(data, X=matrix, y=measured[rows], inputs=data.raw_inputs, derived=())
+        estimates = self.constants_["estimate"].to_numpy()
+        with np.errstate(all="ignore"):
+            errors = standard_errors(
+                form_problem(form, symbols, data),
+                Objective(self.loss_, data.y, weights[rows]),
+                estimates,
+                None if groups is None else np.asarray(groups, object)[rows],
+            )
+        self.constants_["standard_error"] = errors
+        facts = dict(zip(self.constants_.index, map(_with_error, estimates, errors), strict=True))
+        self.formula_ = replace(self.formula_, about={**self.formula_.about, "constants": facts})
+        return self
+
     def _learn(self, data: TrainingData) -> Formula:
         start = self.start or {}
         if not (isinstance(start, Mapping) and all(isinstance(v, Real) for v in start.values())):
@@ -77,7 +102,6 @@ class FormRegressor(FormulaRegressor):
         given = np.array([start.get(name, np.nan) for name in names], dtype=float)
         with np.errstate(all="ignore"):
             estimates = self._best(form, symbols, given, data)
-            errors = self._standard_errors(form, symbols, estimates, data)
         fitted = _with_values(form, symbols, estimates)
         if self.rounding and symbols:
             typed = [None, *(step.symbol for step in form.steps if step.symbol not in symbols)]
@@ -85,13 +109,12 @@ class FormRegressor(FormulaRegressor):
         values = {s.symbol: s.expression for s in fitted.steps if s.symbol in symbols}
         printed = [v.value if isinstance(v := values.get(s), Number) else 0.0 for s in symbols]
         self.constants_ = pd.DataFrame(
-            {"estimate": estimates, "standard_error": errors, "printed": printed},
+            {"estimate": estimates, "standard_error": np.inf, "printed": printed},
             index=pd.Index(names, name="constant"),
         )
-        about = {"method": "form", "form": self.form, "loss": self.loss_}
-        facts = dict(zip(names, map(_with_error, estimates, errors), strict=True))
+        self._unfitted = form, symbols, data.head(0)
         finished = simplify(_inlined(form, symbols, printed), keep_shape=True)
-        return replace(finished, about={**about, "constants": facts})
+        return replace(finished, about={"method": "form", "form": self.form})
 
     def _read(self, data: TrainingData) -> tuple[Formula, dict[str, str]]:
         """The form with each constant as a step, and the constants' symbols by name."""
@@ -138,25 +161,6 @@ class FormRegressor(FormulaRegressor):
             "division by, or ln of, what can be 0, or tan of a right angle"
             + (", or give starting values." if symbols else ".")
         )
-
-    def _standard_errors(
-        self, form: Formula, symbols: list[str], estimates: Floats, data: TrainingData
-    ) -> Floats:
-        """From the curvature of the loss, as in ordinary nonlinear regression."""
-        freedom = max(float(data.weights.sum()), len(data.y)) - len(symbols)
-        if not symbols or freedom < 1:
-            return np.full(len(symbols), np.inf)
-        problem = form_problem(form, symbols, data)
-        predicted = problem.predict(estimates)
-        weights = information_weights(self.loss_, data.y, predicted, data.weights)
-        jacobian = problem.jacobian(estimates) * np.sqrt(weights)
-        norms = np.maximum(np.linalg.norm(jacobian, axis=1), 1e-150)
-        directions, strengths, _ = np.linalg.svd(jacobian / norms[:, None], full_matrices=False)
-        is_seen = strengths > 1e-10
-        variances = ((directions[:, is_seen] / strengths[is_seen]) ** 2).sum(axis=1) / norms**2
-        scatter = Objective(self.loss_, data.y, data.weights).value(predicted) / freedom
-        is_hidden = (np.abs(directions[:, ~is_seen]) > 1e-6).any(axis=1)
-        return np.where(is_hidden, np.inf, np.sqrt(scatter * variances))
 
 
 def _without_dust(problem: Problem, objective: Objective, constants: Floats) -> Floats:

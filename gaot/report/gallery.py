@@ -18,7 +18,10 @@ _MOST_BARS = 20
 
 @dataclass(frozen=True)
 class Picture:
-    """`section` is where the page shows it, and `stem` names its files."""
+    """`section` is where the page shows it, and `stem` names its files.
+
+    The page draws those of the section "files" itself, so that their points can name their rows.
+    """
 
     section: str
     stem: str
@@ -46,14 +49,14 @@ def _accuracy(formula: Formula, findings: Findings) -> Iterator[Picture]:
     if not rows:
         return
     yield Picture(
-        "accuracy",
+        "files",
         "measured-predicted",
         "Measured against predicted",
         "A perfect formula would put every point on the line.",
         partial(figures.measured_against_predicted, formula, rows),
     )
     yield Picture(
-        "accuracy",
+        "files",
         "residuals",
         "Residuals",
         "The points should scatter evenly about zero; a curve means that a pattern is missed.",
@@ -71,7 +74,7 @@ def _behaviour(formula: Formula, points: dict[str, Floats], has_data: bool) -> I
     curves = [sensitivity.response(formula, points, v) for v in ranked[:_MOST_CURVES]]
     held_at = "its median" if has_data else "the middle of its range"
     yield Picture(
-        "behaviour",
+        "files",
         "responses",
         "Response to each input",
         f"One input moves across its range, and each other stays at {held_at}. Check that the "

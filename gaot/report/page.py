@@ -1,32 +1,36 @@
-"""report.html: one file that needs no network."""
+"""report.html and calculator.html: each is one file that needs no network."""
 
-import re
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from gaot.report import sensitivity, tables
+from gaot.report.calculator import page_data, page_script, without_tests
 from gaot.report.findings import Findings
 from gaot.report.gallery import pictures
 from gaot.report.rows import PAGE_ROWS, suspect_lists
 from gaot.report.style import save_figure, styled
-from gaot_formulas import Formula, GaotError, Step, Variable
-from gaot_formulas.arrays import Floats
+from gaot_formulas import Formula, GaotError, Step
 from gaot_formulas.exports import TARGETS, legend
 from gaot_formulas.exports.spreadsheet import pasted
 from gaot_formulas.exports.typeset.layout import PAGE_WIDTH
 from gaot_formulas.exports.typeset.mathml import MathmlPrinter
 from gaot_formulas.files import write_text
+from gaot_formulas.together import together
 from gaot_formulas.version import __version__
 
 _MOST_LISTED_NEURONS = 5
+# Equations are broken into lines twice, for these shares of a printed page's width.
+_WIDTHS = (("roomy", 1.35), ("narrow", 0.55))
 
 
+@cache
 def template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("gaot.report"),
@@ -36,13 +40,14 @@ def template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["one_line"] = lambda text: legend.one_line(str(text), 4000)
+    environment.globals.update(version=__version__, meanings=tables.MEANINGS, script=page_script)
     return environment.get_template(name)
 
 
 def write_report(
     folder: Path, formula: Formula | None, findings: Findings, report: Callable[[float], None]
 ) -> None:
-    """Writes report.html, and each of its figures into figures/."""
+    """Writes report.html, each of its figures into figures/, and any formula's calculator.html."""
     X = findings.sample.used_table[0] if findings.sample else None
     points = sensitivity.sample_points(formula, X) if formula else None
     wanted = list(pictures(formula, findings, points))
@@ -58,38 +63,79 @@ def write_report(
         title=findings.title or (formula and f"Formula for {legend.titled(formula.output)}"),
         findings=findings,
         pictures=sections,
-        suspects=list(suspect_lists(findings.sample, PAGE_ROWS)) if findings.sample else [],
+        suspects=_suspects(findings),
         methods=None if findings.summary is None else tables.method_table(findings.summary),
         front=None if findings.front is None else tables.front_table(findings.front),
-        meanings=tables.MEANINGS,
-        version=__version__,
-        formula=formula and _formula_parts(formula, findings, points),
+        formula=formula and _formula_parts(formula, findings),
+        exports=formula and list(_exports(formula)),
+        data=formula and _with_calculator(folder, [formula], [findings]),
     )
     write_text(folder / "report.html", page)
 
 
-def _formula_parts(
-    formula: Formula, findings: Findings, points: dict[str, Floats] | None
+def write_joint_pages(folder: Path, results: Mapping[str, tuple[Formula, Findings]]) -> None:
+    """Writes report.html and calculator.html for several results, given by their subfolders."""
+    formulas = together([formula for formula, _ in results.values()])
+    findings = [found for _, found in results.values()]
+    page = template("joint.html").render(
+        title=f"Formulas for {_names(formulas)}",
+        results=[
+            _formula_parts(formula, found)
+            | {"folder": name, "findings": found, "suspects": _suspects(found)}
+            for name, (formula, found) in results.items()
+        ],
+        data=_with_calculator(folder, formulas, findings),
+    )
+    write_text(folder / "report.html", page)
+
+
+def _with_calculator(
+    folder: Path, formulas: Sequence[Formula], findings: Sequence[Findings]
 ) -> dict[str, Any]:
-    printer = MathmlPrinter(formula)
+    """Writes calculator.html, and gives the data for the report's own, which has the tests."""
+    data = page_data(formulas, findings)
+    notes = [
+        f"{legend.plain_name(formula.output)}: " * (len(formulas) > 1) + line
+        for formula, found in zip(formulas, findings, strict=True)
+        for line in (
+            tables.headline(formula, found),
+            *map(legend.record_sentence, formula.history[-1:]),
+        )
+        if line
+    ]
+    page = template("calculator.html").render(
+        title=f"Calculator for {_names(formulas)}", data=without_tests(data), notes=notes
+    )
+    write_text(folder / "calculator.html", page)
+    return data
+
+
+def _names(formulas: Sequence[Formula]) -> str:
+    *others, last = (legend.plain_name(formula.output) for formula in formulas)
+    if len(others) > 4:
+        return f"{len(formulas)} results"
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _suspects(findings: Findings) -> list[tuple[str, list[str]]]:
+    return list(suspect_lists(findings.sample, PAGE_ROWS)) if findings.sample else []
+
+
+def _formula_parts(formula: Formula, findings: Findings) -> dict[str, Any]:
+    printer, readable = MathmlPrinter(formula), _readable(formula)
     return {
-        "equations": _readable(formula).to_mathml(width=1.35 * PAGE_WIDTH),
+        "name": legend.titled(formula.output),
+        "equations": {
+            size: readable.to_mathml(width=share * PAGE_WIDTH) for size, share in _WIDTHS
+        },
         "symbols": [(printer.symbol(e.symbol), *e[1:]) for e in legend.entries(formula)],
         "symbol_headings": legend.HEADINGS,
         "unused": [v.name for v in formula.inputs if v not in formula.used_inputs],
         "constants": tables.constant_table(formula),
-        "guarantees": tables.guarantees(formula),
-        "band": legend.band_sentence(formula),
-        "band_level": formula.band and legend.band_level(formula.band),
-        "output": formula.output,
+        "remarks": [*legend.remarks(formula), *tables.guarantees(formula)],
         "errors": tables.error_table(formula, findings),
         "headline": tables.headline(formula, findings),
         "about": {k: v for k, v in formula.about.items() if isinstance(v, str | int | float)},
-        "fields": _fields(formula, sensitivity.typical_values(points or {})),
-        "arguments": _arguments(formula),
-        "exports": list(_exports(formula)),
-        # Its comments hold the user's names, which must not be able to end the script element.
-        "script": re.sub(r"<(?=[/!])", r"<\\", formula.to_javascript()),
     }
 
 
@@ -98,37 +144,6 @@ def _readable(formula: Formula) -> Formula:
     if len(formula.steps) > _MOST_LISTED_NEURONS:
         return formula
     return replace(formula, steps=tuple(Step(step.symbol, step.value) for step in formula.steps))
-
-
-def _field_name(variable: Variable) -> str:
-    return variable.category.column if variable.category else variable.name
-
-
-def _fields(formula: Formula, typical: dict[str, float]) -> list[dict[str, Any]]:
-    """A box for each used input, and one list for the 0/1 inputs of a text column."""
-    fields: dict[str, dict[str, Any]] = {}
-    for v in formula.used_inputs:
-        if v.category is None:
-            start = f"{typical[v.name]:.10g}" if v.name in typical else ""
-            label, span = legend.plain_name(v), legend.valid_range(v)
-            fields[v.name] = {"label": label, "variable": v, "range": span, "start": start}
-        else:
-            fields[v.category.column] = {"label": v.category.column, "choices": v.category.known}
-    return list(fields.values())
-
-
-def _arguments(formula: Formula) -> list[dict[str, int | None] | None]:
-    """For each argument of `predict`: its field, and the choice that makes a 0/1 input 1."""
-    names = list(dict.fromkeys(map(_field_name, formula.used_inputs)))
-    return [
-        {
-            "field": names.index(_field_name(v)),
-            "choice": v.category.known.index(v.category.value) if v.category else None,
-        }
-        if v in formula.used_inputs
-        else None
-        for v in formula.inputs
-    ]
 
 
 def _exports(formula: Formula) -> Iterator[dict[str, str]]:

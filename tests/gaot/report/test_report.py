@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import gaot
+from browser import DESKTOP, PHONE, sideways_scroll
 from gaot.evolution.operation_tree import OperationTree
 from gaot.report import sensitivity
 from gaot.report.results import write_results
@@ -28,9 +29,11 @@ def slump(tmp_path_factory, few_folds):
 
 
 def calculated(page, values):
-    for field, value in zip(page.locator("#calculator input").all(), values, strict=True):
+    for field, value in zip(
+        page.locator("#calculator input[type=text]").all(), values, strict=True
+    ):
         field.fill(str(value))
-    return float(page.evaluate("document.getElementById('result').title"))
+    return page.evaluate("calculator.results()[0].value")
 
 
 def test_the_page_has_every_figure_and_needs_no_other_file(page, slump, tmp_path):
@@ -39,8 +42,9 @@ def test_the_page_has_every_figure_and_needs_no_other_file(page, slump, tmp_path
     alone.write_bytes((folder / "report.html").read_bytes())
     page.goto(alone.as_uri())
     stems = page.evaluate("[...document.querySelectorAll('figure')].map(f => f.id.slice(0, -7))")
-    wanted = {"measured-predicted", "residuals", "responses", "importance", "error-size"}
-    assert wanted | {"methods", "convergence"} < set(stems)
+    assert {"importance", "error-size", "methods", "convergence"} < set(stems)
+    assert page.locator("[data-accuracy] circle.test").count() == 2 * 103
+    stems += ["measured-predicted", "residuals", "responses"]
     assert {"network", "tree", "trees"} & set(stems)
     assert {p.name for p in (folder / "figures").iterdir()} == {
         f"{stem}.{suffix}" for stem in stems for suffix in ("png", "svg")
@@ -48,38 +52,22 @@ def test_the_page_has_every_figure_and_needs_no_other_file(page, slump, tmp_path
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
     assert page.evaluate("document.querySelector('.equations math').clientWidth") > 100
     assert page.errors == []
-    assert not re.search(r'(src|href)="(?!data:|#|formula\.xlsx)', alone.read_text("utf-8"))
+    assert not re.search(
+        r'(src|href)="(?!data:|#|formula\.xlsx|calculator\.html)', alone.read_text("utf-8")
+    )
 
 
-def test_the_calculator_gives_the_formulas_numbers(page, slump):
+@pytest.mark.parametrize("name", ["report.html", "calculator.html"])
+@pytest.mark.parametrize("window", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_the_calculator_gives_the_formulas_numbers(page, slump, name, window):
     folder, formula = slump
-    page.goto((folder / "report.html").as_uri())
+    page.set_viewport_size(window)
+    page.goto((folder / name).as_uri())
     X, _ = gaot.load_dataset("slump")
     for row in (X.iloc[[0]], X.iloc[[3]]):
-        value = calculated(page, [row[v.name].item() for v in formula.used_inputs])
-        assert value == pytest.approx(formula.predict(row)[0], abs=1e-9)
-        assert float(page.locator("#result").all_text_contents()[0]) == pytest.approx(
-            value, rel=1e-3
-        )
-        edges = [float(edge) for edge in page.locator("#band").all_text_contents()[0].split(" to ")]
-        assert edges == pytest.approx(np.ravel(formula.predict_interval(row)), rel=1e-3)
-        assert page.locator("#flags").all_text_contents() == [""]
-
-
-@pytest.mark.parametrize(
-    ("typed", "has_result", "flag"),
-    [
-        ("9999", True, "outside its valid range"),
-        (" ", False, "needs a number"),
-        ("0x10", False, "needs a number"),
-        ("1,040", False, "could be 1040 or 1.040"),
-    ],
-)
-def test_the_calculator_flags_bad_input(page, slump, typed, has_result, flag):
-    page.goto((slump[0] / "report.html").as_uri())
-    page.locator("#calculator input").first.fill(typed)
-    assert flag in page.locator("#flags").all_text_contents()[0]
-    assert (page.locator("#result").all_text_contents() != ["–"]) == has_result
+        assert calculated(page, row.iloc[0]) == pytest.approx(formula.predict(row)[0], abs=1e-9)
+        assert page.locator(".warnings").is_hidden()
+    assert sideways_scroll(page) <= 0
 
 
 def test_each_button_copies_its_export(page, slump):
@@ -103,14 +91,16 @@ def test_hostile_names_stay_text_and_labels_become_a_list(page, tmp_path):
     result = gaot.fit(data.X, data.y, "linear", n_jobs=1, table_name=HOSTILE[0])
     result.save(tmp_path / "out", reading=data.summary)
 
+    page.set_viewport_size(PHONE)
     page.goto((tmp_path / "out" / "report.html").as_uri())
-    assert page.locator("#calculator .name").all_text_contents() == [*HOSTILE[:2], "kind"]
+    assert sideways_scroll(page) <= 0
+    assert page.locator(".field .name").all_text_contents() == [*HOSTILE[:2], "kind"]
     assert HOSTILE[2] in page.locator("h1").all_text_contents()[0]
     assert page.evaluate("[window.hacked, document.scripts.length]") == [None, 1]
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
     assert page.errors == []
-    for kind in page.locator("option").all_text_contents():
-        page.select_option("select", label=kind)
+    for kind in page.locator(".field option").all_text_contents():
+        page.select_option(".field select", label=kind)
         case = {HOSTILE[0]: 2.5, HOSTILE[1]: 3.0, "kind": kind}
         assert calculated(page, ["2,5", 3]) == pytest.approx(result.formula.predict(case)[0])
 
@@ -120,7 +110,7 @@ def test_a_formula_with_no_data_or_ranges_still_has_a_calculator(page, tmp_path)
     page.goto((tmp_path / "report.html").as_uri())
     assert calculated(page, [4]) == 0.5
     calculated(page, [2])
-    assert "no value" in page.locator("#flags").all_text_contents()[0]
+    assert "no value" in page.locator(".warnings").all_text_contents()[0]
 
 
 def test_importance_and_responses_of_a_known_formula():

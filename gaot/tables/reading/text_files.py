@@ -191,7 +191,7 @@ def _delimiter(data: bytes, decimal: Mark | None) -> str:
 
     def score(delimiter: str) -> tuple[int, bool]:
         cells = (cell.strip(' \t"') for row in _split(lines, delimiter) for cell in row)
-        numbers = (c for c in cells if spelled(c).is_number or number_and_unit(c))
+        numbers = (c for c in cells if spelled((number_and_unit(c) or (c,))[0]).is_number)
         if delimiter == ",":
             # "1,5 250,5" is two numbers with decimal commas, not three.
             numbers = (c for c in numbers if not re.search(r"\d \d", c))
@@ -201,6 +201,8 @@ def _delimiter(data: bytes, decimal: Mark | None) -> str:
     present = [delimiter for delimiter in _DELIMITERS if any(delimiter in line for line in lines)]
     if set(present) <= {",", " "} and decimal == "," and "," not in lines[0]:
         present = [";", *present[-1:]] if " " in present else [";"]
+    if " " in present and _has_a_name_for_each_comma(lines):
+        present.remove(" ")
     best = max(present, key=score) if len(present) > 1 else [*present, ","][0]
     if best == "\t" and _is_lined_up_with_tabs(lines):
         return " "
@@ -210,6 +212,13 @@ def _delimiter(data: bytes, decimal: Mark | None) -> str:
         if best == " " and 2 * sum(" " in line.strip() for line in lines) <= len(lines)
         else best
     )
+
+
+def _has_a_name_for_each_comma(lines: list[str]) -> bool:
+    """Then "Mix 1,411,200" is three cells, and not a word and a number in the millions."""
+    widths = set(map(len, _split(lines, ",")))
+    is_header = re.search(r"[^\d\s],\S", lines[0])
+    return bool(is_header) and len(widths) == 1 and not re.search(r"\d +\d", "\n".join(lines[1:]))
 
 
 def _split(lines: list[str], delimiter: str) -> Iterator[list[str]]:

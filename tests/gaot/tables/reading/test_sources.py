@@ -141,3 +141,11 @@ def test_an_assumed_encoding_is_named():
 def test_a_header_on_two_lines_has_no_unit_unless_it_is_one():
     frame = read_table('"Publish\nYear","Water\nkg/m3"\n2001,180\n2005,190\n')
     assert frame.attrs["units"] == {"Water kg/m3": "kg/m3"}
+
+
+@pytest.mark.parametrize("cells", ["411.0,2.0,58.6", "411,2,58", "411,,0.5", "411,200,580"])
+def test_a_label_that_ends_in_a_number_does_not_make_spaces_the_delimiter(cells):
+    text = "Mix code,Cement (kg),Slag (kg),fc (MPa)\n" + "".join(
+        f"Trial {k},{cells}\n" for k in (1, 2, 3)
+    )
+    assert read_table(io.StringIO(text)).iloc[:, 1].tolist() == [411] * 3

@@ -9,9 +9,12 @@ from threadpoolctl import threadpool_limits
 
 from gaot_formulas import Formula, progress
 from gaot_formulas.arrays import Flags, Floats
+from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.learning.estimator import FormulaRegressor
+from gaot_formulas.learning.losses import chosen_loss
 from gaot_formulas.learning.training import Bounds, TrainingData
 from gaot_formulas.rounding import round_formula
+from gaot_formulas.simplifying import simplify
 from netexport.network import Network
 from netexport.optimisers import OPTIMISERS
 from netexport.settings import check_settings, is_search, shapes
@@ -25,6 +28,8 @@ from netexport.training.trainers import train
 
 # Under the robust loss each pass weighs the rows by the errors of the one before.
 _ROBUST_PASSES = 4
+# float32 cannot tell the smallest values of a wider target apart.
+_WIDEST_RELATIVE_SPAN = 1e7
 
 
 class NetRegressor(FormulaRegressor):
@@ -99,6 +104,18 @@ class NetRegressor(FormulaRegressor):
         self.rounding = rounding
         self.random_state = random_state
 
+    def _loss_for(self, data: TrainingData) -> str:
+        loss, sizes = super()._loss_for(data), np.abs(data.y)
+        if loss != "relative" or sizes.max() < _WIDEST_RELATIVE_SPAN * sizes.min():
+            return loss
+        if self.loss == "auto":
+            return chosen_loss("squared", data.X, data.y)
+        raise GaotError(
+            "A network cannot follow relative errors over so many decades; use "
+            f"{spell('loss', 'log')}, or operation trees.",
+            "loss",
+        )
+
     def _learn(self, data: TrainingData) -> Formula:
         check_settings(self.get_params())
         scaled = ScaledData(data, self.loss_, automatic=self.trainer == "auto")
@@ -123,7 +140,7 @@ class NetRegressor(FormulaRegressor):
     def _finished(self, scaled: ScaledData, network: Network, **facts: Any) -> Formula:
         formula = scaled.formula(network, **self._about(network), **facts)
         if not self.rounding:
-            return formula
+            return simplify(formula)
         return round_formula(formula, scaled.data, self.loss_, regularised=True)
 
     def _about(self, network: Network) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from gaot_formulas.arrays import Floats
-from gaot_formulas.expression import Expr, node_count
+from gaot_formulas.expression import PI, Expr, node_count
 
 # New rows can fall a little outside the old ranges, so poles are kept this share of a range away,
 # and a range reaches this much nearer to zero.
@@ -73,6 +73,23 @@ def gap_at_zero(values: Floats) -> float:
     # The chance of so wide a gap among values that run evenly through zero.
     chance = (1 - sizes[0] / sizes[-1]) ** (len(sizes) - 1)
     return float(sizes[0]) if chance < 1e-4 else 0.0
+
+
+def in_radians(degrees: Column) -> Column:
+    """Converted visibly, as typed formulas are. Its margin stops short of a right angle's pole."""
+    expression, ratio = degrees.expression * PI / 180, math.pi / 180
+    low, high, reach = degrees.low, degrees.high, float(np.abs(degrees.values).max())
+    if reach < 90:
+        low, high = max(low, -(reach + 90) / 2), min(high, (reach + 90) / 2)
+    return replace(
+        degrees,
+        expression=expression,
+        values=ratio * degrees.values,
+        low=ratio * low,
+        high=ratio * high,
+        gap=ratio * degrees.gap,
+        size=3,  # As a fitted multiple, which would otherwise be preferred.
+    )
 
 
 def small_differences(columns: Sequence[Column], target: Floats) -> list[Column]:

@@ -1,9 +1,8 @@
 """Turns what the search found in float32 into printed formulas, checked in float64."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from gaot.evolution.encoding import encode, weighted_terms
 from gaot.evolution.frame import Frame
@@ -12,29 +11,27 @@ from gaot.evolution.grammar import Grammar
 from gaot.evolution.operation_tree import OperationTree
 from gaot.evolution.run import Outcome
 from gaot.evolution.steps import Named, with_named_steps
-from gaot_formulas import Formula, GaotError
-from gaot_formulas.expression import Expr, Number, node_count, symbols_in, walk
+from gaot_formulas import Formula, GaotError, Step
+from gaot_formulas.expression import Expr, Number, add, node_count, symbols_in, walk
 from gaot_formulas.intervals import obeys_trends
 from gaot_formulas.learning.losses import loss_value
 from gaot_formulas.learning.training import TrainingData
 from gaot_formulas.refitting import loss_on, refit
 from gaot_formulas.region import with_region
 from gaot_formulas.rounding import round_formula
+from gaot_formulas.shapes import operands
 from gaot_formulas.simplifying import simplify
 
 # Among nearly exact laws: the relative squared error that is as good as none, and what a node adds
 # to the log of it.
 _EXACT, _RIVAL_NODE_COST = 1e-22, 0.15
+# What the constant term of a formula up to this size must gain, in twice the log-likelihood.
+_LAW_SIZE, _CONSTANT_TERM_CHARGE = 24, 8.0
 # The front has a formula for about each such ratio of sizes.
 SIZE_STEP = 1.12
 
-
-class Finished(NamedTuple):
-    """`terms` are the weight and genes of each tree, whose codes from 8 stand for `symbols`."""
-
-    formula: Formula
-    terms: list[tuple[float, OperationTree]]
-    symbols: list[str]
+# The weight and the genes of each tree.
+Terms = list[tuple[float, OperationTree]]
 
 
 @dataclass(frozen=True)
@@ -51,16 +48,16 @@ class Finisher:
     room: float
     rounding: bool
 
-    def chosen(self) -> Finished:
+    def chosen(self) -> Formula:
         chosen = self._favourite()
         # A few huge values can leave the loss with nothing better than a constant.
-        for law in () if chosen.formula.used_inputs else self.outcome.rough_laws:
+        for law in () if chosen.used_inputs else self.outcome.rough_laws:
             finished = self._finished(law, self.outcome.balanced, "squared")
-            if finished and finished.formula.used_inputs:
+            if finished and finished.used_inputs:
                 return finished
         return chosen
 
-    def _favourite(self) -> Finished:
+    def _favourite(self) -> Formula:
         if laws := list(self._rivals()):
             return min(laws, key=lambda entry: entry[0])[1]
         for candidate in self.outcome.candidates:
@@ -75,7 +72,7 @@ class Finisher:
         """By size, `chosen` and the formulas that have less error than any smaller one."""
         least = loss_on(chosen, self.frame.data, self.frame.loss)
         scored = [(chosen.size, least, chosen)]
-        for formula in self._one_of_each_size(size_step):
+        for formula in _one_of_each_size(self.outcome, self._finished, size_step):
             error = loss_on(formula, self.frame.data, self.frame.loss)
             if formula.size > chosen.size or (formula.size < chosen.size and error > least):
                 scored.append((formula.size, error, formula))
@@ -86,27 +83,33 @@ class Finisher:
                 least = error
         return front
 
-    def _one_of_each_size(self, size_step: float) -> Iterator[Formula]:
-        filled = set()
-        for candidate in self.outcome.candidates:
-            place = round(math.log(node_count(candidate), size_step))
-            if place not in filled and (finished := self._finished(candidate)):
-                filled.add(place)
-                yield finished.formula
+    def rough_front(self) -> list[Formula]:
+        """By size, as the search left them."""
 
-    def _rivals(self) -> Iterator[tuple[float, Finished]]:
+        def as_found(evolved: Expr) -> Formula | None:
+            return self.frame.formula(evolved) if _has_finite_numbers(evolved) else None
+
+        return sorted(_one_of_each_size(self.outcome, as_found, SIZE_STEP), key=lambda f: f.size)
+
+    def genes_of(self, formula: Formula) -> tuple[Terms, list[str]]:
+        """A finished formula's trees, and the symbols that their codes from 8 stand for."""
+        own = [step for step in formula.steps if step.symbol not in self.frame.symbols]
+        named = Named(own[:-1] if self.frame.base else own, self.frame.evolved_part(formula))
+        return self._trees(named) or [], self._symbols(named.steps)
+
+    def _rivals(self) -> Iterator[tuple[float, Formula]]:
         balanced = self.outcome.balanced
         rows, loss = (balanced, "squared") if balanced else (self.frame.data, self.frame.loss)
         for rival in self.outcome.rivals:
             if finished := self._finished(rival, rows, loss):
                 floor = _EXACT * loss_value(loss, rows.y, 0 * rows.y, rows.weights) + 1e-300
-                error = math.log(loss_on(finished.formula, rows, loss) + floor)
-                yield error + _RIVAL_NODE_COST * finished.formula.size, finished
+                error = math.log(loss_on(finished, rows, loss) + floor)
+                yield error + _RIVAL_NODE_COST * finished.size, finished
 
     def _finished(
         self, evolved: Expr, rows: TrainingData | None = None, loss: str | None = None
-    ) -> Finished | None:
-        if not all(math.isfinite(n.value) for n in walk(evolved) if isinstance(n, Number)):
+    ) -> Formula | None:
+        if not _has_finite_numbers(evolved):
             return None
         frame, guide = self.frame, None if rows else self.outcome.guide
         rows, loss = rows or frame.data, loss or frame.loss
@@ -114,6 +117,8 @@ class Finisher:
         # Refitting keeps what it can prove, so over wider ranges it keeps the search's margin.
         widened = replace(formula, inputs=frame.widened_inputs)
         formula = widened if obeys_trends(widened) else formula
+        if not (guide or frame.is_paper or frame.base) and formula.size <= _LAW_SIZE:
+            formula = self._without_idle_constant(formula, rows, loss)
         fixed, accepts = [step.symbol for step in frame.steps], self._acceptance(formula)
         if guide or not self.rounding:
             formula = simplify(formula, keep_steps=fixed, may_widen=True, accepts=accepts)
@@ -127,43 +132,71 @@ class Finisher:
         if isinstance(formula.result, Number):
             value = float(formula.predict(rows.X[:1])[0])
             formula = replace(formula, result=Number(value), floor=None, ceiling=None)
-        finished = self._encoded(formula)
-        if finished is None or finished.formula.size > self.max_size:
-            return None
-        proved = frame.with_needed_gaps(finished.formula)
-        return finished._replace(formula=proved) if proved else None
+        named = self._named(formula)
+        formula = frame.with_evolved_part(formula, named)
+        is_allowed = formula.size <= self.max_size and self._trees(named) is not None
+        return frame.with_needed_gaps(formula) if is_allowed else None
 
-    def _encoded(self, formula: Formula) -> Finished | None:
-        """With its steps named; None if a term does not fit in five layers."""
-        frame, genes = self.frame, self.grammar.genes
-        named = Named([], frame.evolved_part(formula))
+    def _without_idle_constant(self, formula: Formula, rows: TrainingData, loss: str) -> Formula:
+        """The search gives every sum a constant term, which would spoil a law near zero."""
+        terms = [term for term in operands(formula.result, "add") if not isinstance(term, Number)]
+        if not terms or add(*terms) == formula.result:
+            return formula
+        fixed = [step.symbol for step in self.frame.steps]
+        forms = formula, replace(formula, result=add(*terms))
+        whole, bare = (refit(form, rows, loss, steps=6, keep_steps=fixed) for form in forms)
+        allowed = math.exp(_CONSTANT_TERM_CHARGE / len(rows.y)) * loss_on(whole, rows, loss)
+        return bare if loss_on(bare, rows, loss) <= allowed else whole
+
+    def _named(self, formula: Formula) -> Named:
+        frame, evolved = self.frame, self.frame.evolved_part(formula)
+        if frame.is_paper:
+            return Named([], evolved)
+        taken = [*frame.symbols, frame.data.output.symbol]
+        return with_named_steps(evolved, taken, "tanh" in self.grammar.genes)
+
+    def _trees(self, named: Named) -> Terms | None:
+        """None if a term does not fit in five layers."""
         terms = [(1.0, named.result)]
-        if not frame.is_paper:
-            taken = [*frame.symbols, frame.data.output.symbol]
-            named = with_named_steps(named.result, taken, "tanh" in genes)
+        if not self.frame.is_paper:
             terms = [term for term in weighted_terms(named.result) if symbols_in(term[1])]
-        symbols = [*frame.symbols, *(step.symbol for step in named.steps)]
-        trees = [(w, tree) for w, term in terms if (tree := encode(term, symbols, "exp" in genes))]
-        if len(trees) < len(terms):
-            return None
-        return Finished(frame.with_evolved_part(formula, named), trees, symbols)
+        symbols, has_exp = self._symbols(named.steps), "exp" in self.grammar.genes
+        trees = [(w, tree) for w, term in terms if (tree := encode(term, symbols, has_exp))]
+        return trees if len(trees) == len(terms) else None
+
+    def _symbols(self, learned: Sequence[Step]) -> list[str]:
+        return [*self.frame.symbols, *(step.symbol for step in learned)]
 
     def _acceptance(self, found: Formula) -> Callable[[Formula], bool]:
         """Whether another form keeps to the size, the five layers and the operators on offer."""
         allowed = {CODES[name] for name in self.grammar.genes}
-        allowed |= _operator_codes(self._encoded(found))
+        allowed |= _operator_codes(self._trees(self._named(found)))
         room = max(self.room, node_count(self.frame.evolved_part(found)))
 
         def accepts(other: Formula) -> bool:
             is_short = other.size <= max(self.max_size, found.size)
             if not (is_short and node_count(self.frame.evolved_part(other)) <= room):
                 return False
-            finished = self._encoded(other)
-            return finished is not None and _operator_codes(finished) <= allowed
+            terms = self._trees(self._named(other))
+            return terms is not None and _operator_codes(terms) <= allowed
 
         return accepts
 
 
-def _operator_codes(finished: Finished | None) -> set[int]:
-    terms = finished.terms if finished else []
-    return {code for _, tree in terms for code in tree.genes if code in NAMES}
+def _operator_codes(terms: Terms | None) -> set[int]:
+    return {code for _, tree in terms or () for code in tree.genes if code in NAMES}
+
+
+def _has_finite_numbers(expression: Expr) -> bool:
+    return all(math.isfinite(node.value) for node in walk(expression) if isinstance(node, Number))
+
+
+def _one_of_each_size(
+    outcome: Outcome, finish: Callable[[Expr], Formula | None], size_step: float
+) -> Iterator[Formula]:
+    filled = set()
+    for candidate in outcome.candidates:
+        place = round(math.log(node_count(candidate), size_step))
+        if place not in filled and (formula := finish(candidate)):
+            filled.add(place)
+            yield formula

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gaot.evolution.columns import Column, gap_at_zero, small_differences, with_margin
+from gaot.evolution.columns import Column, gap_at_zero, in_radians, small_differences, with_margin
 from gaot.evolution.kernels.workspace import MAX_INPUTS
 from gaot.evolution.problem import SIZE_WINDOW, Problem
 from gaot.evolution.steps import Named
@@ -22,6 +22,7 @@ from gaot_formulas.learning.training import TrainingData
 from gaot_formulas.names.input_columns import find_input
 from gaot_formulas.names.naming import unused_symbol
 from gaot_formulas.names.unit_names import same_unit
+from gaot_formulas.parsing.angles import is_in_degrees
 from gaot_formulas.tape import needed_steps
 
 _MAX_TRENDS = 63
@@ -32,7 +33,8 @@ class Frame:
     """The result is the evolved sum, or `base` times it, or `base` plus it.
 
     `offered` and `base` are symbols of inputs or of `steps`. With `steps_are_leaves`, a step
-    counts as one node of the evolved part, and otherwise as all that it prints.
+    counts as one node of the evolved part, and otherwise as all that it prints. With `has_waves`,
+    an input in degrees is offered in radians too.
     """
 
     data: TrainingData
@@ -41,6 +43,7 @@ class Frame:
     loss: str
     steps_are_leaves: bool
     is_paper: bool
+    has_waves: bool = False
     base: str | None = None
     multiplies: bool = True
 
@@ -173,8 +176,10 @@ class Frame:
         if self.is_paper:
             # Here a new unit is printed, so it is a last resort.
             return [column.within(1e-6, 1e8) for column in columns]
-        columns += small_differences(columns, target)[: MAX_INPUTS - len(columns)]
-        return [column.within(1e-4, 1e5) for column in columns]
+        degrees = [Symbol(v.symbol) for v in self.data.inputs if is_in_degrees(v)]
+        angles = [in_radians(c) for c in columns if c.expression in degrees and self.has_waves]
+        columns += small_differences(columns, target) + angles
+        return [column.within(1e-4, 1e5) for column in columns[:MAX_INPUTS]]
 
     def _formula(self, result: Expr, steps: Sequence[Step]) -> Formula:
         return self.data.formula(result, needed_steps(steps, [result]))

@@ -130,6 +130,10 @@ class Grammar:
         return Grammar(genes, implied - (named(forbidden) - {"sqrt"}))
 
     @property
+    def has_waves(self) -> bool:
+        return not {"sin", "cos", "tan"}.isdisjoint(self.genes)
+
+    @property
     def has_steps(self) -> bool:
         return "tanh" in (*self.genes, *self.implied)
 

@@ -7,19 +7,22 @@ from gaot.evolution.kernels import workspace as k
 from gaot.evolution.problem import Problem
 from gaot.evolution.programs import Code, Program, leaf
 from gaot_formulas.arrays import Flags, Floats
-from netexport.training.automatic import pruned_network
+from netexport.training.automatic import quick_network
 from netexport.training.rows import Rows
 from netexport.training.screening import promising_inputs
 
 _MAX_ROWS, _MAX_INPUTS = 640, 25
 # Over a narrower ratio than this, a logarithm is as good as a straight line.
 _LEAST_RATIO = 3.0
+# A few neurons cannot follow a target that goes this many weighted deviations from its mean.
+_MAX_REACH = 1e3
 
 
 class Networks:
     """Trains on a problem's columns or, `on_logarithms`, on the logarithms of the wide ones."""
 
     def __init__(self, problem: Problem, on_logarithms: bool) -> None:
+        self.problem = problem
         columns, rows = problem.columns, slice(_MAX_ROWS)
         X, weights = problem.matrix[rows].copy(), problem.weights[rows]
         is_wide = np.array([c.low > 0 for c in columns]) & (X.max(0) > _LEAST_RATIO * X.min(0))
@@ -29,7 +32,8 @@ class Networks:
         X, y = (X - means) / deviations, (problem.target[rows] - problem.mean) / problem.deviation
         usable = np.flatnonzero([not (c.rises and c.falls) for c in columns])
         kept = usable[promising_inputs(X[:, usable], y, weights, _MAX_INPUTS)]
-        self.is_useful = bool(is_log[kept].any() if on_logarithms else len(kept))
+        is_tame = np.abs(y).max() < _MAX_REACH
+        self.is_useful = bool(is_tame and (is_log[kept].any() if on_logarithms else len(kept)))
         self._means, self._deviations = means[kept], deviations[kept]
         self._leaves = [leaf(c, k.LOG) if is_log[c] else leaf(c) for c in kept.tolist()]
         trends = np.array([bool(c.rises) - bool(c.falls) for c in columns], dtype=float)
@@ -39,11 +43,14 @@ class Networks:
         self._rows = Rows(X[:, kept], y, weights, limits, trends[kept], sizes[kept])
 
     def train(
-        self, neurons: int, size: float, seed: int, rows: Flags | None = None
+        self, neurons: int, size: float | None, seed: int, rows: Flags | None = None
     ) -> tuple[list[Program], float]:
-        """The trees and the intercept of a network fitted to those `rows`, or to all."""
+        """The trees and the intercept of a network fitted to those `rows`, or to all.
+
+        It is pruned to `size` nodes, or with None left whole.
+        """
         fitted = self._rows if rows is None else self._rows[rows[:_MAX_ROWS]]
-        *hidden, output = pruned_network(fitted, neurons, size, np.random.default_rng(seed))
+        *hidden, output = quick_network(fitted, neurons, size, np.random.default_rng(seed))
         weights, intercept = output.weights[0], float(output.biases[0])
         if not hidden:
             parts, intercept = self._unscaled(weights, intercept)

@@ -17,6 +17,7 @@ from gaot_formulas.expression import Expr, add
 
 # float32 can weigh targets together that are up to this many times larger or smaller than usual.
 SIZE_WINDOW = 1e11
+_REACH = 1.0
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Problem:
         largest, typical = self._sizes[-1], np.median(self._sizes)
         # A law that spans decades among the rows spans more between the corners of the box.
         reach = max(1.0, min(largest / typical / 10, SIZE_WINDOW))
-        w["target_spread"] = max(1.0, self.target.std() / self.deviation) * reach
+        w["target_spread"] = max(1.0, self.target.std() / self.deviation) * reach * _REACH
         w["term_height"] = math.sqrt(max(1.0, np.ptp(self.target) / self.deviation))
         w["steepest_power"] = self.steepest_power
         w["widest_exponent"] = 12 + 2 * (math.log(largest) - math.log(self._sizes[0]))

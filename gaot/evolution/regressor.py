@@ -5,11 +5,13 @@ import random
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from importlib import import_module
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from gaot.evolution.budget import Budget
@@ -18,6 +20,7 @@ from gaot.evolution.finishing import Finisher
 from gaot.evolution.frame import Frame
 from gaot.evolution.grammar import Grammar
 from gaot.evolution.kernels.workspace import MAX_SIZE
+from gaot.evolution.operation_tree import OperationTree
 from gaot.evolution.paper import DEFAULT_TREES, evolve_one_tree
 from gaot.evolution.run import Outcome, Run
 from gaot.evolution.search import DEFAULT_ROUNDS, evolve_sum
@@ -73,6 +76,8 @@ class GAOTRegressor(FormulaRegressor):
     interrupted_ : whether Ctrl-C cut the search short.
     """
 
+    _is_rough = False
+
     def __init__(
         self,
         mode: str = "sum",
@@ -118,6 +123,10 @@ class GAOTRegressor(FormulaRegressor):
         """Finds `formula_`. Column names, and units in them, carry over from pandas."""
         self._check_settings()
         warm_up(self.mode)
+        if not self._is_rough:
+            import_module(
+                "sympy"
+            )  # For simplifying, which comes after the search has used its time.
         self._started = time.perf_counter()
         return super().fit(X, y, sample_weight)
 
@@ -129,10 +138,24 @@ class GAOTRegressor(FormulaRegressor):
             self._front += map(self._described, self._finisher.front(self._chosen))
         return self._front
 
+    def rough_front(self, X: Any, y: Any, sample_weight: Any = None) -> list[Formula]:
+        """The front of a fresh search on these rows, as found: for cross-validation.
+
+        Nothing is simplified, refitted or rounded, and this estimator is neither used nor changed.
+        """
+        copy: GAOTRegressor = clone(self)
+        copy._is_rough = True
+        return copy.fit(X, y, sample_weight)._finisher.rough_front()
+
+    def trees_of(self, formula: Formula) -> tuple[list[float], list[OperationTree], list[str]]:
+        """`tree_weights_`, `trees_` and `tree_inputs_` for any formula of `front_`."""
+        terms, symbols = self._finisher.genes_of(formula)
+        return [weight for weight, _ in terms], [tree for _, tree in terms], symbols
+
     @np.errstate(over="ignore", under="ignore")
     def _learn(self, data: TrainingData) -> Formula:
         grammar = Grammar.of(self.operators or (), self.forbid or ())
-        frame = self._frame(data)
+        frame = replace(self._frame(data), has_waves=grammar.has_waves)
         max_size, room = self.max_size or math.inf, self._room(frame)
         earlier = getattr(self, "_finisher", None) if self.warm_start else None
         self._searches: int = self._searches + 1 if earlier else 1
@@ -151,16 +174,18 @@ class GAOTRegressor(FormulaRegressor):
             run = Run(frame, grammar, room, workers, budget, seeds, publish, memory)
             outcome = evolve_one_tree(run) if frame.is_paper else evolve_sum(run)
         self._finisher = finisher(outcome)
-        self._chosen, terms, self.tree_inputs_ = self._finisher.chosen()
+        if self._is_rough:
+            return frame.formula(outcome.candidates[-1])
+        self._chosen = self._finisher.chosen()
         self._front: list[Formula] = []
-        self.tree_weights_, self.trees_ = [t[0] for t in terms], [t[1] for t in terms]
+        self.tree_weights_, self.trees_, self.tree_inputs_ = self.trees_of(self._chosen)
         self.logbook_ = run.logbook
         self.convergence_ = np.array(run.logbook.select("rmse"))
         self.interrupted_ = budget.interrupted
         return self._chosen
 
     def _previews(self, finisher: Finisher) -> list[Formula]:
-        front = finisher.front(finisher.chosen().formula, _PREVIEW_SIZE_STEP)
+        front = finisher.front(finisher.chosen(), _PREVIEW_SIZE_STEP)
         return [self._described(formula) for formula in front]
 
     def _loss_for(self, data: TrainingData) -> str:

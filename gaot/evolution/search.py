@@ -1,24 +1,25 @@
 """The course of the default search, from the first guesses to the candidates."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
 
+from gaot.evolution.charges import Costs, by_favour, effective_rows, is_ahead
 from gaot.evolution.consensus import Committee
 from gaot.evolution.guesses import Logarithms, linear_guess
 from gaot.evolution.individual import Individual
 from gaot.evolution.kernels.enclosure import MAX_EXPONENT
 from gaot.evolution.networks import Networks
+from gaot.evolution.panel import sittings
 from gaot.evolution.problem import SIZE_WINDOW, Problem
 from gaot.evolution.programs import Program
 from gaot.evolution.run import Outcome, Run
-from gaot.evolution.summed import CHILD_ROUNDS, Costs, Evolution, Start
+from gaot.evolution.summed import CHILD_ROUNDS, Evolution, Start
 from gaot_formulas import Formula
-from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.expression import Expr, Number
 from gaot_formulas.learning.losses import PROPORTIONAL, REWEIGHTED, loss_value, loss_weights
 from gaot_formulas.learning.training import TrainingData
@@ -28,24 +29,15 @@ DEFAULT_ROUNDS = 30_000
 _ROUNDS_PER_SECOND = 16_000
 _FIRST_ROUNDS = 80
 _NETWORK_ROUNDS = 80
-_FIRST_FAMILIES = (12, 512)
+_FIRST_FAMILIES = (8, 256)
 _LAST_FAMILIES = 2
 # More rows than this hardly change which formula of readable size is best.
 SEARCH_ROWS = 2048
 
-# What a node, an input and a fitted constant must each gain, in twice the log-likelihood.
-_NODE_CHARGE, _INPUT_CHARGE, _CONSTANT_CHARGE = 0.5, 3.0, 1.5
-# However many rows there are, a node must take this share off the squared error.
-_LEAST_NODE_COST = 0.001
-# A consensus is already free of noise, so following it is charged little more than for length.
-_CONSENSUS_COSTS = Costs(0.003, 0.0006, 0.0003)
 _MAX_CONSENSUS_ROWS = 600
 # With less unexplained variance than this, averaging would blur more than it steadies.
 _LEAST_NOISE = 0.005
-_MAX_SITTINGS = 12
 _COMMITTEE_SHARE = 0.3
-_GUIDED_NODE_SHARE = 0.6
-_LEAD_NEEDED = -10.0
 # The shares of the budget after which a loss that is not a weighted square is weighted afresh.
 _REWEIGHT_AT = (0.1, 0.25, 0.6)
 # A target whose large values are this many times its small ones is searched for a law first.
@@ -103,10 +95,12 @@ class _Search:
         self._leader: _Leader | None = None
         self._steepest = MAX_EXPONENT
         self._work = self._budget.expected_work(_ROUNDS_PER_SECOND * len(run.workers.spaces))
-        self._families = int(np.clip(2 * math.sqrt(self._work / CHILD_ROUNDS), *_FIRST_FAMILIES))
+        self._families = int(np.clip(math.sqrt(self._work / CHILD_ROUNDS), *_FIRST_FAMILIES))
         self._first_rounds = int(min(_FIRST_ROUNDS, 5 + 0.12 * self._work / self._families))
         self._problem = run.frame.problem(self._rows)
-        self._evolution = Evolution(run, self._problem, self._costs(len(self._rows.y)))
+        self._evolution = Evolution(
+            run, self._problem, Costs.of(len(self._rows.y), len(run.frame.offered))
+        )
 
     def outcome(self) -> Outcome:
         if self._problem.is_trivial or self._evolution.cap < 3:
@@ -123,7 +117,7 @@ class _Search:
         return replace(self._found(evolution, list(evolution.front)), memory=memory)
 
     def _found(self, evolution: Evolution, front: list[Individual]) -> Outcome:
-        front.sort(key=lambda each: -each.merit)
+        front = by_favour(front, math.inf if self._guide else len(self._rows.y))
         # float32 cannot rank formulas that are all but exact, nor hold some laws at all.
         close = sorted((each for each in front if each.is_nearly_exact), key=lambda each: each.size)
         rivals = [evolution.expression(each) for each in close[:3]]
@@ -205,27 +199,13 @@ class _Search:
                 evolution, [evolution.new_start(self._first_rounds) for _ in range(count)]
             )
 
-    def _costs(self, effective_rows: float) -> Costs:
-        rows = len(self._rows.y)
-        node = max(_NODE_CHARGE / effective_rows, _LEAST_NODE_COST)
-        # Among many inputs, some fit the noise well by chance.
-        choice = max(_INPUT_CHARGE, 2 * math.log(max(len(self._run.frame.offered), 2) / 2))
-        return Costs(node, choice / rows, _CONSTANT_CHARGE / rows)
-
-    def _squares(self, predicted: Floats) -> Floats:
-        rows = self._rows
-        weights = loss_weights(self._run.frame.loss, rows.y, predicted, rows.weights)
-        return weights * (predicted - rows.y) ** 2
-
     def _effective_rows(self) -> float:
-        """How many rows with normal errors would tell as much. Few do, if a few errors dominate."""
-        count = len(self._rows.y)
+        rows = self._rows
         if self._leader is None:
-            return count
-        squares = self._squares(self._leader.formula.predict(self._rows.X))
-        # For normal errors this ratio is 1/2.
-        steadiness = 1 / (np.var(squares / (squares.mean() + 1e-300)) + 1e-300)
-        return float(np.clip(2 * steadiness * count, 1, count))
+            return len(rows.y)
+        predicted = self._leader.formula.predict(rows.X)
+        weights = loss_weights(self._run.frame.loss, rows.y, predicted, rows.weights)
+        return effective_rows(weights * (predicted - rows.y) ** 2)
 
     def _evolve(self, until: float, pace: _Pace | None = None) -> None:
         """Goes on to that share of the budget, or until the search falls behind the `pace`."""
@@ -272,7 +252,7 @@ class _Search:
     def _learn_from_networks(self) -> None:
         """Seeds the population with networks and, if the rows are few, asks a committee."""
         rows = self._effective_rows()
-        costs = self._costs(rows)
+        costs = Costs.of(len(self._rows.y), len(self._run.frame.offered), rows)
         is_noisy = self._leader and self._leader.individual.error > math.log(_LEAST_NOISE)
         kinds = {name: Networks(self._problem, name == "logs") for name in ("inputs", "logs")}
         kinds = {name: each for name, each in kinds.items() if each.is_useful}
@@ -290,7 +270,7 @@ class _Search:
         most = max(2, min(evolution.cap // 11, 8))
         shapes = cycle([(each, n) for n in range(most, most // 2 - 1, -1) for each in kinds])
         until = self._budget.spent + 0.06
-        for networks, neurons in islice(shapes, 1 + int(self._work / 3000)):
+        for networks, neurons in islice(shapes, 1 + int(self._work / 6000)):
             trees, _ = networks.train(neurons, evolution.cap + 2, self._run.next_seed())
             starts.append(evolution.new_start(self._first_rounds, trees=trees))
             self._record(evolution, _NETWORK_ROUNDS)
@@ -298,47 +278,24 @@ class _Search:
                 break
         self._improve(evolution, starts)
 
-    def _consult(self, kinds: dict[str, Networks], costs: Costs) -> None:
+    def _consult(self, networks: Mapping[str, Networks], costs: Costs) -> None:
         """Moves on to fitting what a committee agrees on, unless the search is already ahead."""
-        run, problem = self._run, self._problem
-        committee = Committee(self._rows, run.frame.loss, run.next_seed())
-        # Averaging takes care of overfitting, so each member may fit freely.
-        panel = self._evolution_of(problem, Costs(0.4 * costs.node, 0.0, 0.0))
+        run, rows, evolution = self._run, self._rows, self._evolution
+        committee = Committee(rows, run.frame.loss, run.next_seed())
+        searches = self._evolution_of(self._problem, costs.for_a_member())
         until = self._budget.spent + _COMMITTEE_SHARE
-        for sitting in range(_MAX_SITTINGS):
-            folds = committee.folds()
-            starts = [panel.new_start(_FIRST_ROUNDS, rows=fold) for fold in folds * 3]
-            members = [
-                ("trees", panel.expression(outcome[0]), fold)
-                for fold, outcome in zip(folds * 3, panel.improved(starts), strict=False)
-                if outcome
-            ]
-            members += self._network_members(kinds, folds, sitting)
-            for kind, expression, fold in members:
-                committee.add(kind, run.frame.formula(expression), fold)
-            self._record(self._evolution, _FIRST_ROUNDS * len(members))
+        for work in sittings(committee, searches, networks, run):
+            self._record(evolution, work)
             if self._budget.spent >= until:
                 break
-        if self._budget.is_overdue or not members or not self._leader:
+        if self._budget.is_overdue or not committee.has_members:
             return
         guide, unseen = committee.verdict()
-        error = math.log(
-            self._squares(unseen).sum() / self._squares(0 * unseen + problem.mean).sum()
-        )
-        lead = (error + self._leader.individual.merit) * len(unseen)
-        if lead < _LEAD_NEEDED:
-            node = max(_CONSENSUS_COSTS.node, _GUIDED_NODE_SHARE * costs.node)
-            self._move_to(guide, _CONSENSUS_COSTS._replace(node=node))
-
-    def _network_members(
-        self, kinds: dict[str, Networks], folds: Sequence[Flags], sitting: int
-    ) -> Iterator[tuple[str, Expr, Flags]]:
-        shapes = [(name, each, 3 + sitting % 3) for name, each in kinds.items()]
-        shapes += [("lines", each, 0) for each in list(kinds.values())[sitting % 2 :][:1]]
-        for kind, networks, neurons in shapes:
-            for fold in folds:
-                trees, intercept = networks.train(neurons, math.inf, self._run.next_seed(), fold)
-                yield kind, self._problem.expression(*trees, intercept=intercept), fold
+        error = loss_weights(run.frame.loss, rows.y, unseen, rows.weights) @ (unseen - rows.y) ** 2
+        variance = evolution.problem.weights.sum() * evolution.problem.deviation**2
+        favourite = by_favour(evolution.front, len(rows.y))[0]
+        if not is_ahead(favourite, math.log(error / variance), costs, len(rows.y)):
+            self._move_to(guide, costs.for_a_consensus())
 
     def _move_to(self, guide: TrainingData | None, costs: Costs) -> None:
         """Carries the population over to new rows, weights or costs, unless time is up first."""

@@ -4,11 +4,12 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from deap import base, tools
 
+from gaot.evolution.charges import Costs
 from gaot.evolution.generations import generations
 from gaot.evolution.grammar import load_grammar
 from gaot.evolution.individual import Individual, write_trees
@@ -30,14 +31,6 @@ _FRONT_RATE, _CLEAN_FRONT_RATE = 0.125, 0.5
 # Two individuals this close in merit are taken for the same formula.
 _SAME_MERIT = 1e-3
 _LEAST_POPULATION = 8
-
-
-class Costs(NamedTuple):
-    """What each node, input and fitted constant adds to the log of the squared error."""
-
-    node: float
-    input: float
-    constant: float
 
 
 @dataclass

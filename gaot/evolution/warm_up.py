@@ -1,7 +1,6 @@
 """Compiles or loads what a fit needs before the clock of a time limit starts."""
 
 from functools import cache
-from importlib import import_module
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from gaot.evolution.kernels.chromosomes import score_chromosomes
 from gaot.evolution.kernels.improvement import improve
 from gaot.evolution.kernels.workspace import new_workspace
 from gaot_formulas.numerics.levenberg import solve_damped
-from netexport.training.automatic import pruned_network
+from netexport.training.automatic import quick_network
 from netexport.training.rows import Rows
 
 
@@ -22,6 +21,5 @@ def warm_up(mode: str) -> None:
         improve(new_workspace(), 0, 0)
         x = np.linspace(-1, 1, 8)
         rows = Rows(x[:, None], x, np.ones(8), (-np.inf, np.inf), np.zeros(1), np.ones(1))
-        pruned_network(rows, 0, np.inf, np.random.default_rng(0))
+        quick_network(rows, 0, None, np.random.default_rng(0))
     solve_damped(np.eye(2), np.ones(2), 0.0, np.eye(2), np.ones(2))
-    import_module("sympy")  # For simplifying, which comes after the search has used its time.

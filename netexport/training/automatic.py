@@ -31,7 +31,7 @@ _Start = tuple[Floats, Flags]
 
 def train_automatically(problem: Problem, plan: Plan, run: Run) -> None:
     """With no hidden layer in `problem` it chooses one; a given shape is only pruned."""
-    rows = problem.rows[:_SEARCH_ROWS]
+    rows = problem.rows.sample(_SEARCH_ROWS)
     best = _search(problem.on(rows), plan, run, None)
     if len(rows) in _FEW_ROWS and problem.inputs <= _FEW_INPUTS:
         # So few rows cannot overrule the prior, even where they lie on a clean, steep curve. With
@@ -59,13 +59,13 @@ def _search(problem: Problem, plan: Plan, run: Run, best: Candidate | None) -> C
     return best
 
 
-def pruned_network(
-    rows: Rows, neurons: int, max_size: float, random: np.random.Generator
+def quick_network(
+    rows: Rows, neurons: int, max_size: float | None, random: np.random.Generator
 ) -> list[Layer]:
-    """One quick try at a network of this width, or at a linear model for no neurons."""
+    """One try at a network of this width, or at a line for no neurons; None prunes nothing."""
     problem = Problem(rows, (neurons,) if neurons else ())
-    dense = _race(problem, _random_starts(problem, 2 if neurons else 1, Run(random)), _FIRST_NOISE)
-    return problem.layers(prune(dense, max_size).descent.weights)
+    dense = _race(problem, _random_starts(problem, 2 if max_size else 1, Run(random)), _FIRST_NOISE)
+    return problem.layers((prune(dense, max_size) if max_size else dense).descent.weights)
 
 
 def shorten(run: Run, max_size: float) -> None:
@@ -74,7 +74,7 @@ def shorten(run: Run, max_size: float) -> None:
     problem, weights = run.best
     free = (weights != 0) | (problem.source < 0)
     if printed_size(problem, free) > max_size:
-        sample = problem.on(problem.rows[:_SEARCH_ROWS])
+        sample = problem.on(problem.rows.sample(_SEARCH_ROWS))
         noise = float(sample.rmse(weights)[0]) ** 2
         best = prune(settle(start(sample, weights, noise, free)), max_size)
         _keep(best, run, 1.0)
@@ -85,7 +85,7 @@ def _fit_to_all_rows(best: Candidate, rows: Rows, run: Run) -> None:
     """Refits on ever larger samples, so that the largest needs only a few steps."""
     descent = best.descent
     while (used := len(descent.problem.rows)) < len(rows):
-        problem = descent.problem.on(rows[: 8 * used])
+        problem = descent.problem.on(rows.sample(8 * used))
         descent = start(problem, descent.weights, best.posterior.noise, descent.free)
         cost = descent.run(3 if used > 10 * _SEARCH_ROWS else 25, 2e-4)
         run.keep(problem, descent.weights)

@@ -41,7 +41,7 @@ class Candidate:
 
         It has the form of the small-sample correction to Akaike's criterion.
         """
-        rows, count = len(self.problem.rows), len(self.descent.parameters)
+        rows, count = self.problem.rows.evidence, len(self.descent.parameters)
         return self.score + _CROWDING * count**2 / max(rows - 2 * count, rows / 4, 6)
 
     @property
@@ -49,7 +49,7 @@ class Candidate:
         return float(np.sqrt(self.posterior.squared_error / len(self.problem.rows)))
 
 
-def weight_price(rows: int, inputs: int) -> float:
+def weight_price(rows: float, inputs: int) -> float:
     """The log likelihood that a weight must add.
 
     It grows with the rows as in Schwarz's criterion, from a lower start because the prior already
@@ -84,7 +84,7 @@ def _decay(problem: Problem, noise: float) -> Floats:
 
 
 def judge(descent: Descent) -> Candidate:
-    found, rows = posterior(descent), len(descent.problem.rows)
+    found, rows = posterior(descent), descent.problem.rows.evidence
     squares = descent.parameters**2 / _prior_variances(descent.problem)[descent.free]
     links = np.count_nonzero(descent.problem.source[descent.free] >= 0)
     surprise = squares.sum() + links * math.log(descent.problem.rows.looseness)

@@ -36,7 +36,7 @@ class Posterior:
 
 
 def posterior(descent: Descent) -> Posterior:
-    rows = len(descent.problem.rows)
+    rows = descent.problem.rows.evidence
     cost, curvature = descent.curvature()
     factor, failed = dpotrf(curvature, lower=1)
     ridge = 1e-8 * curvature.diagonal().max()

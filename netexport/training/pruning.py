@@ -47,7 +47,7 @@ def _without_idle_weights(candidate: Candidate, most: int) -> Candidate | None:
     problem = descent.problem
     covariance, values = found.root.T @ found.root, descent.parameters.copy()
     removable = problem.source[descent.free] >= 0
-    limit = found.noise * weight_price(len(problem.rows), problem.inputs)
+    limit = found.noise * weight_price(problem.rows.evidence, problem.inputs)
     gone: list[int] = []
     while len(gone) < most and removable.any():
         costs = np.where(removable, values**2 / np.maximum(covariance.diagonal(), 1e-300), np.inf)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gaot_formulas.arrays import Floats, Singles
+from gaot_formulas.learning.sampling import sample_rows
 
 _LANES = 32
 _MOST_BLOCK_ROWS = 256
@@ -20,7 +21,8 @@ class Rows:
 
     `limits` is the floor and the ceiling, infinite where there is none. `trends` holds +1, −1 or 0
     for each input, and `input_sizes` its printed size, which is over 1 for a derived input.
-    `looseness` multiplies the prior variances of the weights fitted to these rows.
+    `looseness` multiplies the prior variances of the weights fitted to these rows. `evenness`
+    is below 1 where the user's weights favour some of the rows.
     """
 
     X: Floats
@@ -30,12 +32,25 @@ class Rows:
     trends: Floats
     input_sizes: Floats
     looseness: float = 1.0
+    evenness: float = 1.0
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, chosen: Any) -> Rows:
         return replace(self, X=self.X[chosen], y=self.y[chosen], weights=self.weights[chosen])
+
+    def sample(self, count: int) -> Rows:
+        """A fair sample that is sure to hold the rare rows."""
+        if count >= len(self):
+            return self
+        chosen, weights = sample_rows(self.X, self.y, self.weights, count)
+        return replace(self[chosen], weights=weights)
+
+    @property
+    def evidence(self) -> float:
+        """How many rows of equal weight would tell as much."""
+        return self.evenness * len(self)
 
     @cached_property
     def variances(self) -> Floats:

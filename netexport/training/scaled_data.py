@@ -55,6 +55,9 @@ class ScaledData:
         limits = (self._limit(data.floor, -np.inf), self._limit(data.ceiling, np.inf))
         target = self._output(self._target).clip(*limits)
         rows = Rows(self._X, target, weights, limits, trends[self._kept], sizes[self._kept])
+        # Kish's effective sample size, as a share.
+        shares = data.weights / data.weights.max()
+        rows = replace(rows, evenness=float(shares.mean() ** 2 / np.mean(shares**2)))
         return rows, float(np.sqrt(weights.sum()) / self._output.gain[0])
 
     def _limit(self, bound: float | None, absent: float) -> float:

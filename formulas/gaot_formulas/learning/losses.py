@@ -63,18 +63,23 @@ def chosen_loss(loss: str, X: Floats, measured: Floats) -> str:
     return loss
 
 
+@np.errstate(all="ignore")
+def row_losses(loss: str, measured: Floats, predicted: Floats) -> Floats:
+    """The square of each row's error, plain, relative or log; infinite with no prediction."""
+    errors = predicted - measured
+    if loss == "relative":
+        errors /= measured
+    elif loss == "log":
+        errors = _log_ratio(predicted / measured)
+    return np.where(np.isnan(errors), np.inf, errors * errors)
+
+
 def loss_value(
     loss: str, measured: Floats, predicted: Floats, weights: Floats | None = None
 ) -> float:
     """The loss, whose square root is "the error". Infinite if a prediction is not finite."""
-    shares = _shares(weights, len(measured))
+    shares, squares = _shares(weights, len(measured)), row_losses(loss, measured, predicted)
     with np.errstate(all="ignore"):
-        errors = predicted - measured
-        if loss == "relative":
-            errors /= measured
-        elif loss == "log":
-            errors = _log_ratio(predicted / measured)
-        squares = errors * errors
         value = float(shares @ squares)
     if not value < np.inf:
         return np.inf

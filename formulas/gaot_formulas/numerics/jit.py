@@ -1,5 +1,6 @@
 """How every kernel is compiled and cached."""
 
+import gc
 import hashlib
 import os
 import sys
@@ -14,6 +15,7 @@ from numba.extending import is_jitted
 from platformdirs import user_cache_path
 
 from gaot_formulas import progress
+from gaot_formulas.numerics.inner_functions import InnerCompiler
 from gaot_formulas.numerics.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,6 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Not "nnan" or "ninf": kernels rely on seeing NaN and infinity.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH, "no_cfunc_wrapper": True}
+_INNER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": InnerCompiler}
 _kernel_modules: set[str] = set()
 
 
@@ -46,19 +49,16 @@ def subkernel(function: Function) -> Function:
 
     Calling it from Python crashes, so a test wraps it in a jitted function of its own.
     """
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_INNER_OPTIONS)(function))
 
 
 def lean(function: Function) -> Function:
     """A subkernel that allocates nothing, and so need not count references to arrays."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+    return cast(Function, numba.njit(_nrt=False, **_INNER_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
-    """A function that is pasted into its callers, which may then pass it other kernels.
-
-    It also shortens compilation, since numba optimises all callees again at each level of calls.
-    """
+    """A function that is pasted into its callers, which may then pass it other kernels."""
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
@@ -73,19 +73,27 @@ def _fingerprint(module_name: str) -> str:
     return digest.hexdigest()[:16]
 
 
-class _Announcer(event.Listener):
-    """Says once why the first run is slow."""
+class _Compiling(event.Listener):
+    """Says once why the first run is slow, and rests the garbage collector, which slows it more."""
 
     _announced = False
+    _paused_for: Any = None
 
     def on_start(self, started: Any) -> None:
-        ours = started.data["dispatcher"].py_func.__module__ in _kernel_modules
-        if ours and not self._announced:
+        dispatcher = started.data["dispatcher"]
+        if dispatcher.py_func.__module__ not in _kernel_modules:
+            return
+        if not self._announced:
             self._announced = True
             progress.announce("Compiling for this computer; later runs skip this.")
+        if gc.isenabled():
+            self._paused_for = dispatcher
+            gc.disable()
 
     def on_end(self, ended: Any) -> None:
-        pass
+        if ended.data["dispatcher"] is self._paused_for:
+            self._paused_for = None
+            gc.enable()
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Compiling())

@@ -49,7 +49,7 @@ def samples(data: TrainingData) -> Iterator[TrainingData]:
     """Ever larger samples, and at last `data` itself."""
     rows = SAMPLE_ROWS
     while 2 * rows < len(data.y):
-        yield data.head(rows)
+        yield data.sample(rows)
         rows *= 8
     yield data
 

@@ -58,7 +58,12 @@ class Restater:
 
     def simplified(self, formula: Formula, is_rounded: bool = False) -> Formula:
         return simplify(
-            formula, is_rounded, keep_steps=self._kept, may_widen=True, accepts=self._accepts
+            formula,
+            is_rounded,
+            keep_references=is_rounded,
+            keep_steps=self._kept,
+            may_widen=True,
+            accepts=self._accepts,
         )
 
     def with_simple_exponents(self, formula: Formula) -> Formula:

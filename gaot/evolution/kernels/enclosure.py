@@ -6,7 +6,7 @@ import numpy as np
 
 from gaot.evolution.kernels import workspace as k
 from gaot.evolution.kernels.workspace import uniform
-from gaot_formulas.numerics.jit import inlined, lean
+from gaot_formulas.numerics.jit import lean
 
 # The exponents that read well: of an input (unless the rows call for more), and of anything longer.
 MAX_EXPONENT = 5.0
@@ -22,7 +22,7 @@ _WIDEST_BEND, _WIDEST_WAVE = 60.0, 400.0
 _HUGE = 1e30
 
 
-@inlined
+@lean
 def _first_constant(w: k.Workspace, node: int) -> float:
     """A random start for a new constant, in scale with what is around it."""
     op, parent = w.ops[w.slot, node], w.ops[w.slot, node + 1]
@@ -55,7 +55,7 @@ def _first_constant(w: k.Workspace, node: int) -> float:
     return -high - gap if (parent == k.INVERSE or parent == k.MULTIPLY) and sign < 0 else gap - low
 
 
-@inlined
+@lean
 def _reads_well(w: k.Workspace, base: int, exponent: float, largest: float) -> bool:
     is_sum = base == k.ADD or base == k.SHIFT
     if is_sum and not 1 / _MAX_POWER_OF_SUM < largest < _MAX_POWER_OF_SUM:

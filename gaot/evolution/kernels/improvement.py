@@ -50,14 +50,14 @@ from gaot.evolution.kernels.workspace import (
     uniform,
     use_all_rows,
 )
-from gaot_formulas.numerics.jit import inlined, kernel, lean
+from gaot_formulas.numerics.jit import kernel, lean
 
 # Mean squared error, as a share of the variance, that float32 cannot tell from none.
 EXACT = 4e-12
 
 # Each round tries this many trees on this many blocks of rows.
 _PROPOSALS = 38
-_SAMPLE_BLOCKS = 8
+_SAMPLE_BLOCKS = 12
 # The shares of rounds that add a tree, that replace two by one, and that let the constants of the
 # other trees give.
 _ADD_RATE = 0.25
@@ -91,7 +91,7 @@ def _censor(w: Workspace) -> bool:
     return changed
 
 
-@inlined
+@lean
 def _settle(w: Workspace, slot: int, steps: int) -> float:
     """Fits a whole program to all rows and files it in the archive.
 
@@ -146,7 +146,7 @@ def _size_cost(w: Workspace, size: int, cap: int, pressure: float) -> float:
     return float(w.node_cost * size + pressure * max(0, size - cap))
 
 
-@inlined
+@lean
 def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -> bool:
     """Tries many trees in place of a few, on a sample of rows; the best sum goes to TRIAL.
 

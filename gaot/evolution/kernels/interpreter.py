@@ -15,7 +15,7 @@ from gaot.evolution.kernels.lanes import (
     sine,
     tanh,
 )
-from gaot_formulas.numerics.jit import inlined, lean
+from gaot_formulas.numerics.jit import lean
 
 # The slopes of these have their own value as a factor.
 _IS_LIKE_A_POWER = k.by_instruction(
@@ -23,7 +23,7 @@ _IS_LIKE_A_POWER = k.by_instruction(
 )
 
 
-@inlined
+@lean
 def _keep_habit(w: k.Workspace, node: int, operand: int) -> None:
     """Notes a SHIFT's mean or a SCALE's deviation, or sets its constant to give that again.
 
@@ -43,7 +43,7 @@ def _keep_habit(w: k.Workspace, node: int, operand: int) -> None:
         w.constants[slot, node] = kept
 
 
-@inlined
+@lean
 def _whole_power(w: k.Workspace, out: int, base: int, exponent: int) -> None:
     """By multiplying, which is exact and allows a negative base. Two lanes take turns."""
     passes, power = abs(exponent) - (exponent > 0), base

@@ -31,7 +31,7 @@ from gaot.evolution.kernels.workspace import (
     plain_integers,
     uniform,
 )
-from gaot_formulas.numerics.jit import inlined, lean
+from gaot_formulas.numerics.jit import lean
 
 # The kinds of recipe: instructions that follow a new input, a subtree, or two subtrees.
 FACTOR, WRAP, JOIN = plain_integers(range(3))
@@ -164,7 +164,7 @@ def _mutate(w: Workspace, node: int, chance: float) -> None:
     append(w, new, old, node + 1, w.length[old])
 
 
-@inlined
+@lean
 def _change_summand(w: Workspace) -> bool:
     """Adds a summand beside a weighted one of CANDIDATE, or drops it; False if it has none."""
     old, new = SPARE, CANDIDATE

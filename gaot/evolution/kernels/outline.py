@@ -15,6 +15,8 @@ _MAX_NESTING = 2
 # The kinds of chain. With _BENT they are also the shapes that a named step may have: a product of
 # powers, a weighted sum of those, and either inside tanh. A step is a leaf of the tree above it.
 _SUM, _PRODUCT, _BENT = 1, 2, 3
+# Anything shorter is not worth a name.
+_LEAST_BARE_SIZE = 7
 
 _SIMPLE_POWERS = (k.POWER, k.INVERSE, k.SQUARE, k.ROOT)
 _WEIGHTS = (k.SCALE, k.NEGATE)
@@ -37,7 +39,7 @@ _SHAPE = _OPERAND_OF | by_instruction({k.INPUT: _PRODUCT, k.LOG: _PRODUCT, k.TAN
 @lean
 def _whole_room(w: k.Workspace, node: int) -> int:
     room = _LEAF_ROOM
-    if w.shape[node]:
+    if w.shape[node] == _BENT or (w.shape[node] and w.size[node] >= _LEAST_BARE_SIZE):
         return room
     while room < w.room[node] + (0 if w.has_numerator[node] else _LEAF_ROOM):
         room *= 2

@@ -34,7 +34,7 @@ from gaot.evolution.kernels.workspace import (
     Workspace,
 )
 from gaot_formulas.arrays import Floats
-from gaot_formulas.numerics.jit import inlined, lean
+from gaot_formulas.numerics.jit import lean
 from gaot_formulas.numerics.levenberg import levenberg_marquardt, solve_damped
 
 # A column with less of its own than this share of its square is rounding noise in float32.
@@ -82,7 +82,7 @@ def start_basis(w: Workspace, row_start: int, blocks: int) -> None:
     w.base, w.is_fresh = 1, 0
 
 
-@inlined
+@lean
 def _solve_weights(w: Workspace) -> bool:
     """Writes each TERM's best weight; False if a term cancels others or goes against a trend.
 
@@ -144,7 +144,7 @@ def squared_error(w: Workspace) -> float:
     return float(w.squared_error)
 
 
-@inlined
+@lean
 def extend_basis(w: Workspace, with_slopes: int) -> None:
     """Adds the program just scored to the basis; its slopes let its constants give a little."""
     w.base += w.term_count
@@ -159,7 +159,7 @@ def extend_basis(w: Workspace, with_slopes: int) -> None:
     w.is_fresh = 0
 
 
-@inlined
+@lean
 def _error_at(w: Workspace, parameters: Floats) -> float:
     _place(w, parameters)
     return squared_error(w)
@@ -174,7 +174,7 @@ def _place(w: Workspace, parameters: Floats) -> None:
             w.is_fresh = 0
 
 
-@inlined
+@lean
 def _linearise(w: Workspace, parameters: Floats, normal: Floats, gradient: Floats) -> float:
     error = _error_at(w, parameters)
     differentiate(w)

@@ -1,0 +1,70 @@
+"""What a formula is charged for its chances to fit noise, and so which one is favoured.
+
+Charges are in twice the log-likelihood, which is the rows times the log of the squared error.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from gaot.evolution.individual import Individual
+from gaot_formulas.arrays import Floats
+
+_NODE_CHARGE, _INPUT_CHARGE, _CONSTANT_CHARGE = 0.5, 3.0, 1.5
+# However many rows there are, a node must take this share off the squared error.
+_LEAST_NODE_COST = 0.001
+# Among so many formulas some patch a short one by luck. So when one is chosen, growing e times as
+# long is charged this too.
+_LENGTH_CHARGE = 10.0
+# A consensus is already free of noise, so following it is charged little more than for length.
+_GUIDED_COSTS, _GUIDED_NODE_SHARE = (0.003, 0.0006, 0.0003), 0.6
+# How far a search must be ahead of a committee to go on alone. A short formula has had little
+# chance to fit noise, and may be behind.
+_LEAD, _SHORT_LEAD, _SHORT_SIZE = 3.0, -10.0, 12
+
+
+class Costs(NamedTuple):
+    """What each node, input and fitted constant adds to the log of the squared error."""
+
+    node: float
+    input: float
+    constant: float
+
+    @staticmethod
+    def of(rows: int, inputs: int, effective: float | None = None) -> "Costs":
+        node = max(_NODE_CHARGE / (effective or rows), _LEAST_NODE_COST)
+        # Among many inputs, some fit the noise well by chance.
+        choice = max(_INPUT_CHARGE, 2 * math.log(max(inputs, 2) / 2))
+        return Costs(node, choice / rows, _CONSTANT_CHARGE / rows)
+
+    def for_a_member(self) -> "Costs":
+        """Averaging takes care of overfitting, so each member of a committee may fit freely."""
+        return Costs(0.4 * self.node, 0.0, 0.0)
+
+    def for_a_consensus(self) -> "Costs":
+        node, *others = _GUIDED_COSTS
+        return Costs(max(node, _GUIDED_NODE_SHARE * self.node), *others)
+
+
+def effective_rows(squared_errors: Floats) -> float:
+    """How many rows with normal errors would tell as much. Few do, if a few errors dominate."""
+    # For normal errors this is 2.
+    unsteadiness = np.var(squared_errors / (squared_errors.mean() + 1e-300)) + 1e-300
+    return float(np.clip(2 / unsteadiness * len(squared_errors), 1, len(squared_errors)))
+
+
+def by_favour(front: Iterable[Individual], rows: float) -> list[Individual]:
+    return sorted(front, key=lambda i: _LENGTH_CHARGE / rows * math.log(i.size + 2) - i.merit)
+
+
+def is_ahead(favourite: Individual, unseen_error: float, costs: Costs, rows: int) -> bool:
+    """Whether it beats a committee, the log of whose error on unseen rows is given."""
+    lengths = [len(ops) for ops, _ in favourite.trees]
+    lead = rows * (unseen_error + favourite.merit)
+    if all(length == 2 for length in lengths):
+        # A straight line needed no search, so it has its charges back.
+        return lead + rows * len(lengths) * (3 * costs.node + costs.input + costs.constant) > -5
+    is_short = favourite.size <= _SHORT_SIZE * (2 if len(lengths) == 1 else 1)
+    return lead > (_SHORT_LEAD if is_short else _LEAD)

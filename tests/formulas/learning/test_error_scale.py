@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from gaot_formulas.learning.losses import chosen_loss
+
+RANDOM = np.random.default_rng(0)
+X, NOISE = RANDOM.uniform(1, 30, (200, 3)), RANDOM.normal(size=200)
+a, b, _ = X.T
+SIGNED = X * np.c_[RANDOM.choice([-1, 1], 200), np.ones((200, 2))]
+
+
+@pytest.mark.parametrize(
+    ("rows", "y", "loss"),
+    [
+        (X, a**2 * b * np.exp(0.1 * NOISE), "log"),
+        (X, a**2 * b, "log"),
+        (X, -(a**2) * b * np.exp(0.1 * NOISE), "relative"),
+        (SIGNED, SIGNED[:, 0] ** 3 / b * np.exp(0.1 * NOISE), "relative"),
+        # Wide, but with errors of one size.
+        (X, a**2 * b + 60 + 20 * NOISE, "squared"),
+        (X, 2 * a + b + 0.3 * NOISE, "squared"),
+        # In proportion, but over too narrow a range to matter.
+        (X, (100 + a) * np.exp(0.05 * NOISE), "squared"),
+        (X, a - b + NOISE, "squared"),
+        (X, np.maximum(a**2 * b - 50, 0), "squared"),
+        (X[:5], a[:5] ** 4, "squared"),
+    ],
+)
+def test_the_rows_choose_the_loss(rows, y, loss):
+    assert chosen_loss("auto", rows, y) == loss
+
+
+def test_a_named_loss_stays():
+    assert chosen_loss("robust", X, a**2 * b) == "robust"

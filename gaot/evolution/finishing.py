@@ -84,12 +84,12 @@ class Finisher:
         return front
 
     def rough_front(self) -> list[Formula]:
-        """By size, as the search left them."""
+        """As the search left them, the favourite first."""
 
         def as_found(evolved: Expr) -> Formula | None:
             return self.frame.formula(evolved) if _has_finite_numbers(evolved) else None
 
-        return sorted(_one_of_each_size(self.outcome, as_found, SIZE_STEP), key=lambda f: f.size)
+        return list(_one_of_each_size(self.outcome, as_found, SIZE_STEP))
 
     def genes_of(self, formula: Formula) -> tuple[Terms, list[str]]:
         """A finished formula's trees, and the symbols that their codes from 8 stand for."""

@@ -13,6 +13,7 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from gaot.evolution.budget import Budget
 from gaot.evolution.dimensionless import in_dimensionless_groups
@@ -128,7 +129,9 @@ class GAOTRegressor(FormulaRegressor):
                 "sympy"
             )  # For simplifying, which comes after the search has used its time.
         self._started = time.perf_counter()
-        return super().fit(X, y, sample_weight)
+        # BLAS threads are slower on matrices this small, and would change the last digits.
+        with threadpool_limits(1, user_api="blas"):
+            return super().fit(X, y, sample_weight)
 
     @property
     def front_(self) -> list[Formula]:
@@ -139,9 +142,10 @@ class GAOTRegressor(FormulaRegressor):
         return self._front
 
     def rough_front(self, X: Any, y: Any, sample_weight: Any = None) -> list[Formula]:
-        """The front of a fresh search on these rows, as found: for cross-validation.
+        """The front of a fresh search on these rows, as found and the favourite first.
 
-        Nothing is simplified, refitted or rounded, and this estimator is neither used nor changed.
+        It is for cross-validation: nothing is simplified, refitted or rounded, and this estimator
+        is neither used nor changed.
         """
         copy: GAOTRegressor = clone(self)
         copy._is_rough = True
@@ -175,6 +179,8 @@ class GAOTRegressor(FormulaRegressor):
             outcome = evolve_one_tree(run) if frame.is_paper else evolve_sum(run)
         self._finisher = finisher(outcome)
         if self._is_rough:
+            if budget.interrupted:
+                raise progress.Stopped
             return frame.formula(outcome.candidates[-1])
         self._chosen = self._finisher.chosen()
         self._front: list[Formula] = []

@@ -77,8 +77,8 @@ def test_a_rough_front_knows_nothing_of_an_earlier_fit():
     model = GAOTRegressor(effort=0.05, warm_start=True)
     fresh = model.rough_front(X[:200], BEND[:200])
     assert model.fit(X, BEND).rough_front(X[:200], BEND[:200]) == fresh
-    assert fresh[0].size == 1
-    assert rmse(fresh[-1], X[200:], BEND[200:]) < 0.01
+    assert min(formula.size for formula in fresh) == 1
+    assert rmse(fresh[0], X[200:], BEND[200:]) < 0.01
 
 
 def test_every_formula_of_the_front_has_its_genes():

@@ -1,69 +1,68 @@
 """gaot design"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from gaot.cli.common import screen_width
+from gaot.tables.options import ReadOptions
 from gaot_formulas.errors import GaotError
-
-if TYPE_CHECKING:
-    from gaot.design import Design
 
 
 def command(
     formulas: Annotated[
         list[Path],
-        typer.Argument(metavar="FORMULA...", help="Result folders, or formula.json files."),
+        typer.Argument(
+            metavar="FORMULA...",
+            help="Result folders, formula.json files, or ready formulas: slump, flow, strength.",
+        ),
     ],
+    options: ReadOptions,
     near: str | None,
     anywhere: bool,
     out: Path | None,
     overwrite: bool,
     **settings: Any,
 ) -> None:
-    """Find the cheapest mixes that meet goals for one or more formulas.
+    """Find the cheapest mixes that meet goals, adjust a mix, or choose mixes to test.
 
     Put quotes around each goal and limit, or the shell takes > for a file.
     """
     from gaot.design import GoalsNotMet, design_mix
     from gaot.report.folders import check_file
-    from gaot.tables.reading import read_table
-    from gaot.tables.writing import writable_suffix, write_table
-    from gaot_formulas import Formula
+    from gaot.report.mixes import design_lines, save_trade_off
+    from gaot.tables.writing import writable_suffix
+    from gaot_formulas.sources import formula_files
 
     if near and anywhere:
         raise GaotError("Give --near or --anywhere, not both.")
+    start = settings.get("start", "")
+    if options != ReadOptions() and not near and (not start or "=" in start):
+        raise GaotError("The options for reading a file need a table, in --near or --from.")
+    picture = out.with_suffix(".png") if out and settings.get("trade_off") else None
     if out:
         writable_suffix(out)
-        check_file(out, overwrite, [near, *formulas])
-    mixes = read_table(near) if near else "anywhere" if anywhere else None
+        files = [file for source in formulas for file in formula_files(source)]
+        tables = [near, *(text for text in (start, start.rpartition(":")[0]) if "=" not in text)]
+        for path in filter(None, (out, picture)):
+            check_file(path, overwrite, [*filter(None, tables), *files])
     try:
-        design = design_mix([Formula.load(path) for path in formulas], near=mixes, **settings)
+        design = design_mix(
+            formulas, near="anywhere" if anywhere else near, options=options, **settings
+        )
     except GoalsNotMet as failure:
         if failure.nearest:
-            _print(failure.nearest, ["Nearest"])
+            typer.echo("\n".join(design_lines(failure.nearest, screen_width())))
         raise
-    _print(design, [f"Mix {number}" for number in design.mixes.index])
+    typer.echo("\n".join(design_lines(design, screen_width())).rstrip())
     if out:
-        write_table(design.with_units(), out, design.result_count)
-        typer.echo(f"Wrote {out}")
-
-
-def _print(design: "Design", headings: list[str]) -> None:
-    from gaot_formulas.exports.legend import one_line
-
-    rows, table = [["", *headings]], design.with_units()
-    amounts = table.shape[1] - design.result_count
-    for k, (name, values) in enumerate(table.items()):
-        # Amounts are shown in full, because they are what was checked.
-        style = ".12g" if k < amounts else ".4g"
-        texts = (v if isinstance(v, str) else f"{float(format(v, style)):.12g}" for v in values)
-        rows.append([one_line(text) for text in (str(name), *texts)])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for k, (label, *cells) in enumerate(rows):
-        numbers = (cell.rjust(width + 3) for cell, width in zip(cells, widths[1:], strict=True))
-        gap = "\n" * (k == amounts + 1)
-        typer.echo(gap + label.ljust(widths[0]) + "".join(numbers))
-    for note in design.notes:
-        typer.echo(one_line(note))
+        design.save(out)
+        if picture:
+            save_trade_off(design, picture)
+        typer.echo(f"Wrote {out}" + (f" and {picture}" if picture else ""))
+    if design.job == "trials":
+        fill = "Fill in the results, add the rows to your table, and fit again."
+        typer.echo(fill if out else "Add --out trials.xlsx for a sheet to fill in.")
+    elif design.job == "trade-off" and not out:
+        typer.echo("Add --out curve.xlsx to save these mixes and a picture of the curve.")

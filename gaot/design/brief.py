@@ -8,21 +8,22 @@ from typing import Any
 import numpy as np
 
 from gaot.design.conditions import Condition, read_conditions, unbounded_range
-from gaot.design.measured import columns_in, region_of
-from gaot.design.search import Constraint, Function
+from gaot.design.nearness import Nearness
+from gaot.design.search import Constraint, Function, Search
 from gaot.design.space import Model, Space
-from gaot.tables.options import ReadOptions
-from gaot.tables.reading import open_table
+from gaot.design.totals import Totals
+from gaot.design.weighing import weighable
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import spell
 from gaot_formulas.evaluation import evaluate
-from gaot_formulas.expression import Symbol, symbols_in
+from gaot_formulas.expression import Expr, Symbol, substitute, symbols_in
+from gaot_formulas.names.concrete import kind_of
+from gaot_formulas.names.input_columns import find_input
 from gaot_formulas.names.unit_names import same_unit
-from gaot_formulas.region import Region
+from gaot_formulas.precision import band_decimals
 
-NEAR_THE_DATA = "staying near the measured mixes"
-_SAMPLES = 2000
+BAND = "band"
 
 
 @dataclass(frozen=True)
@@ -35,61 +36,94 @@ class Goal:
 
 
 class Brief:
+    """Conditions on one input narrow the `space`; the others become `goals` and `limits`.
+
+    `start` is the mix that is being adjusted, if one is. `shown` has each formula in the unit of
+    its goal. Unless `rounded`, amounts have every digit.
+    """
+
     def __init__(
         self,
-        formulas: Sequence[Formula],
-        goals: Sequence[str],
-        limits: Sequence[str],
-        fixed: Mapping[str, Any],
-        near: Any,
+        space: Space,
+        totals: Totals,
+        nearness: Nearness,
+        texts: Sequence[str],
+        margins: Mapping[str, Any],
         at_band_edge: bool,
-        options: ReadOptions,
+        start: Floats | None,
+        rounded: bool,
     ) -> None:
-        self.space = space = Space(formulas)
-        self._regions = [] if isinstance(near, str) else space.stored_regions()
-        if near is not None and not isinstance(near, str):
-            self._regions += region_of(columns_in(open_table(near, options), space, options), space)
-        self.spans = space.highs - space.lows
+        self.space, self.totals, self.nearness = space, totals, nearness
+        self.start, self.rounded = start, rounded
+        self._variables = [*space.inputs, *space.outputs, *(t.variable for t in totals.all)]
         self._limited: set[int] = set()
-        for key, value in fixed.items():
-            space.fix(key, value)
-        variables = [*space.inputs, *space.outputs]
-        conditions = [c for text in (*goals, *limits) for c in read_conditions(text, variables)]
+        conditions = [self._absolute(c) for text in texts for c in self._read(text)]
         on_outputs, others = self._apply_bounds(conditions)
-        if not on_outputs:
-            names = " or ".join(output.symbol for output in space.outputs)
-            raise GaotError(f'Give a goal for {names}, such as "{space.outputs[0].symbol} >= 10".')
-        self._check_inputs(needs_region=not isinstance(near, str))
-        self.spans = np.where(np.isfinite(self.spans), self.spans, space.highs - space.lows)
-        self.samples = self._draw()
-        self.goals = [self._goal(model, c, at_band_edge) for model, c in on_outputs]
+        self._check_inputs()
+        self.spans = np.where(np.isfinite(space.spans), space.spans, space.highs - space.lows)
+        self.samples = nearness.draw()
+        self.search = Search(space.lows, space.highs, self.samples)
+        by_output = {find_input(space.outputs, name): margin for name, margin in margins.items()}
+        for j in by_output.keys() - {j for j, _ in on_outputs}:
+            raise GaotError(f"{space.outputs[j].name} has a margin, but no goal.", "margins")
+        usual = BAND if at_band_edge else None
+        self.goals = [self._goal(j, c, by_output.get(j, usual)) for j, c in on_outputs]
         self.limits = [self._limit(condition) for condition in others]
         self.limits += [self._outside_gap(*gap) for gap in space.gaps()]
-        if self._regions:
-            self.limits.append(Constraint(NEAR_THE_DATA, self._nearness))
+        units = {j: c.unit for j, c in on_outputs if c.unit}
+        self.shown = [_in_unit(m.formula, units.get(j, "")) for j, m in enumerate(space.models)]
+
+    def constraints(self, widening: float = math.inf) -> list[Constraint]:
+        goals = (goal.constraint for goal in self.goals)
+        return [*goals, *self.limits, *self.nearness.constraints(widening)]
+
+    def weighable(
+        self, search: Search, mix: Floats, objective: Function, constraints: Sequence[Constraint]
+    ) -> Floats:
+        return weighable(search, mix, objective, constraints, self.spans) if self.rounded else mix
+
+    def _read(self, text: str) -> list[Condition]:
+        try:
+            return read_conditions(text, self._variables)
+        except GaotError as error:
+            known = {v.symbol for v in self._variables}
+            for word, setting in (("cost",) * 2, ("co2",) * 2, ("binder",) * 2, ("wb", "binder")):
+                if word not in known and f"'{word}'" in str(error).casefold():
+                    raise GaotError(f"{text!r} needs {spell(setting)}.", setting) from None
+            raise
+
+    def _absolute(self, condition: Condition) -> Condition:
+        if not condition.is_change:
+            return condition
+        if self.start is None:
+            raise GaotError(
+                f"{condition.text!r} is a change; give the mix to change with {spell('start')}.",
+                "start",
+            )
+        now = float(self._measure(condition.quantity)(self.start[None])[0])
+        return replace(condition, low=condition.low + now, high=condition.high + now)
 
     def _apply_bounds(
         self, conditions: Sequence[Condition]
-    ) -> tuple[list[tuple[Model, Condition]], list[Condition]]:
+    ) -> tuple[list[tuple[int, Condition]], list[Condition]]:
         """Narrows the box by conditions on one input; returns those on one output, and the rest."""
         space, on_outputs, others = self.space, [], []
-        inputs = [Symbol(v.symbol) for v in space.inputs]
-        outputs = [Symbol(v.symbol) for v in space.outputs]
+        inputs: list[Expr] = [Symbol(v.symbol) for v in space.inputs]
+        outputs: list[Expr] = [Symbol(v.symbol) for v in space.outputs]
         for condition in conditions:
             quantity = condition.quantity
-            if isinstance(quantity, Symbol) and quantity in inputs:
+            if quantity in inputs:
                 space.narrow(inputs.index(quantity), condition.low, condition.high)
                 self._limited.add(inputs.index(quantity))
-            elif isinstance(quantity, Symbol):
-                on_outputs.append((space.models[outputs.index(quantity)], condition))
+            elif quantity in outputs:
+                on_outputs.append((outputs.index(quantity), condition))
             else:
                 others.append(condition)
         return on_outputs, others
 
-    def _check_inputs(self, needs_region: bool) -> None:
+    def _check_inputs(self) -> None:
         space = self.space
-        covered = {k for _, columns in self._regions for k in columns}
-        for k in np.flatnonzero(space.highs > space.lows):
+        for k in space.free:
             variable = space.inputs[k]
             if category := variable.category:
                 known = ", ".join(category.known)
@@ -98,7 +132,7 @@ class Brief:
                     f"{spell('fixed', {category.column: category.value})}.",
                     "fixed",
                 )
-            if needs_region and k not in covered:
+            if k not in self.nearness.covered:
                 raise GaotError(
                     f"No formula records the measured mixes for {variable.name}, so a design could "
                     f"be no real mix. Give the measurements with {spell('near')}, or fix that "
@@ -113,82 +147,93 @@ class Brief:
 
     def check_prices(self, prices: Floats) -> None:
         """An input such as age, which costs nothing, would be pushed to its end unnoticed."""
-        inputs, is_free = self.space.inputs, self.space.highs > self.space.lows
+        inputs = self.space.inputs
         units = [v.unit for v, price in zip(inputs, prices, strict=True) if not np.isnan(price)]
-        for k in np.flatnonzero(is_free & np.isnan(prices)).tolist():
-            if k not in self._limited and not any(same_unit(inputs[k].unit, u) for u in units):
+        for k in self.space.free:
+            is_ingredient = kind_of(inputs[k]) or any(same_unit(inputs[k].unit, u) for u in units)
+            if np.isnan(prices[k]) and not (is_ingredient or k in self._limited):
                 raise GaotError(
                     f"{inputs[k].name} ({inputs[k].unit}) has no cost and is not like the "
                     "ingredients that have one. Fix it, limit it, or give it a cost of 0."
                 )
 
-    def _draw(self) -> Floats:
-        """Mixes to start from: over the whole box, and around each region's centre."""
-        space, rng = self.space, np.random.default_rng(0)
-        samples = rng.uniform(space.lows, space.highs, (_SAMPLES, len(space.inputs)))
-        for k, (region, columns) in enumerate(self._regions):
-            rows = samples[k :: len(self._regions) + 1]
-            scores = rng.normal(size=(len(rows), len(columns)))
-            rows[:, columns] = region.centre + scores @ np.linalg.pinv(region.axes).T
-        return samples.clip(space.lows, space.highs)
-
-    def _goal(self, model: Model, condition: Condition, at_edge: bool) -> Goal:
-        low, high = unbounded_range(model.formula, condition.low, condition.high, at_edge)
+    def _goal(self, j: int, condition: Condition, margin: Any) -> Goal:
+        model, text = self.space.models[j], f"the goal {condition.text}"
+        formula, at_edge = model.formula, str(margin).casefold() == BAND
+        if margin is not None and not at_edge:
+            size = self._margin(j, str(margin), condition.unit)
+            condition = replace(condition, low=condition.low + size, high=condition.high - size)
+            text += f" with a margin of {margin}"
+            if condition.low > condition.high:
+                raise GaotError(f"Nothing is left of {text} on each side.", "margins")
+        low, high = unbounded_range(formula, condition.low, condition.high, at_edge)
         is_too_narrow = low > high
         if is_too_narrow:
-            low, high = unbounded_range(model.formula, condition.low, condition.high, False)
-        unbounded = replace(model.formula, floor=None, ceiling=None)
-        wanted = replace(condition, text=f"the goal {condition.text}", low=low, high=high)
-        constraint = self._between(wanted, lambda mixes: unbounded.predict(mixes[:, model.columns]))
+            low, high = unbounded_range(formula, condition.low, condition.high, False)
+        unbounded = replace(formula, floor=None, ceiling=None)
+        # Weighable amounts cannot give an exact value, only one that is shown as it.
+        decimals = band_decimals(formula, low) if self.rounded and low == high else None
+        constraint = self._between(
+            replace(condition, text=text, low=low, high=high),
+            lambda mixes: unbounded.predict(mixes[:, model.columns]),
+            0.0 if decimals is None else 0.4 / 10 ** max(0, decimals),
+        )
         return Goal(model, constraint, is_too_narrow)
 
-    def _limit(self, condition: Condition) -> Constraint:
-        space = self.space
-        used = symbols_in(condition.quantity)
+    def _margin(self, j: int, text: str, goal_unit: str) -> float:
+        """In the formula's unit. A bare number is in the goal's."""
+        output = self.space.outputs[j]
+        unit = goal_unit if text.replace(".", "").isdigit() else ""
+        try:
+            (change,) = read_conditions(f"{output.symbol} += {text} {unit}", [output])
+            if change.is_change:
+                return change.low
+        except ValueError:
+            pass
+        like = f"a number of 0 or more, in a unit like {output.unit}" if output.unit else "a number"
+        raise GaotError(f"The margin of {output.name} must be {BAND} or {like}.", "margins")
 
-        def quantity(mixes: Floats) -> Floats:
+    def _measure(self, quantity: Expr) -> Function:
+        space = self.space
+        quantity = substitute(quantity, {t.variable.symbol: t.expression for t in self.totals.all})
+        used = symbols_in(quantity)
+
+        def measure(mixes: Floats) -> Floats:
             values = {v.symbol: column for v, column in zip(space.inputs, mixes.T, strict=True)}
             for output, model in zip(space.outputs, space.models, strict=True):
                 if output.symbol in used:
                     values[output.symbol] = model.formula.predict(mixes[:, model.columns])
-            return evaluate(condition.quantity, values)
+            return np.broadcast_to(evaluate(quantity, values), len(mixes))
 
-        return self._between(replace(condition, text=f"the limit {condition.text}"), quantity)
+        return measure
+
+    def _limit(self, condition: Condition) -> Constraint:
+        named = replace(condition, text=f"the limit {condition.text}")
+        return self._between(named, self._measure(condition.quantity))
 
     def _outside_gap(self, k: int, start: float, end: float) -> Constraint:
         def slack(mixes: Floats) -> Floats:
-            return np.asarray(
-                np.maximum(start - mixes[:, [k]], mixes[:, [k]] - end) / self.spans[k]
-            )
+            values = mixes[:, [k]]
+            return np.asarray(np.maximum(start - values, values - end) / self.spans[k])
 
         return Constraint(f"the valid range of {self.space.inputs[k].name}", slack)
 
-    def _between(self, condition: Condition, quantity: Function) -> Constraint:
+    def _between(self, condition: Condition, quantity: Function, give: float = 0.0) -> Constraint:
+        """An equality may be missed by `give`."""
         values = quantity(self.samples)
         values = values[np.isfinite(values)]
-        scale = float(np.ptp(np.quantile(values, [0.1, 0.9]))) if len(values) else 0.0
+        scale = (float(np.ptp(np.quantile(values, [0.1, 0.9]))) if len(values) else 0.0) or 1.0
         is_equality = condition.low == condition.high
         ends = [(1.0, condition.low), (-1.0, condition.high)][: 1 if is_equality else 2]
         signs, edges = np.array([end for end in ends if math.isfinite(end[1])]).reshape(-1, 2).T
 
         def slack(mixes: Floats) -> Floats:
-            return np.asarray((quantity(mixes)[:, None] - edges) * signs / (scale or 1.0))
+            return np.asarray((quantity(mixes)[:, None] - edges) * signs / scale)
 
-        return Constraint(condition.text, slack, is_equality)
+        return Constraint(condition.text, slack, is_equality, max(1e-5, give / scale))
 
-    def _nearness(self, mixes: Floats) -> Floats:
-        columns = []
-        for region, scores in self._scores(mixes):
-            inside = 1 - (scores**2).sum(axis=1, keepdims=True) / region.radius**2
-            columns += [inside, scores - region.lowest, region.highest - scores]
-        return np.hstack(columns)
 
-    def _scores(self, mixes: Floats) -> list[tuple[Region, Floats]]:
-        return [(r, (mixes[:, columns] - r.centre) @ r.axes.T) for r, columns in self._regions]
-
-    def strangeness(self, mixes: Floats) -> Floats:
-        """The squared distance from the typical measured mix, or from the middle of the box."""
-        lows, highs = self.space.lows, self.space.highs
-        middle = (mixes - (lows + highs) / 2) / np.where(highs > lows, highs - lows, 1.0)
-        parts = [scores for _, scores in self._scores(mixes)] or [middle]
-        return np.asarray((np.hstack(parts) ** 2).sum(axis=1))
+def _in_unit(formula: Formula, unit: str) -> Formula:
+    if same_unit(unit, formula.output.unit):
+        return formula
+    return formula.convert({formula.output.symbol: unit}, fold=False)

@@ -1,4 +1,4 @@
-"""Goals and limits, from text such as "Slump = 18..22" or "W/(C + S + F) <= 0.5"."""
+"""Goals and limits, from text such as "Slump = 18..22", "Slump += 5" or "W/(C + F) <= 0.5"."""
 
 import math
 import re
@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gaot.design.classes import read_class
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Expr, Symbol, symbols_in
-from gaot_formulas.names.unit_names import is_unit, same_unit
+from gaot_formulas.names.unit_names import is_unit, same_unit, split_unit
 from gaot_formulas.parsing import Scope
 from gaot_formulas.units import conversion
 
@@ -20,18 +21,26 @@ _RANGE = re.compile(rf"([^=<>]+)={_NUMBER}(?:\.\.|to|[-–:]){_NUMBER}")
 _WITH_UNIT = re.compile(
     rf"(?P<plain>[^=<>]+[<>]?={_NUMBER}(?:(?:\.\.|to|[-–:]){_NUMBER})?)(?P<unit>[^\d\s.].*)"
 )
+_CHANGE = re.compile(
+    rf"(?P<name>[^=<>]+?)\s*(?P<sign>[-+]=?|[<>]?=\s*\+)(?!\s*-){_NUMBER}(?P<unit>[^\d\s.=<>][^=<>]*)?"
+)
 _LONGEST = 2000
 _SCANNED = 2001
 
 
 @dataclass(frozen=True)
 class Condition:
-    """low ≤ quantity ≤ high. `text` is how the user wrote it."""
+    """low ≤ quantity ≤ high. `text` is how the user wrote it, perhaps in another `unit`.
+
+    If it `is_change`, the ends count from the value that the mix has now.
+    """
 
     text: str
     quantity: Expr
     low: float
     high: float
+    unit: str = ""
+    is_change: bool = False
 
 
 def read_conditions(text: str, variables: Sequence[Variable]) -> list[Condition]:
@@ -39,9 +48,33 @@ def read_conditions(text: str, variables: Sequence[Variable]) -> list[Condition]
     text = " ".join(text.split())
     if len(text) > _LONGEST:
         raise GaotError(f"A goal or limit may have at most {_LONGEST} characters.")
+    return [replace(c, text=text) for c in _read(_with_symbols(text, variables), variables)]
+
+
+def _with_symbols(text: str, variables: Sequence[Variable]) -> str:
+    """The parser would take "28 day" for 28 times a day. After "Age =", it is just that."""
+    for variable in sorted(variables, key=lambda v: -len(v.name)):
+        for name in (variable.name, split_unit(variable.name)[0]):
+            if re.match(r"\d.*[^\W\d]", name):
+                pattern = rf"(?<![\w.]){re.escape(name)}(?!\w)(?=.*[-+=<>])"
+                text = re.sub(pattern, variable.symbol, text, flags=re.IGNORECASE)
+    return text
+
+
+def _read(text: str, variables: Sequence[Variable]) -> list[Condition]:
     scope = Scope(variables)
+    if found := read_class(text, variables):
+        slump, low, high = found
+        if not slump.unit:
+            raise GaotError(f"{slump.name} has no known unit, so give {text!r} in numbers.")
+        in_mm = _converted(Condition(text, Symbol(slump.symbol), low, high), "mm", variables)
+        return [replace(in_mm, unit="")]
+    match = _CHANGE.fullmatch(text)
+    if match and (not match["unit"] or _is_only_a_unit(match["unit"], scope)):
+        change = _change(text, scope.read_expression(match["name"]), match["sign"], float(match[3]))
+        return [_converted(change, match["unit"], variables) if match["unit"] else change]
     if (match := _WITH_UNIT.fullmatch(text)) and _is_only_a_unit(match["unit"], scope):
-        conditions = read_conditions(match["plain"], variables)
+        conditions = _read(match["plain"], variables)
         return [_converted(replace(c, text=text), match["unit"], variables) for c in conditions]
     if match := _RANGE.fullmatch(text):
         return [_condition(text, scope.read_expression(match[1]), float(match[2]), float(match[3]))]
@@ -67,6 +100,12 @@ def read_conditions(text: str, variables: Sequence[Variable]) -> list[Condition]
     return [_condition(text, quantity, *ends) for quantity, ends in ranges.items()]
 
 
+def _change(text: str, quantity: Expr, sign: str, size: float) -> Condition:
+    """A gain or a loss of at least that size; or a gain of at most that, after "<= +"."""
+    low, high = {"-": (-math.inf, -size), "<": (-math.inf, size)}.get(sign[0], (size, math.inf))
+    return replace(_condition(text, quantity, low, high), is_change=True)
+
+
 def _is_only_a_unit(text: str, scope: Scope) -> bool:
     """In "W <= 0.5 C", the C is cement."""
     try:
@@ -82,8 +121,9 @@ def _converted(condition: Condition, unit: str, variables: Sequence[Variable]) -
     if not own:
         raise GaotError(f"The left side of {condition.text!r} has no known unit; leave {unit} out.")
     factor, offset = (1.0, 0.0) if same_unit(unit, own) else conversion(unit, own)
+    offset = 0.0 if condition.is_change else offset
     low, high = (float(f"{end * factor + offset:.15g}") for end in (condition.low, condition.high))
-    return replace(condition, low=low, high=high)
+    return replace(condition, low=low, high=high, unit=unit)
 
 
 def _condition(text: str, quantity: Expr, low: float, high: float) -> Condition:
@@ -124,7 +164,7 @@ def _band_inside(formula: Formula, low: float, high: float) -> tuple[float, floa
     """
 
     def fits(results: Floats) -> Flags:
-        lower, upper = formula.band_around(results.clip(formula.floor, formula.ceiling))
+        lower, upper = formula.band_around(np.clip(results, formula.floor, formula.ceiling))
         return (lower >= low) & (upper <= high)
 
     if math.isfinite(high - low):

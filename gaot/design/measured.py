@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gaot.design.space import Space, position_of
-from gaot.predicting.inputs import column_name, input_values
+from gaot.predicting.inputs import check_symbols, column_name, input_values, stated_columns
 from gaot.tables.options import ReadOptions
 from gaot.tables.reading import Table
 from gaot_formulas import Formula, GaotError, Variable
@@ -18,11 +18,12 @@ from gaot_formulas.region import Region
 
 def columns_in(table: Table, space: Space, options: ReadOptions) -> dict[int, Floats]:
     """By the input's position, for those that the table has. NaN where a cell has no value."""
+    check_symbols([model.formula for model in space.models], options)
     columns: dict[int, Floats] = {}
     for model in space.models:
         formula = model.formula
         for j, k in enumerate(model.columns):
-            if k not in columns and (variable := _as_named_in(table, formula, j)):
+            if k not in columns and (variable := _as_named_in(table, formula, j, options)):
                 inputs = (*formula.inputs[:j], variable, *formula.inputs[j + 1 :])
                 alone = replace(formula, inputs=inputs, steps=(), result=Symbol(variable.symbol))
                 columns[k] = input_values(alone, table, options)[variable].numbers
@@ -32,9 +33,11 @@ def columns_in(table: Table, space: Space, options: ReadOptions) -> dict[int, Fl
     return columns
 
 
-def _as_named_in(table: Table, formula: Formula, j: int) -> Variable | None:
+def _as_named_in(table: Table, formula: Formula, j: int, options: ReadOptions) -> Variable | None:
     """The W of a typed formula is also a column Water."""
     variable, headers = formula.inputs[j], list(table.columns)
+    if stated_columns([variable], table, options):
+        return variable
     try:
         match_columns(formula.inputs, headers, {variable.symbol})
     except GaotError:
@@ -52,6 +55,7 @@ def region_of(columns: dict[int, Floats], space: Space) -> list[tuple[Region, li
         raise GaotError("The table of measured mixes needs more complete rows than inputs.", "near")
     for k, values in zip(columns, rows.T, strict=True):
         space.narrow(k, values.min(), values.max())
+        space.spans[k] = space.highs[k] - space.lows[k]
     region = Region.of(rows, [space.inputs[k] for k in columns])
     column_of = {space.inputs[k].symbol: k for k in columns}
     return [(region, [column_of[symbol] for symbol in region.symbols])] if region else []

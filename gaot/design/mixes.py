@@ -1,81 +1,38 @@
-"""The cheapest distinct mixes that meet a brief."""
+"""The one call behind every kind of design."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gaot.design.adjusting import adjusted, hold_others, read_start
 from gaot.design.brief import Brief
-from gaot.design.obstacles import explain
-from gaot.design.search import Constraint, Search
+from gaot.design.cheapest import best_mixes, cost_against_co2
+from gaot.design.measured import columns_in, region_of
+from gaot.design.nearness import Nearness
+from gaot.design.results import Design, design_of
 from gaot.design.space import Space
+from gaot.design.totals import Totals
+from gaot.design.trials import trial_mixes
 from gaot.options import check
 from gaot.tables.options import ReadOptions
-from gaot_formulas import Formula, GaotError, Variable, progress
-from gaot_formulas.arrays import Floats
-from gaot_formulas.names.naming import unused_symbol
-from gaot_formulas.names.unit_names import split_unit
+from gaot.tables.reading import open_table
+from gaot_formulas import GaotError
+from gaot_formulas.errors import spell
+from gaot_formulas.names.concrete import kind_of
+from gaot_formulas.sources import FormulaSource, load_formulas
 
 MAX_MIXES = 20
+MAX_TRIALS = 100
 MAX_INPUTS = 60
-# Between any two mixes, with each input's range counted as 1.
-_LEAST_DISTANCE = 0.25
-
-
-@dataclass(frozen=True)
-class Design:
-    """`mixes` has a row for each mix, best first: the inputs, each output with the edges of its
-    band, and the totals. A formula's `predict` takes it as it is. `notes` are for the user."""
-
-    mixes: pd.DataFrame
-    inputs: tuple[Variable, ...]
-    notes: tuple[str, ...] = ()
-
-    def with_units(self) -> pd.DataFrame:
-        """`mixes` with each column's unit in its header, and labels in place of 0/1 inputs."""
-        units = self.mixes.attrs["units"]
-        return self._with_labels().rename(
-            columns={
-                n: f"{n} ({unit})" for n, unit in units.items() if unit and not split_unit(n)[1]
-            }
-        )
-
-    def _with_labels(self) -> pd.DataFrame:
-        table = self.mixes
-        categories = {v.name: v.category for v in self.inputs if v.category}
-        for column in dict.fromkeys(category.column for category in categories.values()):
-            members = {name: c for name, c in categories.items() if c.column == column}
-            first, *others = members
-            # A text column is fixed, so the first mix speaks for all.
-            labels = [
-                label
-                for label in members[first].known
-                if all(table[name].iloc[0] == (label == c.value) for name, c in members.items())
-            ]
-            if len(labels) == 1 and column not in table:
-                table = table.drop(columns=others).rename(columns={first: column})
-                table[column] = labels[0]
-        return table
-
-    @property
-    def result_count(self) -> int:
-        """How many columns follow the inputs."""
-        return self.mixes.shape[1] - len(self.inputs)
-
-
-class GoalsNotMet(GaotError):
-    """The message names what is in the way. `nearest` is the closest mix within the limits."""
-
-    def __init__(self, message: str, nearest: Design | None = None) -> None:
-        super().__init__(message)
-        self.nearest = nearest
+_MIXES, _POINTS = 3, 6
 
 
 def design_mix(
-    formulas: Formula | Sequence[Formula],
-    goals: str | Sequence[str],
+    formulas: FormulaSource | Iterable[FormulaSource],
+    goals: str | Sequence[str] = (),
     *,
     cost: Mapping[str, Any] | None = None,
     co2: Mapping[str, Any] | None = None,
@@ -83,107 +40,144 @@ def design_mix(
     fixed: Mapping[str, Any] | None = None,
     limits: str | Sequence[str] = (),
     at_band_edge: bool = False,
+    margins: Mapping[str, Any] | None = None,
+    binder: str | None = None,
+    start: Any = None,
+    vary: str | Sequence[str] = (),
+    trade_off: bool = False,
+    trials: int | None = None,
     near: Any = None,
-    count: int = 3,
+    count: int | None = None,
     rounded: bool = True,
+    options: ReadOptions | None = None,
 ) -> Design:
-    """Up to `count` distinct mixes that meet `goals`, such as "Slump = 18..22" and "fc >= 40".
+    """Up to `count` distinct mixes that meet `goals`, such as "Slump = 18..22", "S3" or "fc >= 40".
 
-    `cost` and `co2` hold a figure per unit of each ingredient. The first of them that is given is
-    minimised, unless `minimise` names the other; with neither, the most typical mix comes first.
-    `limits` are conditions such as "W/(C + S + F) <= 0.5" or "C = 250..400". With `at_band_edge`,
-    the whole error band must meet each goal. Mixes stay near the data that the formulas were fitted
-    to; `near` adds a DataFrame of measured mixes, and `near="anywhere"` lifts the rule. If
-    `rounded`, amounts have few decimals and still meet everything. It raises GoalsNotMet.
+    `formulas` may be files, result folders or ready names too. `cost` and `co2` hold a figure per
+    unit of each ingredient. The first of them that is given is minimised, unless `minimise` names
+    the other; with neither, the most typical mix comes first. `limits` are conditions such as
+    "wb <= 0.5", "co2 <= 250" or "C = 250..400". With `at_band_edge`, the whole error band must meet
+    each goal; `margins` gives single results "band" or a number. Mixes stay near the data that the
+    formulas were fitted to; `near` adds a table of measured mixes, read with `options`, and
+    `near="anywhere"` lifts the rule. If `rounded`, amounts can be weighed and still meet
+    everything. It raises GoalsNotMet.
+
+    With `start`, a mix by name, it finds the least change in the inputs to `vary`, for goals such
+    as "Slump += 50 mm". With `trade_off`, the mixes run from the cheapest to the least CO₂. With
+    `trials`, they are so many to test next.
     """
-    check({"goals": goals, "limits": limits, "fixed": fixed, "cost": cost, "co2": co2}, "design")
-    check({"minimise": minimise, "count": count, "rounded": rounded}, "design")
-    formulas = [formulas] if isinstance(formulas, Formula) else list(formulas)
-    goals, limits = ([texts] if isinstance(texts, str) else texts for texts in (goals, limits))
-    _check_settings(formulas, count, near)
-    brief = Brief(formulas, goals, limits, fixed or {}, near, at_band_edge, ReadOptions())
-    space = brief.space
-    figures = {name: space.prices(by) for name, by in (("cost", cost), ("co2", co2)) if by}
-    if minimise is not None and minimise not in figures:
-        raise GaotError(
-            f"Cannot minimise {minimise!r}; give figures for cost or co2, and name one."
-        )
-    minimised = minimise or next(iter(figures), None)
-    notes = _notes(brief, figures, minimised)
-
-    def objective(mixes: Floats) -> Floats:
-        return mixes @ np.nan_to_num(figures[minimised]) if minimised else brief.strangeness(mixes)
-
-    search = Search(space.lows, space.highs, brief.samples)
-    constraints = [*(goal.constraint for goal in brief.goals), *brief.limits]
-    mixes: list[Floats] = []
-    with np.errstate(all="ignore"), progress.task("Designing") as report:
-        while len(mixes) < count and not any(goal.is_too_narrow for goal in brief.goals):
-            apart = [_apart_from(np.array(mixes), search)] if mixes else []
-            if (mix := search.best(objective, [*constraints, *apart])) is None:
-                break
-            mixes.append(
-                search.rounded(mix, objective, constraints, brief.spans) if rounded else mix
-            )
-            report(len(mixes) / count, "")
-        if not mixes:
-            message, mix = explain(brief, search)
-            nearest = None if mix is None else _design(mix[None], space, figures, notes)
-            raise GoalsNotMet(message, nearest)
-    if len(mixes) < count:
-        notes.append("No other mix that meets the goals is clearly different.")
-    return _design(np.array(mixes)[np.argsort(objective(np.array(mixes)))], space, figures, notes)
-
-
-def _check_settings(formulas: Sequence[Formula], count: int, near: Any) -> None:
-    if not formulas or not all(isinstance(formula, Formula) for formula in formulas):
+    settings = dict(locals())
+    check({k: v for k, v in settings.items() if k not in ("formulas", "options")}, "design")
+    _check_jobs(settings)
+    options, loaded = options or ReadOptions(), load_formulas(formulas)
+    if not loaded:
         raise GaotError("A design needs one or more Formulas, such as model.formula_.")
-    if not 1 <= count <= MAX_MIXES:
-        raise GaotError(f"The number of mixes must be from 1 to {MAX_MIXES}.")
-    if max(len(formula.inputs) for formula in formulas) > MAX_INPUTS:
+    if max(len(formula.inputs) for formula in loaded) > MAX_INPUTS:
         raise GaotError(f"A design may have at most {MAX_INPUTS} inputs.")
-    if not (near is None or isinstance(near, pd.DataFrame) or str(near) == "anywhere"):
-        raise GaotError('near must be a DataFrame of measured mixes, or "anywhere".')
+    goals, limits = (
+        [texts] if isinstance(texts, str) else texts or () for texts in (goals, limits)
+    )
 
-
-def _notes(brief: Brief, figures: Mapping[str, Floats], minimised: str | None) -> list[str]:
-    if minimised is None:
-        return ["No costs were given, so the most typical mix comes first."]
-    brief.check_prices(figures[minimised])
-    space, notes = brief.space, []
-    for name, prices in figures.items():
-        unpriced = np.flatnonzero(np.isnan(prices) & (space.highs > space.lows))
-        if len(unpriced):
-            names = ", ".join(space.inputs[k].name for k in unpriced)
-            notes.append(f"No {name} figure was given for {names}, so it counts as 0.")
-    return notes
-
-
-def _apart_from(earlier: Floats, search: Search) -> Constraint:
-    def slack(mixes: Floats) -> Floats:
-        gaps = search.shares(mixes)[:, None] - search.shares(earlier)
-        return np.asarray(np.linalg.norm(gaps, axis=2) - _LEAST_DISTANCE)
-
-    return Constraint("being different", slack)
+    space, is_anywhere = Space(loaded), isinstance(near, str) and near == "anywhere"
+    regions, measured = [] if is_anywhere else space.stored_regions(), {}
+    if near is not None and not is_anywhere:
+        measured = columns_in(open_table(near, options), space, options)
+        regions += region_of(measured, space)
+    for key, value in (fixed or {}).items():
+        space.fix(key, value)
+    if start is not None:
+        start = read_start(start, space, options)
+        hold_others(space, start, vary or (), bool(goals or limits))
+    totals = Totals(space, binder, {"cost": cost, "co2": co2})
+    # A mix that is being adjusted is a real one, even where no formula records the tests.
+    nearness = Nearness(space, regions, is_needed=not is_anywhere and start is None)
+    with np.errstate(all="ignore"):
+        brief = Brief(
+            space, totals, nearness, [*goals, *limits], margins or {}, at_band_edge, start, rounded
+        )
+        return _design(brief, minimise, trade_off, trials, count, measured)
 
 
 def _design(
-    mixes: Floats, space: Space, figures: Mapping[str, Floats], notes: Sequence[str]
+    brief: Brief,
+    minimise: str | None,
+    trade_off: bool,
+    trials: int | None,
+    count: int | None,
+    measured: Mapping[int, Any],
 ) -> Design:
-    columns = {v.name: column for v, column in zip(space.inputs, mixes.T, strict=True)}
-    units = {v.name: v.unit for v in space.inputs}
+    figures, notes = brief.totals.figures, _notes(brief)
+    if minimise is not None and minimise not in figures:
+        raise GaotError(
+            f"Cannot minimise {minimise!r}; give figures for cost or co2, and name one.", "minimise"
+        )
+    if brief.start is not None:
+        found = adjusted(brief, brief.start, figures.get(minimise or ""), notes)
+        return design_of(brief, "adjust", np.array(list(found.values())), list(found), notes)
+    if trials:
+        mixes = trial_mixes(brief, trials, measured, notes)
+        return design_of(brief, "trials", mixes, _numbered("Trial", mixes), notes)
+    if not brief.goals:
+        symbols = [output.symbol for output in brief.space.outputs]
+        example = f'"{symbols[0]} >= 10"'
+        raise GaotError(f"Give a goal for {' or '.join(symbols)}, such as {example}.", "goals")
+    if minimised := minimise or next(iter(figures), None):
+        brief.check_prices(brief.totals.prices[minimised])
+    if trade_off:
+        mixes = cost_against_co2(brief, count or _POINTS, notes)
+        return design_of(brief, "trade-off", mixes, _numbered("Mix", mixes), notes)
+    objective = figures[minimised] if minimised else brief.nearness.strangeness
+    mixes = best_mixes(brief, objective, count or _MIXES, notes)
+    if not minimised and brief.space.free:
+        notes.insert(0, "No costs were given, so the most typical mix comes first.")
+    return design_of(brief, "cheapest", mixes, _numbered("Mix", mixes), notes)
+
+
+def _numbered(word: str, mixes: Any) -> list[str]:
+    return [f"{word} {number}" for number in range(1, len(mixes) + 1)]
+
+
+def _check_jobs(settings: Mapping[str, Any]) -> None:
+    given = {
+        name for name in ("start", "trials", "count", "minimise") if settings[name] is not None
+    }
+    given |= {"trade_off"} if settings["trade_off"] else set()
+    for job, others in (
+        ("start", ("trials", "trade_off", "count")),
+        ("trials", ("trade_off", "count", "minimise")),
+        ("trade_off", ("minimise",)),
+    ):
+        for other in (name for name in others if {job, name} <= given):
+            raise GaotError(f"Give {spell(job)} or {spell(other)}, not both.", other)
+    if settings["vary"] and "start" not in given:
+        raise GaotError(f"{spell('vary')} needs the mix to adjust, in {spell('start')}.", "start")
+    if settings["trade_off"] and not (settings["cost"] and settings["co2"]):
+        raise GaotError(
+            f"{spell('trade_off')} needs {spell('cost')} and {spell('co2')}.", "trade_off"
+        )
+    least = 2 if settings["trade_off"] else 1
+    if "count" in given and not least <= settings["count"] <= MAX_MIXES:
+        raise GaotError(f"The number of mixes must be from {least} to {MAX_MIXES}.", "count")
+    if "trials" in given and not 1 <= settings["trials"] <= MAX_TRIALS:
+        raise GaotError(f"The number of trials must be from 1 to {MAX_TRIALS}.", "trials")
+    if not isinstance(settings["near"], str | PathLike | pd.DataFrame | None):
+        raise GaotError('near must be a table of measured mixes, or "anywhere".', "near")
+
+
+def _notes(brief: Brief) -> list[str]:
+    space, notes = brief.space, list(brief.totals.notes)
+    for name, prices in brief.totals.prices.items():
+        # A total that leaves out a fixed ingredient misleads too, but a fixed age is none.
+        counted = (k for k, v in enumerate(space.inputs) if k in space.free or kind_of(v))
+        if unpriced := [space.inputs[k].name for k in counted if np.isnan(prices[k])]:
+            notes.append(
+                f"No {name} figure was given for {', '.join(unpriced)}, so it counts as 0."
+            )
     for model in space.models:
-        formula = model.formula
-        results = {formula.output.name: formula.predict(mixes[:, model.columns])}
-        if formula.band:
-            label = f"{split_unit(formula.output.name)[0]} {100 * formula.band.level:g}% band"
-            low, high = formula.band_around(results[formula.output.name])
-            results |= {f"{label} low": low, f"{label} high": high}
-        for name, values in results.items():
-            name = unused_symbol(name, columns)
-            columns[name], units[name] = values, formula.output.unit
-    for name, prices in figures.items():
-        columns[unused_symbol(name, columns)] = mixes @ np.nan_to_num(prices)
-    table = pd.DataFrame(columns, index=pd.RangeIndex(1, len(mixes) + 1, name="mix"))
-    table.attrs = {"units": units}
-    return Design(table, tuple(space.inputs), tuple(notes))
+        others = (
+            v for k, v in enumerate(space.inputs) if k not in model.columns and space.highs[k]
+        )
+        if names := [v.name for v in others if kind_of(v)]:
+            result = model.formula.output.name
+            notes.append(f"The formula for {result} knows nothing of {', '.join(names)}.")
+    return notes

@@ -4,6 +4,7 @@ Every function takes a matrix with a row for each mix, so one call gives a whole
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,8 @@ Function = Callable[[Floats], Floats]
 _MARGIN = 1e-8
 _STEP = 1e-6
 _STARTS = 10
-_ROUNDING_TRIALS = 3000
+# Where nothing meets the constraints, SLSQP would spend hundreds on each start's line searches.
+_MOST_POINTS = 110
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,10 @@ class Constraint:
 
 
 def holds(constraints: Sequence[Constraint], mixes: Floats) -> Flags:
-    return np.asarray(_shortfall(constraints, mixes) == 0)
+    return np.asarray(shortfall_of(constraints, mixes) == 0)
 
 
-def _shortfall(constraints: Sequence[Constraint], mixes: Floats) -> Floats:
+def shortfall_of(constraints: Sequence[Constraint], mixes: Floats) -> Floats:
     return sum((c.shortfall(mixes) for c in constraints), np.zeros(len(mixes)))
 
 
@@ -50,18 +52,18 @@ class Search:
     """Over the box from `lows` to `highs`. Starts are chosen among `samples`."""
 
     def __init__(self, lows: Floats, highs: Floats, samples: Floats) -> None:
-        self._lows, self._highs, self._samples = lows, highs, samples
-        self._free = np.flatnonzero(highs > lows)
-        self._widths = (highs - lows)[self._free]
+        self.lows, self.highs, self._samples = lows, highs, samples
+        self.free = np.flatnonzero(highs > lows)
+        self._widths = (highs - lows)[self.free]
 
     def shares(self, mixes: Floats) -> Floats:
         """The free inputs, from 0 to 1 over their ranges."""
-        return (mixes - self._lows)[..., self._free] / self._widths
+        return (mixes - self.lows)[..., self.free] / self._widths
 
     def _mixes(self, shares: Floats) -> Floats:
-        mixes = np.tile(self._lows, (len(shares), 1))
-        mixes[:, self._free] += shares * self._widths
-        return mixes.clip(self._lows, self._highs)
+        mixes = np.tile(self.lows, (len(shares), 1))
+        mixes[:, self.free] += shares * self._widths
+        return mixes.clip(self.lows, self.highs)
 
     def best(self, objective: Function, constraints: Sequence[Constraint]) -> Floats | None:
         """The mix with the least objective that meets the constraints, if any is found."""
@@ -73,9 +75,26 @@ class Search:
         mixes = mixes[holds(constraints, mixes)]
         return mixes[np.argmin(np.nan_to_num(objective(mixes), nan=np.inf))] if len(mixes) else None
 
+    def exists(self, constraints: Sequence[Constraint], guide: Function) -> bool:
+        """Whether any mix meets the constraints. A sample that does spares the search."""
+        return (
+            bool(holds(constraints, self._samples).any())
+            or self.best(guide, constraints) is not None
+        )
+
+    def nearest(self, mixes: Floats, constraints: Sequence[Constraint]) -> Floats:
+        """For each mix, the nearest that meets the constraints, where one is found."""
+
+        def distance_from(start: Floats) -> Function:
+            return lambda others: ((self.shares(others) - start) ** 2).sum(axis=1)
+
+        ends = [self._descend(distance_from(s), constraints, s) for s in self.shares(mixes)]
+        found = self._mixes(np.array(ends))
+        return found[holds(constraints, found)]
+
     def _starts(self, values: Floats, constraints: Sequence[Constraint]) -> Floats:
         """The most promising sample, and then those of the better ones that lie farthest apart."""
-        order = np.argsort(values + 30 * _shortfall(constraints, self._samples))
+        order = np.argsort(values + 30 * shortfall_of(constraints, self._samples))
         pool = self.shares(self._samples[order[: len(order) // 8 + 1]])
         chosen, distances = [0], np.full(len(pool), np.inf)
         while len(chosen) < _STARTS:
@@ -109,43 +128,31 @@ class Search:
                 remembered[point.tobytes()] = [(b[0], (b[1:] - b[0]).T / steps) for b in blocks]
             return remembered[point.tobytes()]
 
-        result = minimize(
-            lambda point: linearised(point)[0][0][0],
-            start,
-            jac=lambda point: linearised(point)[0][1][0].copy(),
-            method="SLSQP",
-            bounds=[(0.0, 1.0)] * len(start),
-            constraints=[
-                {
-                    "type": kind,
-                    "fun": lambda p, k=k: linearised(p)[k][0],
-                    "jac": lambda p, k=k: linearised(p)[k][1],
-                }
-                for k, kind in ((1, "ineq"), (2, "eq"))
-                if len(linearised(start)[k][0])
-            ],
-            options={"maxiter": 60, "ftol": 1e-9},
-        )
-        return np.asarray(np.nan_to_num(result.x).clip(0, 1))
+        points = [start]
 
-    def rounded(
-        self, mix: Floats, objective: Function, constraints: Sequence[Constraint], spans: Floats
-    ) -> Floats:
-        """The best mix nearby in amounts that can be weighed, which still meets the constraints.
+        def value(point: Floats) -> float:
+            if len(remembered) > _MOST_POINTS:
+                raise StopIteration
+            return float(linearised(point)[0][0][0])
 
-        Amounts go in steps of about a thousandth of `spans`, or finer where they must.
-        """
-        rng = np.random.default_rng(0)
-        reach = rng.choice([0.5, 1.0, 2.0, 4.0], (_ROUNDING_TRIALS, 1))
-        moves = rng.uniform(-1, 1, (_ROUNDING_TRIALS, len(self._free))) * reach
-        coarsest = np.floor(np.log10(spans[self._free] / 500))
-        for finer in range(6):
-            per_unit = 10.0 ** (finer - coarsest)
-            trials = np.tile(mix, (_ROUNDING_TRIALS, 1))
-            trials[:, self._free] = np.round(mix[self._free] * per_unit + moves) / per_unit
-            trials = trials.clip(self._lows, self._highs)
-            if len(trials := trials[holds(constraints, trials)]):
-                nearness = np.abs(self.shares(trials) - self.shares(mix)).sum(axis=1)
-                chosen = trials[np.lexsort((nearness, objective(trials)))[0]]
-                return np.asarray(chosen + 0.0)
-        return mix
+        with suppress(StopIteration):
+            result = minimize(
+                value,
+                start,
+                jac=lambda point: linearised(point)[0][1][0].copy(),
+                method="SLSQP",
+                bounds=[(0.0, 1.0)] * len(start),
+                constraints=[
+                    {
+                        "type": kind,
+                        "fun": lambda p, k=k: linearised(p)[k][0],
+                        "jac": lambda p, k=k: linearised(p)[k][1],
+                    }
+                    for k, kind in ((1, "ineq"), (2, "eq"))
+                    if len(linearised(start)[k][0])
+                ],
+                callback=lambda point: points.append(point.copy()),
+                options={"maxiter": 60, "ftol": 1e-9},
+            )
+            points.append(result.x)
+        return np.asarray(np.nan_to_num(points[-1]).clip(0, 1))

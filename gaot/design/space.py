@@ -44,11 +44,17 @@ class Space:
             raise GaotError(f"The formulas' ranges of {self.inputs[k].name} do not overlap.")
         for k, _, _ in self._gaps:
             self.narrow(k, self.lows[k], self.highs[k])
+        self.spans = self.highs - self.lows
         self.outputs: list[Variable] = []
         for model in self.models:
             taken = [v.symbol for v in (*self.inputs, *self.outputs)]
             output = model.formula.output
             self.outputs.append(replace(output, symbol=unused_symbol(output.symbol, taken)))
+
+    @property
+    def free(self) -> list[int]:
+        """The positions of the inputs that are not fixed."""
+        return [int(k) for k in np.flatnonzero(self.highs > self.lows)]
 
     def _joined(self, formula: Formula) -> Model:
         earlier, columns, new_units = list(self.inputs), [], {}

@@ -55,7 +55,7 @@ def test_mixes_are_distinct_cheapest_first_and_within_the_limits(formulas, mixes
     np.testing.assert_allclose(mixes.cost, amounts @ list(COST.values()))
     assert (mixes.Water / amounts.iloc[:, :3].sum(axis=1) <= 0.5).all()
     assert (amounts.diff().abs().max(axis=1)[1:] > 15).all()
-    assert amounts.equals(amounts.round(2))
+    assert amounts.equals(amounts.round(0).assign(SP=amounts.SP.round(1)))
     for formula in formulas:
         assert not any(rows.any() for rows in formula.outside_range(mixes).values())
     np.testing.assert_allclose(mixes["Slump 90% band low"], formulas[0].predict_interval(mixes)[0])
@@ -104,14 +104,14 @@ def test_for_linear_formulas_the_cost_is_a_linear_programs(seed):
         "near": "anywhere",
         "count": 1,
     }
-    for rounded, tolerance in ((False, 1e-6), (True, 1e-3)):
+    for rounded, tolerance in ((False, 1e-6), (True, 5e-3)):
         cost = design_mix(linear, rounded=rounded, **brief).mixes.cost.iloc[0]
         assert cost == pytest.approx(program.fun, rel=tolerance)
 
 
 def test_goals_can_hold_at_the_edge_of_the_band(formulas):
     mix = design_mix(formulas, "fc >= 30", at_band_edge=True, count=1, **AT_28_DAYS).mixes.iloc[0]
-    assert 30 <= mix["Strength 90% band low"] < 30.05
+    assert 30 <= mix["Strength 90% band low"] < 30.2
     with pytest.raises(GoalsNotMet, match="band does not fit inside the goal Slump"):
         design_mix(formulas, GOALS, at_band_edge=True, **AT_28_DAYS)
 
@@ -126,7 +126,7 @@ def test_co2_can_be_minimised_instead(formulas):
 def test_formulas_in_other_units_give_the_same_mix(formulas, mixes):
     mixed = [formulas[0], formulas[1].convert({"kg/m³": "lb/yd³"})]
     again = design_mix(mixed, GOALS, limits="W/(C + S + F) <= 0.5", count=1, **AT_28_DAYS).mixes
-    assert again.cost[1] == pytest.approx(mixes.cost[1], rel=1e-3)
+    assert again.cost[1] == pytest.approx(mixes.cost[1], rel=3e-3)
 
 
 def test_the_goal_in_the_way_is_named_with_the_nearest_mix(formulas):
@@ -134,7 +134,7 @@ def test_the_goal_in_the_way_is_named_with_the_nearest_mix(formulas):
         design_mix(formulas, [GOALS[0], "fc >= 60"], limits="W/(C+S+F) >= 0.5", **AT_28_DAYS)
     nearest = failure.value.nearest.mixes.iloc[0]
     assert 18 <= nearest.Slump <= 22
-    assert f"gives {nearest.Strength:.4g} MPa" in str(failure.value)
+    assert f"gives {nearest.Strength:.0f} MPa" in str(failure.value)
 
 
 def test_a_limit_in_the_way_is_named():
@@ -150,7 +150,7 @@ def test_a_limit_in_the_way_is_named():
     [
         ({"fixed": {}}, "Age .* has no cost"),
         ({"fixed": {"t": 1000}}, "Age cannot be 1000"),
-        ({"fixed": {"t": 28, "C": 140, "S": 0, "F": 0}}, "No measured mix is like"),
+        ({"fixed": {"t": 28, "C": 140, "S": 0, "F": 0, "W": 165}}, "No measured mix is like"),
         ({"goals": "Slumb >= 3"}, "Did you mean 'Slump'"),
         ({"goals": "Slump 18"}, "Expected <=, >= or ="),
         ({"goals": "Slump = 22..18"}, "lower number first"),
@@ -171,7 +171,7 @@ def test_a_typed_formula_needs_measured_mixes():
     with pytest.raises(GaotError, match="with `near`"):
         design_mix(abrams, **brief)
     mix = design_mix(abrams, near=load_dataset("strength")[0], **brief).mixes.iloc[0]
-    assert pytest.approx(np.log(96 / 20) / np.log(8.2) / 1.5, rel=2e-3) == mix.W / mix.C
+    assert pytest.approx(np.log(96 / 20) / np.log(8.2) / 1.5, rel=6e-3) == mix.W / mix.C
 
 
 def test_a_text_column_must_be_fixed_and_a_floor_hides_no_slope():
@@ -188,7 +188,7 @@ def test_a_text_column_must_be_fixed_and_a_floor_hides_no_slope():
     crushed = design_mix(formula, fixed={"Sand": "crushed"}, **brief).with_units()
     assert crushed.Sand.tolist() == ["crushed"]
     assert formula.predict(crushed) == pytest.approx(crushed.y)
-    assert design.mixes.x.tolist() == pytest.approx([9.9], abs=0.011)
+    assert design.mixes.x.tolist() == pytest.approx([9.9], abs=0.101)
     assert "No other mix" in design.notes[-1]
 
 
@@ -227,7 +227,17 @@ def test_a_unit_after_a_goal_is_converted_unless_it_is_an_input(text, low, high)
 
 def test_the_command_never_replaces_the_measured_mixes(tmp_path):
     (table := tmp_path / "mixes.csv").write_text("W,C\n1,2\n")
-    arguments = ["design", "f", "--goal", "y>=1", "--near", table, "--out", table, "--overwrite"]
+    arguments = [
+        "design",
+        "slump",
+        "--goal",
+        "y>=1",
+        "--near",
+        table,
+        "--out",
+        table,
+        "--overwrite",
+    ]
     assert "being read" in str(CliRunner().invoke(app, list(map(str, arguments))).exception)
 
 

@@ -32,7 +32,18 @@ ROOT = Path(__file__).resolve().parents[3]
 PUBLIC = [getattr(package, name) for package in (gaot, netexport) for name in package.__all__]
 ESTIMATORS = [c for c in PUBLIC if isinstance(c, type) and issubclass(c, BaseEstimator)]
 # What a call works on, as opposed to how.
-DATA = {"X", "y", "groups", "sample_weight", "table_name", "data", "study", "formula", "formulas"}
+DATA = {
+    "options",
+    "X",
+    "y",
+    "groups",
+    "sample_weight",
+    "table_name",
+    "data",
+    "study",
+    "formula",
+    "formulas",
+}
 
 
 def defaults(call):

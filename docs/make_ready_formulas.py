@@ -7,12 +7,18 @@ import gaot
 from gaot_formulas.sources import READY
 
 FOLDER = Path(__file__).resolve().parents[1] / "data" / "formulas"
+# What every technologist knows, and would see at once if a formula broke it.
+TRENDS = {
+    "slump": {"Water": 1},
+    "flow": {"Water": 1},
+    "strength": {"Water": -1, "Cement": 1, "Age": 1},
+}
 
 
 def main() -> None:
     settings = {"effort": float(sys.argv[1]), "n_jobs": 1} if sys.argv[1:] else {}
     for name in READY:
-        result = gaot.fit(gaot.load_measurements(name), **settings)
+        result = gaot.fit(gaot.load_measurements(name), monotonic=TRENDS[name], **settings)
         result.formula.save(FOLDER / f"{name}.json")
         print(result.formula.to_text())
 

@@ -9,12 +9,13 @@ from typing import Any
 from gaot.api import Fit, fit
 from gaot.options import METHOD_SETTINGS
 from gaot.report.folders import whole_folder
+from gaot.report.joint import fill_joint
+from gaot.report.presenting import fit_findings
 from gaot.report.summaries import WIDTH
 from gaot.tables.selecting.measurements import Measurements
 from gaot_formulas import progress
 from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.names.unit_names import split_unit
-from gaot_formulas.sources import write_index
 
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
@@ -52,11 +53,13 @@ class Fits:
             yield from ("", f"No formula for {target}. {reason}")
 
     def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
-        """Writes each result's files into a subfolder of its own, all or none."""
+        """Writes a subfolder for each result, and a workbook and pages for all, or nothing."""
+        results = {
+            name: (self.results[target].formula, fit_findings(self.results[target], ()))
+            for target, name in self.folders.items()
+        }
         with whole_folder(folder, overwrite, "fit") as scratch:
-            for target, name in self.folders.items():
-                self.results[target].save(scratch / name)
-            write_index(scratch, self.folders.values())
+            fill_joint(scratch, results)
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())

@@ -34,6 +34,17 @@ def together(formulas: Sequence[Formula]) -> list[Formula]:
     return joined
 
 
+def with_shared_inputs(formulas: Sequence[Formula]) -> list[Formula]:
+    """The formulas `together`, each taking the inputs of all, in one order."""
+    joined = together(formulas)
+    shared = shared_inputs(joined)
+    owns = ({v.symbol: v for v in formula.inputs} for formula in joined)
+    return [
+        replace(formula, inputs=tuple(own.get(v.symbol, v) for v in shared))
+        for formula, own in zip(joined, owns, strict=True)
+    ]
+
+
 def shared_inputs(formulas: Sequence[Formula]) -> list[Variable]:
     """Each input of formulas that are `together`, once.
 

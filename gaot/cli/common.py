@@ -61,6 +61,12 @@ def echo_files(*folders: Path, has_measurements: bool = True) -> None:
         "sizes": "the best tree formula of each size",
         "figures": "the charts, as PNG and SVG",
     }
+    if (folders[0].parent / "results.json").is_file() and folders[1:]:
+        joint = folders[0].parent
+        typer.echo(f"\nSaved in {joint}, for all the results together:")
+        for name in ("report.html", "calculator.html", "formula.xlsx"):
+            if (joint / name).exists():
+                typer.echo(f"  {name:<16} {uses.get(name, 'a calculator for a phone')}")
     typer.echo(f"\nSaved in {', '.join(map(str, folders))}:")
     for name, use in uses.items():
         if found := [folder / name for folder in folders if (folder / name).exists()]:

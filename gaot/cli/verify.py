@@ -13,10 +13,15 @@ def command(formula: FormulaArgument, targets: Sequence[str], points: int, seed:
     The exit code is 1 if an export differs or fails, or if none could be run.
     """
     from gaot.verify import summary, verify
-    from gaot_formulas import Formula
+    from gaot_formulas.exports.legend import titled
+    from gaot_formulas.sources import load_formulas
 
-    model = Formula.load(formula)
-    checks = verify(model, targets, points, seed)
-    typer.echo("\n".join(summary(model, checks, points)))
-    if any(check.is_fault for check in checks) or all(c.difference is None for c in checks):
+    models, is_proved = load_formulas(formula), True
+    for model in models:
+        checks = verify(model, targets, points, seed)
+        lines = summary(model, checks, points)
+        typer.echo("\n".join([titled(model.output), *lines, ""] if models[1:] else lines))
+        is_proved &= any(check.difference is not None for check in checks)
+        is_proved &= not any(check.is_fault for check in checks)
+    if not is_proved:
         raise typer.Exit(1)

@@ -2,10 +2,12 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, count
 from os import PathLike
 from typing import Any
+
+import numpy as np
 
 from gaot.predicting.prediction import Predictions
 from gaot.tables.reading.cells import Percent, spelled, text_of
@@ -21,6 +23,7 @@ from gaot.tables.writing import (
 from gaot_formulas import progress
 from gaot_formulas.arrays import Floats
 from gaot_formulas.names.unit_names import split_unit
+from gaot_formulas.precision import band_decimals
 
 # Turns numbers into cells, with so many digits if they are text.
 _Cells = Callable[[Floats, int], list[Any]]
@@ -30,41 +33,63 @@ _BLOCK_ROWS = 5000
 _CODE = re.compile(r"0\d+|\d{16,}")
 
 
-def new_headers(predictions: Predictions) -> list[str]:
-    """The value, the band's edges and the note, named unlike any column that is there."""
-    output, band = predictions.formula.output, predictions.formula.band
-    unit = f" ({output.unit})" if output.unit else ""
-    names = [f"Predicted {split_unit(output.name)[0]}"]
-    if band:
-        names += [f"{edge} {100 * band.level:g}%" for edge in ("Lower", "Upper")]
-    number, suffix = 1, ""
-    while True:
-        headers = [*(f"{name}{suffix}{unit}" for name in names), f"Prediction note{suffix}"]
-        if not predictions.table.columns.keys() & headers:
-            return headers
-        number += 1
-        suffix = f" {number}"
+def new_headers(each: Sequence[Predictions]) -> list[str]:
+    """For each result its value, its band's edges and its note, named unlike any other column."""
+    taken, headers = set(each[0].table.columns), list[str]()
+    for predictions in each:
+        output, band = predictions.formula.output, predictions.formula.band
+        name, unit = split_unit(output.name)[0], f" ({output.unit})" if output.unit else ""
+        of = f" {name}" if each[1:] else ""
+        names = [f"Predicted {name}"]
+        if band:
+            names += [f"{edge} {100 * band.level:g}%{of}" for edge in ("Lower", "Upper")]
+        note = f"Note on {name}" if each[1:] else "Prediction note"
+        for suffix in chain([""], (f" {number}" for number in count(2))):
+            new = [*(f"{name}{suffix}{unit}" for name in names), f"{note}{suffix}"]
+            if taken.isdisjoint(new):
+                break
+        taken.update(new)
+        headers += new
+    return headers
 
 
-def write_predictions(predictions: Predictions, path: str | PathLike[str]) -> None:
-    """A workbook, or text in the delimiter and decimal mark of the file that was read."""
-    table, suffix = predictions.table, writable_suffix(path)
+def write_predictions(
+    predictions: Predictions | Sequence[Predictions], path: str | PathLike[str]
+) -> None:
+    """A workbook, or text in the delimiter and decimal mark of the file that was read.
+
+    Cells hold every digit. A workbook shows those that the band justifies.
+    """
+    each = [predictions] if isinstance(predictions, Predictions) else predictions
+    table, suffix = each[0].table, writable_suffix(path)
     if suffix != ".xlsx":
-        write_text_rows(_text_rows(predictions), path, _delimiter(table, suffix))
+        write_text_rows(_text_rows(each), path, _delimiter(table, suffix))
         return
     check_sheet_rows(table.rows[-1])
-    rows = _joined(predictions, _typed_rows(table), lambda values, _: values.tolist())
-    shown = shown_decimals(predictions.values)
-    results = range(_width(table), _width(table) + len(new_headers(predictions)) - 1)
-    write_sheet(rows, path, table.header_row or 1, dict.fromkeys(results, shown))
+    rows = _joined(each, _typed_rows(table), lambda values, _: values.tolist())
+    decimals, first = dict[int, int](), _width(table)
+    for result in each:
+        numbers = 3 if result.band else 1
+        decimals |= dict.fromkeys(range(first, first + numbers), _decimals(result))
+        first += numbers + 1
+    write_sheet(rows, path, table.header_row or 1, decimals)
+
+
+def _decimals(predictions: Predictions) -> int:
+    """Those that the band justifies at the result nearest to zero, among those that are not 0."""
+    values = predictions.values
+    values = values[np.isfinite(values) & (values != 0)]
+    smallest = values[np.abs(values).argmin()] if len(values) else 0.0
+    justified = band_decimals(predictions.formula, smallest)
+    return shown_decimals(values) if justified is None else min(justified, shown_decimals(values))
 
 
 def _width(table: Table) -> int:
     return table.grid.width if table.grid else len(table.columns)
 
 
-def predictions_as_csv(predictions: Predictions) -> Iterator[str]:
-    return text_blocks(_text_rows(predictions), _delimiter(predictions.table, ".csv"))
+def predictions_as_csv(each: Sequence[Predictions]) -> Iterator[str]:
+    return text_blocks(_text_rows(each), _delimiter(each[0].table, ".csv"))
 
 
 def _delimiter(table: Table, suffix: str) -> str:
@@ -74,8 +99,8 @@ def _delimiter(table: Table, suffix: str) -> str:
     return own if own in (",", ";") else ";" if own and table.decimal == "," else ","
 
 
-def _text_rows(predictions: Predictions) -> Iterator[list[Any]]:
-    table = predictions.table
+def _text_rows(each: Sequence[Predictions]) -> Iterator[list[Any]]:
+    table = each[0].table
     rows, is_text = _saved_rows(table), bool(table.grid and table.grid.delimiter)
     if not is_text:
         rows = ([cell if isinstance(cell, str) else text_of(cell) for cell in row] for row in rows)
@@ -85,7 +110,7 @@ def _text_rows(predictions: Predictions) -> Iterator[list[Any]]:
         text = (f"%.{digits}g " * len(values) % tuple(values.tolist())).replace("nan", "")
         return (text.replace(".", table.decimal) if is_text else text).split(" ")[:-1]
 
-    return _joined(predictions, rows, texts)
+    return _joined(each, rows, texts)
 
 
 def _typed_rows(table: Table) -> Iterator[list[Any]]:
@@ -112,14 +137,14 @@ def _saved_rows(table: Table) -> Iterator[list[Any]]:
 
 
 def _joined(
-    predictions: Predictions, saved: Iterator[list[Any]], cells: _Cells
+    each: Sequence[Predictions], saved: Iterator[list[Any]], cells: _Cells
 ) -> Iterator[list[Any]]:
-    table, headers = predictions.table, new_headers(predictions)
+    table, headers = each[0].table, new_headers(each)
     width = _width(table)
     if table.header_row is None:
         by_position = {position: name for name, position in table.positions.items()}
         yield [*(by_position.get(position, "") for position in range(width)), *headers]
-    results = _results(predictions, cells)
+    results = _results(each, cells)
     wanted, result = next(results)
     for number, row in enumerate(saved, 1):
         if len(row) < width:
@@ -135,15 +160,17 @@ def _joined(
             yield [*row, *[""] * (len(headers) - 1), note]
 
 
-def _results(predictions: Predictions, cells: _Cells) -> Iterator[tuple[int, list[Any]]]:
+def _results(each: Sequence[Predictions], cells: _Cells) -> Iterator[tuple[int, list[Any]]]:
     """The number of each row in its file, and its new cells."""
-    rows = predictions.table.rows
+    rows = each[0].table.rows
     with progress.task("Writing predictions") as report:
         for start in range(0, len(rows), _BLOCK_ROWS):
             report(start / len(rows), "")
             block = slice(start, start + _BLOCK_ROWS)
-            # The subtraction leaves noise in the last digits of an edge.
-            edges = (cells(edge[block], 12) for edge in predictions.band or ())
-            numbers = [cells(predictions.values[block], 15), *edges]
-            new = map(list, zip(*numbers, predictions.notes[block], strict=True))
+            columns: list[Any] = []
+            for predictions in each:
+                # The subtraction leaves noise in the last digits of an edge.
+                edges = (cells(edge[block], 12) for edge in predictions.band or ())
+                columns += [cells(predictions.values[block], 15), *edges, predictions.notes[block]]
+            new = map(list, zip(*columns, strict=True))
             yield from zip(rows[block].tolist(), new, strict=True)

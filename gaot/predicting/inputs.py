@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from gaot.tables.options import ReadOptions
 from gaot.tables.reading.cells import spelled
@@ -11,6 +12,7 @@ from gaot.tables.reading.columns import Column
 from gaot.tables.reading.table import Table, counted
 from gaot.tables.selecting.choosing import is_switched_off
 from gaot.tables.selecting.gaps import GAPS, with_zeros
+from gaot.tables.selecting.rows import row_labels
 from gaot.tables.suspects import are_placeholders
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.errors import Answer, GaotError, Question, spell
@@ -64,11 +66,22 @@ def measured_values(
     formula: Formula, table: Table, target: str | None = None, options: ReadOptions | None = None
 ) -> Values:
     """The measured results, in the unit of the formula's output. `target` names their column."""
-    output, options = formula.output, options or ReadOptions()
+    options = options or ReadOptions()
+    header = measured_column(formula, table, target, options)
+    return _converted(formula, formula.output, table, header, _as_numbers(table, header), options)
+
+
+def measured_column(
+    formula: Formula, table: Table, target: str | None, options: ReadOptions
+) -> str:
+    output = formula.output
     header = table.find(target) if target else stated_columns([output], table, options).get(output)
-    header = header or match_columns([output], list(table.columns), {output.symbol})[output]
-    column = _as_numbers(table, header)
-    return _converted(formula, output, table, header, column, options)
+    return header or match_columns([output], list(table.columns), {output.symbol})[output]
+
+
+def labels_in(table: Table) -> "pd.Series[str] | None":
+    """The user's own name for each row, such as a mix code, if a column has one."""
+    return row_labels(table, list(table.columns), np.ones(len(table.rows), bool))
 
 
 def column_name(variable: Variable) -> str:

@@ -1,6 +1,6 @@
 """A formula's value for each row of a table, or the reason why it has none."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,11 +16,12 @@ from gaot.tables.reading.table import Table, counted
 from gaot.tables.selecting.placeholders import without_placeholders
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.errors import GaotError
-from gaot_formulas.exports.legend import valid_range
+from gaot_formulas.exports.legend import plain_name, valid_range
 from gaot_formulas.formula import Formula
 from gaot_formulas.names.naming import find_name, listing, matching_names
 from gaot_formulas.names.unit_names import split_unit
 from gaot_formulas.region import UNLIKE
+from gaot_formulas.together import together, with_shared_inputs
 from gaot_formulas.variable import Variable
 
 
@@ -43,35 +44,91 @@ class Predictions:
     X: Mapping[str, Floats]
 
     def summary(self) -> list[str]:
+        return summary_of([self])
+
+    def outcome(self) -> str:
         count, total = int(np.isfinite(self.values).sum()), len(self.values)
         outcome = f"Predicted {count:,} of {counted(total, 'row')}."
         if count < total:
             outcome += " The note column says why the others have no result."
         if outside := int(self.outside.sum()):
             outcome += f" Outside the range of validity, and flagged: {counted(outside, 'row')}."
-        inputs = f"Inputs: {listing(self.inputs) or 'none'}"
-        return [*self.table.summary(), inputs, *self.conversions, outcome]
+        return outcome
+
+
+def reading_of(each: Sequence[Predictions]) -> list[str]:
+    """How one table was read for these formulas."""
+    inputs = dict.fromkeys(name for predictions in each for name in predictions.inputs)
+    conversions = dict.fromkeys(line for predictions in each for line in predictions.conversions)
+    return [*each[0].table.summary(), f"Inputs: {listing(inputs) or 'none'}", *conversions]
+
+
+def summary_of(each: Sequence[Predictions]) -> list[str]:
+    starts = (f"{plain_name(p.formula.output)}: " if each[1:] else "" for p in each)
+    return reading_of(each) + [start + p.outcome() for start, p in zip(starts, each, strict=True)]
 
 
 def predict_table(
     formula: Formula, source: Source, options: ReadOptions | None = None
 ) -> Predictions:
     """Finds the inputs by name, in any order, and converts those that are in other units."""
+    return predict_each([formula], source, options)[0]
+
+
+def predict_each(
+    formulas: Sequence[Formula],
+    source: Source,
+    options: ReadOptions | None = None,
+    share_units: bool = True,
+) -> list[Predictions]:
+    """The same for several formulas, from one reading of the table.
+
+    With `share_units`, a column with no unit is in that of the first formula that takes it.
+    """
     options = options or ReadOptions()
-    check_symbols([formula], options)
+    formulas = together(formulas) if share_units else formulas
+    check_symbols(formulas, options)
     table = open_table(source, options)
     if not keeps_placeholders(options):
         table = without_placeholders(table)
-    return _predict(formula, table, options)
+    return [_predict(formula, table, options) for formula in formulas]
+
+
+def predict_case(
+    formulas: Sequence[Formula], typed: Mapping[str, str], options: ReadOptions | None = None
+) -> list[Predictions]:
+    """`predict_one` for several formulas, each of which takes the values that are its own."""
+    joined = with_shared_inputs(formulas)
+    inputs, used = joined[0].inputs, {v.symbol for f in joined for v in f.used_inputs}
+    columns = _typed_columns(inputs, [v for v in inputs if v.symbol in used], typed)
+    each = []
+    for formula in joined:
+        # An input may have another spelling in each formula.
+        pairs = zip(inputs, formula.inputs, strict=True)
+        names = {first.name: own.name for first, own in pairs}
+        given = {names.get(name, name): column for name, column in columns.items()}
+        given = given or {"": Column(np.zeros(1))}
+        positions = {name: position for position, name in enumerate(given)}
+        table = Table("the values", given, positions, np.ones(1, int), 0)
+        # Whoever types 9999 means it.
+        as_typed = replace(options or ReadOptions(), missing=["none"], symbols={})
+        each.append(_predict(formula, table, as_typed))
+    return each
 
 
 def predict_one(
     formula: Formula, typed: Mapping[str, str], options: ReadOptions | None = None
 ) -> Predictions:
     """For values typed by name or symbol, such as {"W": "200", "Cement": "500 lb/yd3"}."""
-    names = list(dict.fromkeys(column_name(v) for v in formula.inputs))
-    by_label = {v.symbol: v.name for v in formula.inputs} | {name: name for name in names}
-    labelled = {v.category.column for v in formula.inputs if v.category}
+    return predict_case([formula], typed, options)[0]
+
+
+def _typed_columns(
+    inputs: Sequence[Variable], used: Sequence[Variable], typed: Mapping[str, str]
+) -> dict[str, Column]:
+    names = list(dict.fromkeys(column_name(v) for v in inputs))
+    by_label = {v.symbol: v.name for v in inputs} | {name: name for name in names}
+    labelled = {v.category.column for v in inputs if v.category}
     columns: dict[str, Column] = {}
     for key, text in typed.items():
         meant = {by_label[label] for label in matching_names(key, list(by_label))}
@@ -82,21 +139,17 @@ def predict_one(
             columns[name] = Column(np.full(1, np.nan), np.zeros(1, int), (text,), is_text=True)
         else:
             columns[name] = _typed_number(key, text)
-    for variable in formula.used_inputs:
+    for variable in used:
         given = columns.get(variable.name)
         if given and given.unit and not (variable.unit or given.is_percent):
             raise GaotError(
                 f"The formula does not know the unit of {variable.name}, so it cannot convert. "
                 "Type a bare number, in the unit of the table that it was fitted to."
             )
-    absent = (v for v in formula.used_inputs if not columns.keys() & {v.name, column_name(v)})
+    absent = (v for v in used if not columns.keys() & {v.name, column_name(v)})
     if wanted := list(dict.fromkeys(map(_placeholder, absent))):
         raise GaotError(f"The formula also needs {listing(wanted)}.")
-    columns = columns or {"": Column(np.zeros(1))}
-    positions = {name: position for position, name in enumerate(columns)}
-    table = Table("the values", columns, positions, np.ones(1, int), 0)
-    # Whoever types 9999 means it.
-    return _predict(formula, table, replace(options or ReadOptions(), missing=["none"], symbols={}))
+    return columns
 
 
 def _placeholder(variable: Variable) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gaot.report.findings import Findings, findings_on
 from gaot.report.folders import whole_folder
+from gaot.report.joint import fill_joint
 from gaot.report.results import fill_folder
 from gaot.report.summaries import suspect_lines, wrapped
 from gaot.report.tables import error_table, headline, quantity
@@ -60,11 +61,13 @@ def save(results: Sequence[Imported], folder: str | PathLike[str], overwrite: bo
     """Writes each output's files, into a folder of its own if there are several; lists those."""
     # Numbered, as symbols that differ only in case would be one folder on Windows.
     names = [f"{k}-{result.formula.output.symbol}" for k, result in enumerate(results, start=1)]
-    names = names if len(results) > 1 else [""]
+    parts = [(result.formula, imported_findings(result)) for result in results]
     with whole_folder(folder, overwrite, "import") as scratch:
-        for name, result in zip(names, results, strict=True):
-            fill_folder(scratch / name, result.formula, imported_findings(result))
-    return [Path(folder, name) for name in names]
+        if parts[1:]:
+            fill_joint(scratch, dict(zip(names, parts, strict=True)))
+        else:
+            fill_folder(scratch, *parts[0])
+    return [Path(folder, name) for name in (names if parts[1:] else [""])]
 
 
 def _warnings(network: Network, formula: Formula, sample: Sample | None) -> Iterator[str]:

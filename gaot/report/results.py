@@ -41,7 +41,7 @@ def fill_folder(folder: Path, formula: Formula | None, findings: Findings) -> No
             if (table := getattr(findings, name)) is not None:
                 write_table(table, folder / f"{name}.csv")
         if formula is not None:
-            _write_formula(folder, formula, _validation(findings))
+            _write_formula(folder, formula, validation_of(findings))
         write_report(folder, formula, findings, lambda done: report(0.2 + 0.8 * done, ""))
 
 
@@ -52,7 +52,7 @@ def _write_formula(folder: Path, formula: Formula, validation: Validation | None
     formula.to_workbook(folder / "formula.xlsx", validation)
 
 
-def _validation(findings: Findings) -> Validation | None:
+def validation_of(findings: Findings) -> Validation | None:
     if (sample := findings.sample) is None:
         return None
     data, rows, set_aside = sample.data, np.arange(len(sample.measured)), None

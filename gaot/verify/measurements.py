@@ -1,31 +1,50 @@
-"""A user's table as the measurements that a workbook checks its formula against."""
+"""A user's table as the measurements that a workbook checks its formulas against."""
 
-import numpy as np
+from collections.abc import Sequence
 
-from gaot.predicting import measured_values, predict_table
+from gaot.predicting import measured_values
+from gaot.predicting.inputs import labels_in, measured_column
+from gaot.predicting.prediction import predict_each, reading_of
 from gaot.tables.options import ReadOptions
 from gaot.tables.reading import Source
-from gaot.tables.selecting.rows import row_labels
-from gaot_formulas import Formula
+from gaot_formulas import Formula, GaotError
+from gaot_formulas.errors import spell
 from gaot_formulas.exports import Validation
 
 
-def read_validation(
-    formula: Formula,
+def read_validations(
+    formulas: Sequence[Formula],
     source: Source,
     target: str | None = None,
     options: ReadOptions | None = None,
-) -> tuple[Validation, list[str]]:
-    """The rows in the formula's units, and lines that say what was read.
+) -> tuple[list[Validation | None], list[str]]:
+    """For each formula the rows in its units, and lines that say what was read.
 
-    `target` is the measured column, where its name is not that of the formula's output.
+    `target` is the measured column, where its name is not that of the formula's output. Of several
+    results, one that the table lacks has None.
     """
-    predictions = predict_table(formula, source, options)
-    table = predictions.table
-    measured = measured_values(formula, table, target, options)
-    *lines, _ = predictions.summary()
-    lines += [f"Measured: {measured.header}", *measured.remarks]
-    texts = [name for name, column in table.columns.items() if column.is_text]
-    labels = row_labels(table, texts, np.ones(len(table.rows), bool))
+    options = options or ReadOptions()
+    if target and formulas[1:]:
+        example = spell("symbols", {target: formulas[0].output.symbol})
+        raise GaotError(f"With several results, say whose column it is: {example}.", "target")
+    each = predict_each(formulas, source, options, share_units=False)
+    table, lines = each[0].table, reading_of(each)
+    labels = labels_in(table)
     name = "Label" if labels is None else str(labels.name)
-    return Validation(predictions.X, measured.numbers, None, table.rows, labels, name), lines
+    validations: list[Validation | None] = []
+    for number, predictions in enumerate(each, 1):
+        formula = predictions.formula
+        try:
+            header = measured_column(formula, table, target, options)
+        except GaotError:
+            if number == len(each) and not any(validations):
+                raise
+            lines.append(f"No column holds {formula.output.name}, so it is not compared.")
+            validations.append(None)
+            continue
+        measured = measured_values(formula, table, header, options)
+        lines += [f"Measured: {measured.header}", *measured.remarks]
+        validations.append(
+            Validation(predictions.X, measured.numbers, None, table.rows, labels, name)
+        )
+    return validations, lines

@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -7,6 +8,7 @@ from gaot.report import results
 from gaot.tables.selecting.measurements import load_each_target
 from gaot.targets import Fits, fit_each
 from gaot_formulas import progress
+from gaot_formulas.sources import load_formulas
 
 pytestmark = pytest.mark.usefixtures("few_folds")
 QUICK = "--method linear --jobs 1"
@@ -33,6 +35,12 @@ def test_each_target_gets_its_own_rows_and_no_other_as_an_input(gaot, tmp_path):
         assert formula.about["fitted"]["rows"] == rows
         assert formula.predict([[2, 3]])[0] == pytest.approx(value, abs=1e-4)
         assert str(formula) in out
+
+    assert [formula.output.unit for formula in load_formulas("both")] == ["mm", ""]
+    book = openpyxl.load_workbook("both/formula.xlsx", data_only=True)
+    last = list(book["Validation moment"].values)[-1]
+    assert last[5] == pytest.approx(3 * last[3] - 4 * last[2], abs=1e-4)
+    assert {"report.html", "calculator.html"} <= {path.name for path in tmp_path.glob("both/*")}
 
     assert "earlier results" in gaot(line)[1]
     assert not gaot(f"fit beams.csv --target moment {QUICK} --out both --overwrite")[1]

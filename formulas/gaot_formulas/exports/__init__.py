@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from os import PathLike
@@ -21,6 +22,7 @@ __all__ = ["TARGETS", "Target", "Validation", "find_target"]
 class Target:
     """A module here whose `render(formula, **options)` gives text or, if not `is_text`, bytes.
 
+    Its `render_several(formulas, **options)` puts any number of formulas in one file.
     `options` are the names that it takes, and `aliases` what else users may call the target.
     """
 
@@ -35,8 +37,21 @@ class Target:
     def render(self, formula: Formula, **options: Any) -> Any:
         return import_module(f"{__name__}.{self.module}").render(formula, **options)
 
+    def render_several(self, formulas: Sequence[Formula], **options: Any) -> Any:
+        """One file for all. A workbook's `validation` has an entry for each formula."""
+        if not formulas:
+            raise GaotError("There is no formula to export.")
+        return import_module(f"{__name__}.{self.module}").render_several(formulas, **options)
+
     def write(self, formula: Formula, path: str | PathLike[str], **options: Any) -> None:
-        content = self.render(formula, **options)
+        self._save(self.render(formula, **options), path)
+
+    def write_several(
+        self, formulas: Sequence[Formula], path: str | PathLike[str], **options: Any
+    ) -> None:
+        self._save(self.render_several(formulas, **options), path)
+
+    def _save(self, content: Any, path: str | PathLike[str]) -> None:
         if self.is_text:
             content = (content.rstrip("\n") + "\n").replace("\n", self.newline).encode()
         with whole_file(path) as scratch:

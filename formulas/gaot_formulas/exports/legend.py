@@ -2,11 +2,12 @@
 
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from gaot_formulas.exports.digits import digits
 from gaot_formulas.formula import Band, Formula, Record
+from gaot_formulas.names.naming import listing
 from gaot_formulas.names.unit_names import split_unit
 from gaot_formulas.variable import Variable
 
@@ -40,6 +41,12 @@ def titled(variable: Variable) -> str:
     return f"{plain_name(variable)} ({unit})" if unit else plain_name(variable)
 
 
+def title_for(formulas: Sequence[Formula]) -> str:
+    if not formulas[1:]:
+        return f"Formula for {titled(formulas[0].output)}"
+    return one_line(f"Formulas for {listing(plain_name(f.output) for f in formulas)}")
+
+
 def plain_name(variable: Variable) -> str:
     """The name without a unit that is shown beside it anyway."""
     return one_line(split_unit(variable.name)[0] if variable.unit else variable.name)
@@ -66,7 +73,11 @@ def gap_words(variable: Variable) -> str:
     """For where only the two ends of the range are shown."""
     if not (variable.gap and variable.pieces[1:]):
         return ""
-    return f"not between {variable.gap[0]:.10g} and {variable.gap[1]:.10g}"
+    return between_words(*variable.gap)
+
+
+def between_words(*gap: float) -> str:
+    return f"not between {gap[0]:.10g} and {gap[1]:.10g}" if gap else ""
 
 
 def entries(formula: Formula, unused: bool = False) -> list[Entry]:

@@ -1,6 +1,6 @@
 """Plain text, in the notation that `Formula.parse` reads."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from gaot_formulas.exports.identifiers import symbols_of
@@ -8,6 +8,7 @@ from gaot_formulas.exports.legend import remarks, table_lines
 from gaot_formulas.exports.printer import FormulaPrinter
 from gaot_formulas.formula import Formula
 from gaot_formulas.operators import FUNCTIONS
+from gaot_formulas.together import together
 
 
 class TextPrinter(FormulaPrinter):
@@ -28,3 +29,7 @@ def equations(formula: Formula) -> list[str]:
 def render(formula: Formula) -> str:
     parts = ["\n".join(equations(formula)), "\n".join(table_lines(formula, {}))]
     return "\n\n".join([*parts, *remarks(formula)]) + "\n"
+
+
+def render_several(formulas: Sequence[Formula]) -> str:
+    return "\n\n".join(map(render, together(formulas)))

@@ -132,9 +132,9 @@ def test_labels(predict, saved):
 
 
 def test_typed_values(predict):
-    assert predict("c=250", "water=200").stdout == "Slump = 20 cm\n90% band: 18 to 22 cm\n"
+    assert predict("c=250", "water=200").stdout == "Slump = 20.0 cm\n90% band: 18.0 to 22.0 cm\n"
     assert "Warning: Water is outside" in predict("C=250", "W=300,5").stdout
-    assert "Slump = 20 cm" in predict("C=0.25 t/m3", "W=200").stdout
+    assert "Slump = 20.0 cm" in predict("C=0.25 t/m3", "W=200").stdout
     for arguments, message in [
         (["C=250"], r"also needs W=... \(Water, kg/m³\)"),
         (["C=250", "W=much"], "not a number"),

@@ -1,7 +1,7 @@
 """C99 that needs only math.h, and also compiles as C++."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from gaot_formulas.exports.code.program import (
@@ -9,6 +9,7 @@ from gaot_formulas.exports.code.program import (
     block_comment,
     called_helpers,
     check_function_name,
+    named_functions,
 )
 from gaot_formulas.exports.lines import broken
 from gaot_formulas.exports.printer import FormulaPrinter, Node
@@ -64,6 +65,18 @@ _RESERVED = frozenset([*_WORDS.split(), *CPrinter.functions.values()])
 
 
 def render(formula: Formula, name: str = "predict") -> str:
+    return render_several([formula], name)
+
+
+def render_several(formulas: Sequence[Formula], name: str = "predict") -> str:
+    comment, *code = (part for pair in named_functions(formulas, name) for part in _parts(*pair))
+    helpers = called_helpers(_HELPERS, [part for part in code if not part.startswith("/*\n")])
+    parts = [comment, "#include <math.h>", "\n".join(helpers), *code]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _parts(formula: Formula, name: str) -> list[str]:
+    """The opening comment and the functions."""
     check_function_name(name, lambda word: _is_reserved(word) or _LIBRARY.fullmatch(word))
     program = Program(formula, CPrinter, lambda word: word == name or _is_reserved(word))
     parameters, output = [f"double {symbol}" for symbol in program.inputs], program.output
@@ -80,10 +93,8 @@ def render(formula: Formula, name: str = "predict") -> str:
             "/* Puts the lower and upper edge of the error band in band[0] and band[1]. */\n"
             + _function(f"void {name}_interval", [*parameters, "double band[2]"], body)
         )
-    helpers = called_helpers(_HELPERS, functions)
     usage = "The result is NaN where an input is NaN or the formula has no value. Link with -lm."
-    parts = [block_comment(program.description(usage)), "#include <math.h>", "\n".join(helpers)]
-    return "\n\n".join(filter(None, [*parts, *functions])) + "\n"
+    return [block_comment(program.description(usage)), *functions]
 
 
 def _is_reserved(word: str) -> bool:

@@ -1,9 +1,14 @@
 """JavaScript that runs as a page's script and as a Node module."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from gaot_formulas.exports.code.program import Program, block_comment, check_function_name
+from gaot_formulas.exports.code.program import (
+    Program,
+    block_comment,
+    check_function_name,
+    named_functions,
+)
 from gaot_formulas.exports.lines import broken
 from gaot_formulas.exports.printer import FormulaPrinter, Node
 from gaot_formulas.formula import Formula
@@ -30,6 +35,20 @@ class JavaScriptPrinter(FormulaPrinter):
 
 
 def render(formula: Formula, name: str = "predict") -> str:
+    return render_several([formula], name)
+
+
+def render_several(formulas: Sequence[Formula], name: str = "predict") -> str:
+    parts, exported = [], []
+    for formula, own in named_functions(formulas, name):
+        parts += _parts(formula, own)
+        exported += [own, f"{own}Interval"] if formula.band else [own]
+    parts.append(f'if (typeof module === "object") module.exports = {{ {", ".join(exported)} }};')
+    return "\n\n".join(parts) + "\n"
+
+
+def _parts(formula: Formula, name: str) -> list[str]:
+    """The opening comment and the functions."""
     check_function_name(name, (_RESERVED | _GLOBALS).__contains__)
     program = Program(formula, JavaScriptPrinter, {name, *_RESERVED}.__contains__)
     inputs, output = ", ".join(program.inputs), program.output
@@ -42,14 +61,11 @@ def render(formula: Formula, name: str = "predict") -> str:
         f"return Number.isFinite({output}) ? {program.bounded} : NaN;",
     ]
     parts = [block_comment(program.description(usage)), _function(name, inputs, body)]
-    exported = [name]
     if program.edges:
-        exported.append(f"{name}Interval")
         body = [f"const {output} = {name}({inputs});", f"return [{', '.join(program.edges)}];"]
         comment = "// The lower and upper edge of the error band.\n"
-        parts.append(comment + _function(exported[-1], inputs, body))
-    parts.append(f'if (typeof module === "object") module.exports = {{ {", ".join(exported)} }};')
-    return "\n\n".join(parts) + "\n"
+        parts.append(comment + _function(f"{name}Interval", inputs, body))
+    return parts
 
 
 def _function(name: str, inputs: str, body: list[str]) -> str:

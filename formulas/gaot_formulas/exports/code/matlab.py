@@ -1,9 +1,14 @@
 """A function file for MATLAB and Octave that works element by element."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from gaot_formulas.exports.code.program import Program, called_helpers, check_function_name
+from gaot_formulas.exports.code.program import (
+    Program,
+    called_helpers,
+    check_function_name,
+    named_functions,
+)
 from gaot_formulas.exports.lines import broken
 from gaot_formulas.exports.printer import FormulaPrinter, Node
 from gaot_formulas.formula import Formula
@@ -31,7 +36,7 @@ _WORDS = """
     endproperties endspmd endswitch endwhile enumeration events for function global if methods
     otherwise parfor persistent properties return spmd switch try until unwind_protect
     unwind_protect_cleanup while nargin nargout varargin varargout
-    NaN double isfinite isnan real round size zeros band_low band_high
+    NaN double isfinite isnan real round size struct zeros band_low band_high
 """
 _RESERVED = frozenset([*_WORDS.split(), *_HELPERS, *FormulaPrinter.functions])
 
@@ -55,12 +60,44 @@ class MatlabPrinter(FormulaPrinter):
 
 
 def render(formula: Formula, name: str = "formula") -> str:
+    return render_several([formula], name)
+
+
+def render_several(formulas: Sequence[Formula], name: str = "formula") -> str:
+    named = named_functions(formulas, name)
+    advice = f"Save this file as {name}.m."
+    functions = [_function(formula, own, advice) for formula, own in named]
+    code = [line for text in functions for line in text.splitlines() if not line.startswith("%")]
+    main = [_main(named, name, advice)] if named[1:] else []
+    return "\n\n".join([*main, *functions, *called_helpers(_HELPERS, code)]) + "\n"
+
+
+def _main(named: Sequence[tuple[Formula, str]], name: str, advice: str) -> str:
+    """Only a file's first function can be called, so that one gives all the results."""
+    check_function_name(name, _RESERVED.__contains__)
+    outputs = ("results", "band_low", "band_high")
+    taken = {name, *outputs, *_RESERVED, *(own for _, own in named)}
+    inputs = ", ".join(Program(named[0][0], MatlabPrinter, taken.__contains__).inputs)
+    fields = [own.removeprefix(f"{name}_") for _, own in named]
+    fields = [f"{field}_1" if field in _RESERVED else field for field in fields]
+    lines = [
+        broken(f"function [{', '.join(outputs)}] = {name}({inputs})", "", " ..."),
+        f"% {advice} Each output is a structure with the fields {', '.join(fields)}.",
+        "  band_low = struct(); band_high = struct();",
+    ]
+    for (formula, own), field in zip(named, fields, strict=True):
+        given = ", ".join(f"{output}.{field}" for output in outputs[: 3 if formula.band else 1])
+        lines.append(broken(f"[{given}] = {own}({inputs});", "  ", " ..."))
+    return "\n".join([*lines, "end"])
+
+
+def _function(formula: Formula, name: str, advice: str) -> str:
     check_function_name(name, _RESERVED.__contains__)
     program = Program(formula, MatlabPrinter, {name, *_RESERVED}.__contains__)
     output = program.output
     results = f"[{output}, band_low, band_high]" if program.edges else output
     description = program.description(
-        f"Save this file as {name}.m. Inputs are numbers or arrays of one size. The result is NaN",
+        f"{advice} Inputs are numbers or arrays of one size. The result is NaN",
         "where an input is NaN or the formula has no value.",
     )
     # Whole-number types would round every intermediate result.
@@ -80,4 +117,4 @@ def render(formula: Formula, name: str = "formula") -> str:
         *(broken(f"{statement};", "  ", " ...") for statement in body),
         "end",
     ]
-    return "\n\n".join(["\n".join(lines), *called_helpers(_HELPERS, body)]) + "\n"
+    return "\n".join(lines)

@@ -10,7 +10,8 @@ from gaot_formulas.exports.legend import remarks, table_lines, titled
 from gaot_formulas.exports.printer import FormulaPrinter
 from gaot_formulas.expression import Symbol
 from gaot_formulas.formula import Formula
-from gaot_formulas.names.naming import SYMBOL
+from gaot_formulas.names.naming import SYMBOL, unused_symbol
+from gaot_formulas.together import with_shared_inputs
 from gaot_formulas.version import __version__
 
 
@@ -49,6 +50,18 @@ class Program:
             *(line for text in remarks(self.formula, "+/-") for line in wrap(text, 96)),
             *usage,
         ]
+
+
+def named_functions(formulas: Sequence[Formula], name: str) -> list[tuple[Formula, str]]:
+    """Formulas that take the same inputs, with names such as predict_Slump, or `name` alone."""
+    if not formulas[1:]:
+        return [(formulas[0], name)]
+    named: dict[str, tuple[Formula, str]] = {}
+    for formula in with_shared_inputs(formulas):
+        wanted = f"{name}_{formula.output.symbol[:20]}".rstrip("_")
+        key = unused_symbol(wanted.lower(), named)
+        named[key] = formula, wanted + key[len(wanted) :]
+    return list(named.values())
 
 
 def block_comment(lines: Sequence[str]) -> str:

@@ -4,7 +4,7 @@ import keyword
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from gaot_formulas.exports.code.program import Program
+from gaot_formulas.exports.code.program import Program, named_functions
 from gaot_formulas.exports.lines import broken
 from gaot_formulas.exports.printer import Binding, FormulaPrinter, Node
 from gaot_formulas.expression import symbols_in
@@ -48,15 +48,28 @@ class PythonPrinter(FormulaPrinter):
 
 
 def render(formula: Formula) -> str:
-    program = Program(formula, PythonPrinter, _RESERVED.__contains__)
+    return render_several([formula])
+
+
+def render_several(formulas: Sequence[Formula]) -> str:
+    parts = [_parts(*pair) for pair in named_functions(formulas, "predict")]
+    text = "\n\n".join(description for description, _ in parts)
+    docstring = text.replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
+    functions = "\n\n\n".join(code for _, code in parts)
+    return "\n".join(
+        [f'"""{docstring}\n"""', "", "import numpy as np", "", "", functions, "", _HELPERS]
+    )
+
+
+def _parts(formula: Formula, function: str) -> tuple[str, str]:
+    """The description and the functions."""
+    program = Program(formula, PythonPrinter, {function, *_RESERVED}.__contains__)
     inputs, output = ", ".join(program.inputs), program.output
     description = program.description(
         "Inputs are numbers or arrays. The result is NaN where an input is missing or the",
         "formula has no value.",
     )
-    docstring = "\n".join(description).replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
-    lines = [f'"""{docstring}\n"""', "", "import numpy as np", "", ""]
-    lines += ['@np.errstate(all="ignore")', broken(f"def predict({inputs}):", "")]
+    lines = ['@np.errstate(all="ignore")', broken(f"def {function}({inputs}):", "")]
     if program.inputs:
         lines.append(broken(f"[{inputs}] = _arrays({inputs})", _INDENT))
     constants = {program.names[s.symbol] for s in formula.steps if not symbols_in(s.expression)}
@@ -70,11 +83,11 @@ def render(formula: Formula) -> str:
     else:
         lines += [_statement(f"{output} = ", answer), _statement("return ", program.bounded)]
     if program.edges:
-        lines += ["", "", broken(f"def predict_interval({inputs}):", "")]
+        lines += ["", "", broken(f"def {function}_interval({inputs}):", "")]
         lines.append(f'{_INDENT}"""The lower and upper edge of the error band."""')
-        lines.append(broken(f"{output} = predict({inputs})", _INDENT))
+        lines.append(broken(f"{output} = {function}({inputs})", _INDENT))
         lines.append(_statement("return ", ", ".join(program.edges)))
-    return "\n".join([*lines, "", _HELPERS])
+    return "\n".join(description), "\n".join(lines)
 
 
 def _statement(start: str, value: str) -> str:

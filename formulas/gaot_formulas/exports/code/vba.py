@@ -1,13 +1,18 @@
 """A VBA module whose functions can be called from a worksheet's cells."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from anyascii import anyascii
 
 from gaot_formulas.errors import GaotError
-from gaot_formulas.exports.code.program import Program, called_helpers, check_function_name
+from gaot_formulas.exports.code.program import (
+    Program,
+    called_helpers,
+    check_function_name,
+    named_functions,
+)
 from gaot_formulas.exports.lines import broken
 from gaot_formulas.exports.printer import FormulaPrinter, Node
 from gaot_formulas.exports.splitting import nesting, split_to_fit
@@ -93,7 +98,18 @@ class VbaPrinter(FormulaPrinter):
 
 
 def render(formula: Formula, name: str | None = None) -> str:
-    name = name or function_name(formula)
+    return render_several([formula], name)
+
+
+def render_several(formulas: Sequence[Formula], name: str | None = None) -> str:
+    name = name or ("Predict" if formulas[1:] else function_name(formulas[0]))
+    comment, *code = (part for pair in named_functions(formulas, name) for part in _parts(*pair))
+    helpers = called_helpers(_HELPERS, [part for part in code if not part.startswith("'")])
+    return "\n\n".join([comment, "Option Explicit", *code, *helpers]) + "\n"
+
+
+def _parts(formula: Formula, name: str) -> list[str]:
+    """The opening comment and the functions."""
     check_function_name(name, lambda word: word.lower() in _RESERVED or word.endswith(_GIVEN))
     check_function_name(name, looks_like_a_cell, "Excel would read it as a cell's address")
     check_function_name(name, is_built_in, "a cell would call Excel's own function of that name")
@@ -127,8 +143,7 @@ def render(formula: Formula, name: str | None = None) -> str:
     )
     # The editor reads files in the computer's own code page.
     comment = [re.sub(r"_$", "_.", f"' {anyascii(line)[:1000]}".rstrip()) for line in description]
-    parts = ["\n".join(comment), "Option Explicit", *functions]
-    return "\n\n".join([*parts, *called_helpers(_HELPERS, functions)]) + "\n"
+    return ["\n".join(comment), *functions]
 
 
 def _load(expression: Expr) -> float:

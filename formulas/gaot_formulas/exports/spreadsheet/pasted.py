@@ -1,6 +1,6 @@
 """Formulas to paste into the user's own sheet."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +8,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.exports.identifiers import symbols_of
-from gaot_formulas.exports.legend import remarks, table_lines
+from gaot_formulas.exports.legend import remarks, table_lines, titled
 from gaot_formulas.exports.splitting import split_to_fit
 from gaot_formulas.exports.spreadsheet import printer as limits
 from gaot_formulas.exports.spreadsheet.cells import (
@@ -21,9 +21,10 @@ from gaot_formulas.exports.spreadsheet.cells import (
 )
 from gaot_formulas.exports.spreadsheet.names import defined_names, function_name
 from gaot_formulas.exports.spreadsheet.printer import ExcelPrinter, find_locale
-from gaot_formulas.expression import Call, Expr, Symbol
+from gaot_formulas.expression import Call, Expr, Symbol, add
 from gaot_formulas.formula import Formula, Step
-from gaot_formulas.names.naming import unused_symbol
+from gaot_formulas.names.naming import listing, unused_symbol
+from gaot_formulas.together import with_shared_inputs
 
 _MAX_LET_NAMES = 126
 _MAX_LAMBDA_PARAMETERS = 253
@@ -82,6 +83,40 @@ def instructions(formula: Formula, form: str = "cell", **options: Any) -> list[s
                 f" and {spell('edge', 'high')}."
             )
     return [advice, *lines]
+
+
+def render_several(formulas: Sequence[Formula], **options: Any) -> str:
+    """A formula for each result, parted by tabs so that they paste into a row."""
+    formulas, options = _on_shared_cells(formulas, options)
+    between = "\n" if options.get("form") == "lambda" else "\t"
+    return between.join(render(formula, **options) for formula in formulas)
+
+
+def instructions_for_several(formulas: Sequence[Formula], **options: Any) -> list[str]:
+    formulas, options = _on_shared_cells(formulas, options)
+    lines = [line for f in formulas for line in ("", *instructions(f, **options))][1:]
+    order = f"The formulas are, in order: {listing(titled(f.output) for f in formulas)}."
+    return [order, "", *lines] if formulas[1:] else lines
+
+
+def _on_shared_cells(
+    formulas: Sequence[Formula], options: dict[str, Any]
+) -> tuple[Sequence[Formula], dict[str, Any]]:
+    if not formulas[1:]:
+        return formulas, options
+    if options.get("form") == "steps":
+        raise GaotError(
+            f"{spell('form', 'steps')} takes one result; the workbook has the steps of several.",
+            "form",
+        )
+    joined = with_shared_inputs(formulas)
+    cells = options.get("cells")
+    if cells and not isinstance(cells, Mapping):
+        # A list may hold only the inputs that are used, which must mean by any of the formulas.
+        used = dict.fromkeys(Symbol(v.symbol) for f in joined for v in f.used_inputs)
+        places = input_places(replace(joined[0], steps=(), result=add(*used)), cells, False)
+        options = options | {"cells": {s: place.reference for s, place in places.items()}}
+    return joined, options
 
 
 class _Paste:

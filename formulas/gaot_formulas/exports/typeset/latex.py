@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from gaot_formulas.exports.legend import HEADINGS, entries, remarks, titled
+from gaot_formulas.exports.legend import HEADINGS, entries, remarks, title_for
 from gaot_formulas.exports.printer import Node
 from gaot_formulas.exports.typeset.latex_text import GREEK_COMMANDS, escaped
 from gaot_formulas.exports.typeset.layout import PAGE_WIDTH, Equation, TypesetPrinter
 from gaot_formulas.formula import Formula
+from gaot_formulas.together import together
 
 _OPERATORS = {"+": " + ", "−": " - ", "·": r" \cdot ", "×": r" \times ", ",": r",\, ", "=": " = "}
 _OPERATORS["⋯"] = r"\;\cdots\;"
@@ -83,7 +84,24 @@ def for_notebook(formula: Formula) -> str:
 
 def render(formula: Formula, document: bool = True, width: float | None = None) -> str:
     """A whole document or, if not `document`, its body. `width` is a line's length in digits."""
-    printer = LatexPrinter(formula, width or (PAGE_WIDTH if document else _ARTICLE_WIDTH))
+    return render_several([formula], document, width)
+
+
+def render_several(
+    formulas: Sequence[Formula], document: bool = True, width: float | None = None
+) -> str:
+    lines = [
+        _PREAMBLE if document else r"% Needs \usepackage{amsmath,array,longtable} and T1 fonts."
+    ]
+    for number, formula in enumerate(together(formulas)):
+        lines += [""] * bool(number)
+        lines += [f"\\section*{{{escaped(title_for([formula]))}}}"] * document
+        lines += _body(formula, width or (PAGE_WIDTH if document else _ARTICLE_WIDTH))
+    return "\n".join([*lines, *[r"\end{document}"] * document, ""])
+
+
+def _body(formula: Formula, width: float) -> list[str]:
+    printer = LatexPrinter(formula, width)
     result, *steps = (
         "\\begin{align}\n" + _aligned(equation, r" \notag \\") + "\n\\end{align}"
         for equation in printer.equations()
@@ -98,10 +116,7 @@ def render(formula: Formula, document: bool = True, width: float | None = None) 
     body += ["", _symbol_table(formula, printer)]
     for remark in remarks(formula):
         body += ["", escaped(remark)]
-    if not document:
-        return "\n".join([r"% Needs \usepackage{amsmath,array,longtable} and T1 fonts.", *body, ""])
-    title = f"\\section*{{Formula for {escaped(titled(formula.output))}}}"
-    return "\n".join([_PREAMBLE, title, *body, r"\end{document}", ""])
+    return body
 
 
 def _symbol_table(formula: Formula, printer: LatexPrinter) -> str:

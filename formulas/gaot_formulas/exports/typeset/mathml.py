@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from html import escape
 
-from gaot_formulas.exports.legend import HEADINGS, entries, remarks, titled
+from gaot_formulas.exports.legend import HEADINGS, entries, remarks, title_for
 from gaot_formulas.exports.printer import Node
 from gaot_formulas.exports.typeset.layout import PAGE_WIDTH, Equation, TypesetPrinter
 from gaot_formulas.formula import Formula
+from gaot_formulas.together import together
 
 _STYLE = """
 math { margin: 0.8em 0; font-size: 1.1em; }
@@ -79,6 +80,18 @@ def _table(rows: Sequence[Sequence[str]], side: str, padding: str) -> str:
 
 def render(formula: Formula, document: bool = True, width: float = PAGE_WIDTH) -> str:
     """A page with the table of symbols or, if not `document`, only a math element per equation."""
+    return render_several([formula], document, width)
+
+
+def render_several(
+    formulas: Sequence[Formula], document: bool = True, width: float = PAGE_WIDTH
+) -> str:
+    parts = [_section(formula, document, width) for formula in together(formulas)]
+    head = f'<!doctype html>\n<meta charset="utf-8">\n<title>{escape(title_for(formulas))}</title>'
+    return "\n".join([head, f"<style>{_STYLE}</style>", *parts] if document else parts)
+
+
+def _section(formula: Formula, document: bool, width: float) -> str:
     printer = MathmlPrinter(formula, width)
     equations = "\n".join(map(printer.displayed, printer.equations()))
     if not document:
@@ -88,11 +101,9 @@ def render(formula: Formula, document: bool = True, width: float = PAGE_WIDTH) -
         + "".join(f"<td>{escape(text)}</td>" for text in texts)
         for symbol, *texts in entries(formula)
     ]
-    title = escape(f"Formula for {titled(formula.output)}")
     return "\n".join(
         [
-            f'<!doctype html>\n<meta charset="utf-8">\n<title>{title}</title>',
-            f"<style>{_STYLE}</style>\n<h1>{title}</h1>",
+            f"<h1>{escape(title_for([formula]))}</h1>",
             equations,
             "<table>",
             *(f"<tr>{row}</tr>" for row in rows),

@@ -9,9 +9,11 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Cm, Pt, RGBColor
 
-from gaot_formulas.exports.legend import HEADINGS, entries, remarks, titled
+from gaot_formulas.exports.basis import basis
+from gaot_formulas.exports.legend import HEADINGS, entries, remarks, title_for
 from gaot_formulas.exports.typeset.layout import TypesetPrinter
 from gaot_formulas.formula import Formula
+from gaot_formulas.together import together
 
 # Cambria Math at 11 points is wider than LaTeX's type.
 _WIDTH = 78
@@ -68,8 +70,22 @@ class WordPrinter(TypesetPrinter):
 
 
 def render(formula: Formula) -> bytes:
+    return render_several([formula])
+
+
+def render_several(formulas: Sequence[Formula]) -> bytes:
+    document = _blank_document(title_for(formulas))
+    for number, formula in enumerate(together(formulas)):
+        heading = document.add_heading(title_for([formula]), 1)
+        heading.paragraph_format.page_break_before = number > 0
+        _add_formula(document, formula)
+    file = BytesIO()
+    document.save(file)
+    return file.getvalue()
+
+
+def _add_formula(document: Any, formula: Formula) -> None:
     printer = WordPrinter(formula, _WIDTH)
-    document = _blank_document(f"Formula for {titled(formula.output)}")
     for number, equation in enumerate(printer.equations()):
         if number == 1:
             document.add_paragraph("where").paragraph_format.keep_with_next = True
@@ -79,11 +95,9 @@ def render(formula: Formula) -> bytes:
             _add_line(document, line, indent_cm=1.5)
     document.add_heading("Symbols", 2)
     _add_table(document, formula, printer)
-    for remark in remarks(formula):
-        document.add_paragraph(remark).paragraph_format.space_before = Pt(12)
-    file = BytesIO()
-    document.save(file)
-    return file.getvalue()
+    document.add_heading("Basis and accuracy", 2)
+    for sentence in (*basis(formula), *remarks(formula)):
+        document.add_paragraph(sentence).paragraph_format.space_after = Pt(4)
 
 
 def _blank_document(title: str) -> Any:
@@ -97,7 +111,6 @@ def _blank_document(title: str) -> Any:
         document.styles[name].paragraph_format.space_after = Pt(8)
     properties = document.core_properties
     properties.title, properties.author, properties.comments = title[:255], "", ""
-    document.add_heading(title, 1)
     return document
 
 

@@ -38,11 +38,11 @@ X = job_across(F, 30).X
 Y = F.predict(X) + np.random.default_rng(0).normal(0, 3, 30)
 HELD_OUT = np.arange(30) % 3 == 0
 X[4, 0] = np.nan
-# Cells of the Calculator: the type of cement, then cement and water.
+# Cells of the Calculator: the type of cement, then cement, fly ash and water.
 TYPED = {
-    "typed": {"C5": CEMENTS[2], "C6": 250, "C7": 200},
+    "typed": {"C5": CEMENTS[2], "C6": 250, "C8": 200},
     "blank": {"C6": None},
-    "text": {"C7": "200 l"},
+    "text": {"C8": "200 l"},
     "outside": {"C6": 375},
     "unknown type": {"C5": "CEM IV"},
     "no value": {"C6": 0},
@@ -90,7 +90,7 @@ def books(tmp_path_factory):
             for column, value in enumerate(values + formulas, start=1):
                 batch.cell(row, column, value)
         # The last pasted row is filled down without its step.
-        batch["K108"] = None
+        batch["M108"] = None
         book.save(folder / f"{name}.xlsx")
     paths = list(folder.iterdir())
     calculated = dict(zip((path.stem for path in paths), recalculate(paths, folder), strict=True))

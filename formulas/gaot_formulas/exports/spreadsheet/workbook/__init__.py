@@ -1,6 +1,8 @@
-"""The calculation workbook: four sheets of live formulas, with no macros."""
+"""The calculation workbook: sheets of live formulas, with no macros, for one result or several."""
 
+import re
 import tempfile
+from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
 
@@ -8,43 +10,67 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from gaot_formulas.errors import GaotError
-from gaot_formulas.exports.legend import titled
+from gaot_formulas.exports.legend import plain_name, title_for
 from gaot_formulas.exports.spreadsheet.workbook.about import write_about
 from gaot_formulas.exports.spreadsheet.workbook.batch import write_batch
+from gaot_formulas.exports.spreadsheet.workbook.book import Book
 from gaot_formulas.exports.spreadsheet.workbook.calculator import write_calculator
+from gaot_formulas.exports.spreadsheet.workbook.cases import example_cases
 from gaot_formulas.exports.spreadsheet.workbook.measurements import write_validation
 from gaot_formulas.exports.spreadsheet.workbook.model import Model
-from gaot_formulas.exports.spreadsheet.workbook.rows import example_rows, measured_rows
+from gaot_formulas.exports.spreadsheet.workbook.rows import measured_rows
 from gaot_formulas.exports.spreadsheet.workbook.sharing import with_shared_formulas
-from gaot_formulas.exports.spreadsheet.workbook.sheet import Sheet, styles
+from gaot_formulas.exports.spreadsheet.workbook.sheet import Sheet, Styles
 from gaot_formulas.exports.validation import Validation
 from gaot_formulas.formula import Formula
+from gaot_formulas.names.naming import unused_symbol
+
+_LONGEST_SHEET_NAME = 31
 
 
 def render(formula: Formula, validation: Validation | None = None, batch: Any = None) -> bytes:
     """`batch` holds rows for the Batch sheet, the first of which the Calculator shows too."""
-    model = Model(formula)
-    measured = None if validation is None else measured_rows(model, validation)
-    examples = example_rows(model, batch, measured)
+    return render_several([formula], [validation], batch)
+
+
+def render_several(
+    formulas: Sequence[Formula],
+    validation: Sequence[Validation | None] | None = None,
+    batch: Any = None,
+) -> bytes:
+    """`validation` has each formula's measurements, which get a sheet of their own."""
+    book = Book(formulas)
+    # Measurements are in a formula's own units, which the shared inputs may not be.
+    models = [book.results[0], *map(Model, formulas[1:])]
+    measured = [
+        None if given is None else measured_rows(model, given)
+        for model, given in zip(models, validation or [None] * len(models), strict=True)
+    ]
+    cases = example_cases(book, batch, measured[0])
+    checked = [pair for pair in zip(models, measured, strict=True) if pair[1]]
+    names = _sheet_names([model for model, _ in checked]) if checked and models[1:] else None
     contents = ""
-    if measured and measured.rows.count:
+    if rows := max(data.rows.count if data else 0 for data in measured):
+        place = "on the Validation sheets" if checked[1:] else "on the Validation sheet"
         contents = (
-            f"This workbook holds your measurements ({measured.rows.count:,} rows, on the"
-            " Validation sheet): whoever gets the file gets them too."
+            f"This workbook holds your measurements ({'up to ' * bool(checked[1:])}{rows:,} rows,"
+            f" {place}): whoever gets the file gets them too."
         )
     file = BytesIO()
     try:
         # Rows go to disk as they are written, so each sheet must be written from the top down.
         with (
             tempfile.TemporaryDirectory(prefix="gaot-", ignore_cleanup_errors=True) as folder,
-            xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder}) as book,
+            xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder}) as raw,
         ):
-            book.set_properties({"title": f"Formula for {titled(formula.output)}"})
-            formats = styles(book, _number_format(formula))
-            write_calculator(Sheet(book, "Calculator", formats), model, examples, contents)
-            write_batch(Sheet(book, "Batch", formats), model, examples)
-            write_validation(Sheet(book, "Validation", formats), model, measured)
-            write_about(Sheet(book, "About", formats), model, formula, contents)
+            raw.set_properties({"title": title_for(formulas)})
+            styles = Styles(raw)
+            write_calculator(Sheet(raw, "Calculator", styles), book, cases, contents)
+            write_batch(Sheet(raw, "Batch", styles), book, cases)
+            sheets = zip(names or ["Validation"], checked or [(models[0], None)], strict=True)
+            for name, (model, data) in sheets:
+                write_validation(Sheet(raw, name, styles), model, data)
+            write_about(Sheet(raw, "About", styles), book, contents)
     except (OSError, FileCreateError) as error:
         cause = error.args[0] if isinstance(error, FileCreateError) else error
         raise GaotError(
@@ -53,12 +79,11 @@ def render(formula: Formula, validation: Validation | None = None, batch: Any = 
     return with_shared_formulas(file)
 
 
-def _number_format(formula: Formula) -> str:
-    """Enough decimals for four digits of the largest result, and for two of the smallest."""
-    ends = (formula.output.low, formula.output.high)
-    if ends[0] is None or ends[1] is None:
-        return "General"
-    largest = max(abs(ends[0]), abs(ends[1]))
-    powers = [int(f"{size:e}".partition("e")[2]) for size in (largest, max(ends[0], 0) or largest)]
-    decimals = max(3 - powers[0], 1 - powers[1], 0)
-    return "0.000E+00" if decimals > 7 or powers[0] > 8 else f"{0:.{decimals}f}"
+def _sheet_names(models: Sequence[Model]) -> list[str]:
+    """Short, distinct in any case, and free of the signs that a name or a reference forbids."""
+    names: list[str] = []
+    for model in models:
+        words = re.sub(r"[^\w.\u0080-\uffff-]+", " ", plain_name(model.formula.output))
+        name = f"Validation {words.strip()}"[: _LONGEST_SHEET_NAME - 4].strip()
+        names.append(name + unused_symbol(name.lower(), map(str.lower, names))[len(name.lower()) :])
+    return names

@@ -8,20 +8,36 @@ import numpy as np
 from gaot_formulas import region
 from gaot_formulas.exports import legend
 from gaot_formulas.exports.digits import digits
+from gaot_formulas.exports.spreadsheet.workbook.book import Book
 from gaot_formulas.exports.spreadsheet.workbook.model import Model
 from gaot_formulas.exports.spreadsheet.workbook.sheet import Sheet
-from gaot_formulas.formula import Formula
 from gaot_formulas.version import __version__
 
 _WIDTHS = (34, 11, 11, 12, 12, 22)
 _LAST = len(_WIDTHS) - 1
 _MAX_FACTS = 200
+_NOT_FOR_PEOPLE = (region.ABOUT_KEY, "unseen")
 _CAPITALS = {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "cv": "CV"}
 _TRENDS = {1: "The result never falls as it rises", -1: "The result never rises as it rises"}
 
 
-def write_about(sheet: Sheet, model: Model, formula: Formula, contents: str) -> None:
-    sheet.set_up("About this formula", _WIDTHS)
+def write_about(sheet: Sheet, book: Book, contents: str) -> None:
+    sheet.set_up("About these formulas" if book.results[1:] else "About this formula", _WIDTHS)
+    row = 0
+    for model in book.results:
+        row = _write_result(sheet, model, row + 2, contents)
+    for column, name in book.lists.items():
+        row += 2
+        sheet.put(row, 0, f"Values of {column.column}", "heading")
+        sheet.define(name, row + 1, 0, row + len(column.known), 0)
+        for text in column.known:
+            row += 1
+            sheet.put(row, 0, text, "wrapped")
+
+
+def _write_result(sheet: Sheet, model: Model, top: int, contents: str) -> int:
+    """Gives the last row that is filled."""
+    formula = model.formula
     facts = [("Result", legend.titled(formula.output)), *_facts(formula.about)][:_MAX_FACTS]
     for label, bound in (("Floor", formula.floor), ("Ceiling", formula.ceiling)):
         if bound is not None:
@@ -31,11 +47,11 @@ def write_about(sheet: Sheet, model: Model, formula: Formula, contents: str) -> 
     facts += [(record.kind.capitalize(), legend.record_sentence(record)) for record in records]
     facts += [("Measurements", contents)] if contents else []
     facts.append(("Written by", f"gaot {__version__}"))
-    for row, (label, text) in enumerate(facts, start=2):
+    for row, (label, text) in enumerate(facts, start=top):
         sheet.put(row, 0, label, "bold")
         sheet.across(row, 1, _LAST, text, "wrapped")
 
-    row = len(facts) + 3
+    row = top + len(facts) + 1
     headings = [("Input", "heading"), ("Symbol", "heading"), ("Unit", "heading")]
     ends = [("Valid from", "heading right"), ("to", "heading right"), ("", "heading")]
     sheet.put_row(row, headings + ends)
@@ -45,19 +61,12 @@ def write_about(sheet: Sheet, model: Model, formula: Formula, contents: str) -> 
         note = ". ".join(filter(None, notes)) if v.symbol in model.used else "Not used"
         texts = [(text, "wrapped") for text in (legend.quantity(v), v.symbol, v.unit)]
         sheet.put_row(row, [*texts, (v.low, "number"), (v.high, "number"), (note, "remark")])
-
-    for column, name in model.lists.items():
-        row += 2
-        sheet.put(row, 0, f"Values of {column.column}", "heading")
-        sheet.define(name, row + 1, 0, row + len(column.known), 0)
-        for text in column.known:
-            row += 1
-            sheet.put(row, 0, text, "wrapped")
+    return row
 
 
 def _facts(about: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for key, value in about.items():
-        if value is not None and key != region.ABOUT_KEY:
+        if value is not None and key not in _NOT_FOR_PEOPLE:
             label = _words(key)
             yield label[:1].upper() + label[1:], _text(value)
 
@@ -68,7 +77,8 @@ def _words(key: str) -> str:
 
 def _text(value: Any) -> str:
     if isinstance(value, Mapping):
-        return ", ".join(f"{_words(k)} {_text(x)}" for k, x in value.items() if x is not None)
+        kept = ((k, x) for k, x in value.items() if x is not None and k not in _NOT_FOR_PEOPLE)
+        return ", ".join(f"{_words(k)} {_text(x)}" for k, x in kept)
     if isinstance(value, list | tuple):
         return ", ".join(map(_text, value))
     if isinstance(value, bool):

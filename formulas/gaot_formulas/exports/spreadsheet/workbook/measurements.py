@@ -53,8 +53,8 @@ def write_validation(sheet: Sheet, model: Model, data: MeasuredRows | None) -> N
         sheet.across(note_row, 0, note_end, note)
     points = {
         name: Points(
-            f"={sheet.name}!{_area(span, measured + 1)}",
-            f"={sheet.name}!{_area(span, measured)}",
+            sheet.prefix + _area(span, measured + 1),
+            sheet.prefix + _area(span, measured),
             data.rows.results[span],
             data.measured[span],
         )
@@ -104,10 +104,15 @@ def _columns(model: Model, data: MeasuredRows) -> list[Column]:
         else Column("Set", "text", sets, width=18),
         *(Column(heading, "text", texts) for heading, texts in data.labels.items()),
         *(Column(titled(v), "number", blank_for_nan(rows.values[v.symbol])) for v in data.inputs),
-        Column(f"Measured{unit}", "output", blank_for_nan(data.measured)),
-        Column(f"Predicted{unit}", "bold output", rows.stored(output), formulas[output]),
+        Column(f"Measured{unit}", "number", blank_for_nan(data.measured)),
         Column(
-            f"Residual{unit}", "output", blank_for_nan(data.measured - rows.results), difference
+            f"Predicted{unit}", model.style("bold output"), rows.stored(output), formulas[output]
+        ),
+        Column(
+            f"Residual{unit}",
+            model.style("output"),
+            blank_for_nan(data.measured - rows.results),
+            difference,
         ),
     ]
     if formula.band:
@@ -138,7 +143,7 @@ def _measures(
     labels = ["Rows", f"RMSE{unit}", f"MAE{unit}", f"Mean residual{unit}", "R²"]
     if formula.band:
         labels.append(f"Rows in the {band_level(formula.band)} band")
-    table = [_measures_of(data, span, measured) for span in sets.values()]
+    table = [_measures_of(data, span, measured, model.style("output", 1)) for span in sets.values()]
     sheet.across(_MEASURES, 0, 1, "Error measure", "heading")
     for column, name in enumerate(sets, start=2):
         sheet.put(_MEASURES, column, name, "heading right")
@@ -149,7 +154,9 @@ def _measures(
     return _MEASURES + 1 + len(labels)
 
 
-def _measures_of(data: MeasuredRows, span: range, column: int) -> list[tuple[str, Stored, str]]:
+def _measures_of(
+    data: MeasuredRows, span: range, column: int, style: str
+) -> list[tuple[str, Stored, str]]:
     """The formula, stored value and style of each measure. SUMIF, unlike ABS, skips empty text."""
     measured, residuals, answers = (_area(span, column + k) for k in (0, 2, 3))
     rows = f"COUNT({residuals})"
@@ -167,7 +174,7 @@ def _measures_of(data: MeasuredRows, span: range, column: int) -> list[tuple[str
         f'=IFERROR(1-SUMSQ({residuals})/{rows}/VARP({measured}),"")',
         f'=COUNTIF({answers},"yes")/{rows}',
     ]
-    styles = ["number", "output", "output", "output", "ratio", "percent"]
+    styles = ["number", style, style, style, "ratio", "percent"]
     return list(zip(formulas, blank_for_nan(np.array(values)), styles, strict=True))
 
 

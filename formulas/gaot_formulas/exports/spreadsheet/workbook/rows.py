@@ -1,6 +1,6 @@
 """The rows that the sheets show, with the values that are stored beside their formulas."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,16 +10,11 @@ from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.exports.spreadsheet.workbook.model import (
-    MISSING,
-    NO_VALUE,
-    OK,
-    OUTSIDE,
     Model,
-    text_column,
 )
 from gaot_formulas.exports.validation import Validation
 from gaot_formulas.names.input_columns import input_columns
-from gaot_formulas.variable import Category, Variable
+from gaot_formulas.variable import Variable
 
 # Past these a workbook is slow to open, so the Validation sheet shows an even sample.
 MAX_ROWS = 10_000
@@ -45,9 +40,6 @@ class Rows:
             self.values[step.symbol] = np.broadcast_to(evaluate(step.value, self.values), count)
         self.results = np.where(self.complete, formula.predict(by_name), np.nan)
         self.edges = formula.band_around(self.results) if formula.band else ()
-        self.outside = {
-            v.symbol: v.outside(self.values[v.symbol]) for v in formula.inputs if model.limits(v)
-        }
 
     def stored(self, symbol: str) -> list[Stored]:
         """What a spreadsheet calculates for a step or the result, in each row."""
@@ -58,22 +50,6 @@ class Rows:
 
     def stored_edges(self) -> list[list[Stored]]:
         return [blank_for_nan(edge) for edge in self.edges]
-
-    def verdict(self, row: int) -> str:
-        if not self.complete[row]:
-            return MISSING
-        if any(flags[row] for flags in self.outside.values()):
-            return OUTSIDE
-        return OK if np.isfinite(self.results[row]) else NO_VALUE
-
-    def text(self, column: Category, row: int) -> str:
-        """The text that the 0/1 inputs of a column stand for, or nothing."""
-        options = list(column.known)
-        for v in self._formula.inputs:
-            if v.category and text_column(v) == column:
-                flag = self.values[v.symbol][row]
-                options = [x for x in options if float(x == v.category.value) == flag]
-        return options[0] if options else ""
 
 
 @dataclass(frozen=True)
@@ -111,7 +87,7 @@ def measured_rows(model: Model, validation: Validation) -> MeasuredRows:
         measured = np.asarray(validation.y, dtype=np.float64).ravel()
     except (TypeError, ValueError):
         raise GaotError("The measured values must be numbers.") from None
-    total, inputs = len(measured), _inputs(model, validation.X)
+    total, inputs = len(measured), given_inputs(formula.inputs, validation.X, model.used)
     flags = np.zeros(total, dtype=bool) if validation.held_out is None else validation.held_out
     held_out = np.asarray(flags)
     if any(len(x) != total for x in inputs.values()) or held_out.shape != (total,):
@@ -163,35 +139,9 @@ def _text(value: Any) -> str:
     return text if isinstance(value, str) or text not in ("None", "nan", "<NA>", "False") else ""
 
 
-def example_rows(model: Model, batch: Any, measured: MeasuredRows | None) -> Rows:
-    """The rows given, or else the most typical measured row, or else the middle of each range."""
-    if batch is not None:
-        inputs = _inputs(model, batch)
-        count = len(model.formula.predict(batch))
-        if not 0 < count <= MAX_ROWS:
-            raise GaotError(f"The Batch sheet is written with 1 to {MAX_ROWS:,} rows.")
-        return Rows(model, inputs, count)
-    results = measured.rows.results if measured else np.empty(0)
-    has_result = np.flatnonzero(np.isfinite(results))
-    if measured and (has_result := has_result[has_result >= len(measured.reasons)]).size:
-        row = has_result[np.argsort(results[has_result])[len(has_result) // 2]]
-        return Rows(model, {s: x[[row]] for s, x in measured.rows.values.items()}, 1)
-    middles = {}
-    for v in model.formula.inputs:
-        if v.category:
-            middles[v.symbol] = np.array([float(v.category.value == v.category.known[0])])
-        elif v.pieces:
-            low, high = max(reversed(v.pieces), key=lambda piece: piece[1] - piece[0])
-            middle = low / 2 + high / 2
-            short = float(f"{middle:.3g}")
-            middles[v.symbol] = np.array([short if low <= short <= high else middle])
-    return Rows(model, middles, 1)
-
-
-def _inputs(model: Model, X: Any) -> dict[str, Floats]:
-    """Every input where X has them all, or else those that the formula uses."""
-    inputs = model.formula.inputs
+def given_inputs(inputs: Sequence[Variable], X: Any, used: set[str]) -> dict[str, Floats]:
+    """Every input where X has them all, or else those that are `used`."""
     try:
         return input_columns(inputs, X, {variable.symbol for variable in inputs})
     except GaotError:
-        return input_columns(inputs, X, model.used)
+        return input_columns(inputs, X, used)

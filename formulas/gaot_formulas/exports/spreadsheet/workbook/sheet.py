@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from textwrap import wrap
 from typing import Any
 
-from xlsxwriter.utility import xl_range_abs
+from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
 from gaot_formulas.exports.legend import one_line
 
@@ -19,46 +19,55 @@ _RIGHT = {"align": "right"}
 _LINE_POINTS = 15
 _MAX_ROW_POINTS = 409
 _A4 = 9
+_OUTPUT = {**_LINE, **_RIGHT}
+_STYLES: dict[str, dict[str, Any]] = {
+    "title": {"bold": True, "font_size": 16, "font_color": DARK},
+    "note": {**_GREY, "text_wrap": True, "valign": "top"},
+    "heading": _HEADING,
+    "heading right": {**_HEADING, **_RIGHT},
+    "heading indented": {**_HEADING, "indent": 1},
+    "column": _TABLE_HEADING,
+    "working column": {**_TABLE_HEADING, "bg_color": "#7F7F7F"},
+    "unseen": {"num_format": ";;;"},
+    "text": {**_LINE, "align": "left"},
+    "wrapped": {**_LINE, "align": "left", "text_wrap": True},
+    "indented": {**_LINE, "indent": 1},
+    "remark": {**_LINE, **_GREY, "indent": 1, "text_wrap": True},
+    "bold": {**_LINE, "bold": True, "text_wrap": True},
+    "number": {**_LINE, **_RIGHT},
+    "range": {**_GREY, **_RIGHT},
+    "working": {**_LINE, **_GREY, **_RIGHT},
+    "percent": {**_LINE, **_RIGHT, "num_format": "0%"},
+    "ratio": {**_LINE, **_RIGHT, "num_format": "0.000"},
+    "entry": {**_ENTRY, **_RIGHT},
+    "text entry": {**_ENTRY, **_RIGHT, "num_format": "@"},
+    "output": _OUTPUT,
+    "bold output": {**_OUTPUT, "bold": True},
+    "result": {**_OUTPUT, "bold": True, "font_size": 14, "bg_color": "#DDEBF7"},
+    "equation": {"font_name": "Consolas", "font_size": 10},
+}
 
 
-def styles(book: Any, number_format: str) -> dict[str, Any]:
-    """Formats by name. `number_format` is for values of the formula's output."""
-    output = {"num_format": number_format, **_LINE, **_RIGHT}
-    properties: dict[str, dict[str, Any]] = {
-        "title": {"bold": True, "font_size": 16, "font_color": DARK},
-        "note": {**_GREY, "text_wrap": True, "valign": "top"},
-        "heading": _HEADING,
-        "heading right": {**_HEADING, **_RIGHT},
-        "heading indented": {**_HEADING, "indent": 1},
-        "column": _TABLE_HEADING,
-        "working column": {**_TABLE_HEADING, "bg_color": "#7F7F7F"},
-        "unseen": {"num_format": ";;;"},
-        "text": {**_LINE, "align": "left"},
-        "wrapped": {**_LINE, "align": "left", "text_wrap": True},
-        "indented": {**_LINE, "indent": 1},
-        "remark": {**_LINE, **_GREY, "indent": 1, "text_wrap": True},
-        "bold": {**_LINE, "bold": True, "text_wrap": True},
-        "number": {**_LINE, **_RIGHT},
-        "range": {**_GREY, **_RIGHT},
-        "working": {**_LINE, **_GREY, **_RIGHT},
-        "percent": {**_LINE, **_RIGHT, "num_format": "0%"},
-        "ratio": {**_LINE, **_RIGHT, "num_format": "0.000"},
-        "entry": {**_ENTRY, **_RIGHT},
-        "text entry": {**_ENTRY, **_RIGHT, "num_format": "@"},
-        "output": output,
-        "bold output": {**output, "bold": True},
-        "result": {**output, "bold": True, "font_size": 14, "bg_color": "#DDEBF7"},
-        "equation": {"font_name": "Consolas", "font_size": 10},
-    }
-    formats = {key: book.add_format({"valign": "vcenter", **p}) for key, p in properties.items()}
-    warning = {"bold": True, "font_color": "#9C0006", "bg_color": "#FFC7CE"}
-    return {**formats, "warning": book.add_format(warning)}
+class Styles(dict[str, Any]):
+    """A workbook's formats by name. A number format may follow the name, as in "output|0.0"."""
+
+    def __init__(self, book: Any) -> None:
+        warning = {"bold": True, "font_color": "#9C0006", "bg_color": "#FFC7CE"}
+        super().__init__(warning=book.add_format(warning))
+        self._book = book
+
+    def __missing__(self, key: str) -> Any:
+        name, _, digits = key.partition("|")
+        properties = {"valign": "vcenter", **_STYLES[name]}
+        self[key] = self._book.add_format(properties | ({"num_format": digits} if digits else {}))
+        return self[key]
 
 
 class Sheet:
     def __init__(self, book: Any, name: str, formats: Mapping[str, Any]) -> None:
         self.book = book
         self.name = name
+        self.prefix = f"={quote_sheetname(name)}!"
         self.formats = formats
         self.raw = book.add_worksheet(name)
         self._widths: Sequence[float] = ()
@@ -110,7 +119,7 @@ class Sheet:
         self.raw.write_formula(row, column, text, self.formats[style], value)
 
     def define(self, name: str, top: int, left: int, bottom: int, right: int) -> None:
-        self.book.define_name(name, f"={self.name}!{xl_range_abs(top, left, bottom, right)}")
+        self.book.define_name(name, self.prefix + xl_range_abs(top, left, bottom, right))
 
     def warn_where(self, area: tuple[int, int, int, int], condition: str) -> None:
         rule = {"type": "formula", "criteria": condition, "format": self.formats["warning"]}

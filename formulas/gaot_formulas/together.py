@@ -24,8 +24,10 @@ def together(formulas: Sequence[Formula]) -> list[Formula]:
     for formula in formulas:
         partners = _partners(formula, shared)
         formula = _in_their_units(formula, partners)
-        symbols = {own: partner.symbol for own, partner in partners.items()}
-        own = [v.symbol for v in (*formula.inputs, *formula.steps, formula.output)]
+        symbols = {symbol: partner.symbol for symbol, partner in partners.items()}
+        own = [v.symbol for v in (*formula.inputs, formula.output)] + [
+            s.symbol for s in formula.steps
+        ]
         for symbol in (s for s in own if s not in symbols):
             symbols[symbol] = unused_symbol(symbol, [*taken, *own]) if symbol in taken else symbol
             taken.add(symbols[symbol])

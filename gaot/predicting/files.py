@@ -81,7 +81,8 @@ def _decimals(predictions: Predictions) -> int:
     values = values[np.isfinite(values) & (values != 0)]
     smallest = values[np.abs(values).argmin()] if len(values) else 0.0
     justified = band_decimals(predictions.formula, smallest)
-    return shown_decimals(values) if justified is None else min(justified, shown_decimals(values))
+    most = shown_decimals(values)
+    return most if justified is None else min(max(justified, 0), most)
 
 
 def _width(table: Table) -> int:

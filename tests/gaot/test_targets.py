@@ -25,6 +25,7 @@ def beams(tmp_path, monkeypatch):
     return load_each_target(tmp_path / "beams.csv", TableOptions(target=["sag, mid", "moment"]))
 
 
+@pytest.mark.filterwarnings("ignore:Print area cannot be set")
 def test_each_target_gets_its_own_rows_and_no_other_as_an_input(gaot, tmp_path):
     line = f"fit beams.csv --target 'sag, mid' --target moment {QUICK} --out both"
     out, code = gaot(line)

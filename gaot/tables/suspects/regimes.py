@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.stats import binom
-from sklearn.tree import DecisionTreeClassifier
 
 from gaot.tables.suspects.explanations import DOUBTFUL
 from gaot.tables.suspects.survey import Survey
@@ -19,6 +18,9 @@ def in_regimes(survey: Survey) -> Flags:
     odd = judged & (survey.misfit > DOUBTFUL)
     if np.count_nonzero(odd) < _FEWEST:
         return np.zeros(len(odd), bool)
+    # Slow to load, and predicting never needs it.
+    from sklearn.tree import DecisionTreeClassifier
+
     # Errors scatter evenly, so the tree need see only some; all rows are then counted.
     groups = [np.flatnonzero(flags) for flags in (odd, judged & ~odd)]
     wildest = groups[0][np.argsort(-survey.misfit[groups[0]])[:_MOST_OF_EACH]]

@@ -49,7 +49,8 @@ def _longest_word(column: Column) -> int:
 
 def write_table(sheet: Sheet, heading_row: int, columns: Sequence[Column], rows: int) -> None:
     headings = (
-        (c.heading, "working column" if c.style.startswith("working") else "column") for c in columns
+        (c.heading, "working column" if c.style.startswith("working") else "column")
+        for c in columns
     )
     sheet.put_row(heading_row, headings)
     top, groups = heading_row + 1, count()

@@ -99,7 +99,7 @@ def _number_format(formula: Formula, more_decimals: int) -> str:
 
 
 def _fixed(decimals: int) -> str:
-    return f"{0:.{decimals}f}"
+    return f"{0:.{max(decimals, 0)}f}"
 
 
 def _check_columns(formula: Formula) -> None:

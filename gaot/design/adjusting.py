@@ -43,7 +43,7 @@ def read_start(start: Any, space: Space, options: ReadOptions) -> Floats:
             own.fix(key, value)
     elif isinstance(start, str | PathLike | pd.DataFrame):
         table, row = _row_of(start, options)
-        for k, values in columns_in(table, own, options).items():
+        for k, values in columns_in(table, space, options).items():
             if np.isfinite(values[row]):
                 own.narrow(k, values[row], values[row])
     else:

@@ -11,6 +11,7 @@ from gaot.tables.reading import Table
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.arrays import Floats
 from gaot_formulas.expression import Symbol
+from gaot_formulas.names.concrete import kind_of
 from gaot_formulas.names.input_columns import match_columns
 from gaot_formulas.names.naming import name_variables
 from gaot_formulas.region import Region
@@ -30,6 +31,9 @@ def columns_in(table: Table, space: Space, options: ReadOptions) -> dict[int, Fl
     if not columns:
         names = ", ".join(dict.fromkeys(map(column_name, space.inputs)))
         raise GaotError(f"The table of mixes has none of the inputs: {names}.")
+    theirs = [v for v in name_variables(list(table.columns)) if kind_of(v) == "addition"]
+    if len(theirs) > sum(kind_of(v) in ("addition", "sand or addition") for v in space.inputs):
+        space.other_binders += [v.name for v in theirs if position_of(v, space.inputs) is None]
     return columns
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.arrays import Floats
+from gaot_formulas.names.concrete import is_same_water, same_ingredient
 from gaot_formulas.names.input_columns import find_input
 from gaot_formulas.names.naming import matching_names, unused_symbol
 from gaot_formulas.names.unit_names import same_unit
@@ -44,6 +45,8 @@ class Space:
             raise GaotError(f"The formulas' ranges of {self.inputs[k].name} do not overlap.")
         for k, _, _ in self._gaps:
             self.narrow(k, self.lows[k], self.highs[k])
+        # In a table of mixes, but in no formula.
+        self.other_binders: list[str] = []
         self.spans = self.highs - self.lows
         self.outputs: list[Variable] = []
         for model in self.models:
@@ -60,15 +63,24 @@ class Space:
         earlier, columns, new_units = list(self.inputs), [], {}
         for variable in formula.inputs:
             k = position_of(variable, earlier)
+            if k is None and (twin := same_ingredient(variable, formula.inputs, earlier)):
+                k = earlier.index(twin)
             if k is None or k in columns:
                 k, taken = len(self.inputs), [v.symbol for v in self.inputs]
                 self.inputs.append(replace(variable, symbol=unused_symbol(variable.symbol, taken)))
-            elif not same_unit(variable.unit, earlier[k].unit):
+            elif not (
+                same_unit(variable.unit, earlier[k].unit)
+                or is_same_water(variable, earlier[k].unit)
+            ):
                 new_units[variable.symbol] = earlier[k].unit
             elif not earlier[k].unit:
                 self.inputs[k] = replace(earlier[k], unit=variable.unit)
             columns.append(k)
-        return Model(formula.convert(new_units, fold=False) if new_units else formula, columns)
+        try:
+            return Model(formula.convert(new_units, fold=False) if new_units else formula, columns)
+        except GaotError as error:
+            names = ", ".join(v.name for v in formula.inputs if v.symbol in new_units)
+            raise GaotError(f"The formulas take {names} in different units. {error}") from None
 
     def fix(self, key: str, value: Any) -> None:
         """Holds an input at a number, or a text column at one of its values."""

@@ -49,7 +49,11 @@ class Totals:
             waters = [v for v in inputs if kind_of(v) == "water"]
             total = Scope(inputs).read_expression(binder)
             self._describe(total, waters[0] if len(waters) == 1 else None)
+        elif space.other_binders:
+            names = ", ".join(dict.fromkeys(space.other_binders))
+            self.notes.append(f"The binder is not shown, since no formula takes {names}.")
         elif concrete := concrete_in(inputs):
+            self.notes.append(f"The binder is {' + '.join(map(_stem, concrete.binders))}.")
             self._describe(concrete.binder, concrete.water)
         self.prices = {name: space.prices(by) for name, by in prices.items() if by}
         self.figures = {name: self._priced(name, each) for name, each in self.prices.items()}

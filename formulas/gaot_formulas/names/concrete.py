@@ -19,13 +19,16 @@ _NAMES = {
     r"|ligante|bindmiddel|baglayıcı|胶凝材料|胶材|結合材|вяжущее",
     "cement": r"(ordinary)?(portland)?cement|opc|ppc|cem(i{1,3}|iv|v)|(portland)?zement|ciment"
     r"|cemento|cimento|cimen?to|sement|水泥|セメント|цемент",
-    "addition": r"(ground)?(granulated)?(blastfurnace)?slag(cement|powder)?|gg?bf?s|bfs"
-    r"|(class[cf])?flyash(class[cf])?|pfa|pulveri[sz]edfuelash|silicafume|(micro|nano)silica"
-    r"|metakaolin|calcinedclay|(ricehusk|palmoilfuel|bagasse)ash|rha|pofa|(natural)?pozzolana?"
-    r"|scms?|huttensand(mehl)?|(steinkohlen)?flugasche|sili[ck]astaub|mikrosili[ck]a|laitier"
-    r"|cendres?volantes?|fumeesilice|escoria|cenizas?volantes?|humosilice|cinzas?volantes?"
-    r"|silicaativa|loppa|cener[ei]volant[ei]|fumosilice|vliegas|(hoogoven)?slak|ucucukul|curuf"
-    r"|矿渣粉?|矿粉|粉煤灰|硅灰|高炉スラグ|フライアッシュ|шлак|зола(уноса)?|микрокремнезем",
+    "slag": r"(ground)?(granulated)?(blastfurnace)?slag(cement|powder)?|gg?bf?s|bfs|laitier|loppa"
+    r"|huttensand(mehl)?|escoria|(hoogoven)?slak|curuf|矿渣粉?|矿粉|高炉スラグ|шлак",
+    "fly ash": r"(class[cf])?flyash(class[cf])?|pfa|pulveri[sz]edfuelash|(steinkohlen)?flugasche"
+    r"|cendres?volantes?|cenizas?volantes?|cinzas?volantes?|cener[ei]volant[ei]|vliegas|ucucukul"
+    r"|粉煤灰|フライアッシュ|зола(уноса)?",
+    "silica fume": r"silicafume|microsilica|sili[ck]astaub|mikrosili[ck]a|(fumee|humo|fumo)silice"
+    r"|silicaativa|硅灰|микрокремнезем",
+    "addition": r"nanosilica|metakaolin|calcinedclay|(ricehusk|palmoilfuel|bagasse)ash|rha|pofa"
+    r"|(natural)?pozzolana?|scms?",
+    "sand": r"sand|fineagg(r|regates?)?|sable|arena|areia|sabbia|zand|砂|песок",
     "water": r"(free|mixing|mix|effective|added)?water|(zugabe|anmach)?wasser|eau(efficace)?"
     r"|agua|acqua|woda|水|用水量?|単位水量|вода",
     "admixture": r"(chemical)?admixtures?|admix|(super)?plastici[sz]ers?|hrwra?|wra|pce|aea"
@@ -36,6 +39,7 @@ _NAMES = {
     "slump": r"(initial|measured|concrete)?slump(value|test)?|setzmass|affaissement|asentamiento"
     r"|revenimiento|abatimento|abbassamento|zetmaat|坍落度|スランプ|осадкаконуса",
 }
+_KINDS = {"slag": "addition", "fly ash": "addition", "silica fume": "addition", "sand": "inert"}
 # Parts of the names of other things that are given in kg/m³ and are surely no binder.
 _INERT = re.compile(
     r"agg|sand|gravel|stone|coarse|fine|\dmm|filler|fib(er|re)|rubber|pigment|densit|weight|^rca$"
@@ -106,6 +110,31 @@ def concrete_in(variables: Sequence[Variable]) -> Concrete | None:
 
 def kind_of(variable: Variable) -> str:
     """By its name: "cement", "addition", "binder", "water", "admixture", "inert", "slump" or ""."""
+    material = _material(variable)
+    return _KINDS.get(material, material)
+
+
+def same_ingredient(
+    variable: Variable, own: Sequence[Variable], others: Sequence[Variable]
+) -> Variable | None:
+    """The one of the `others` that is this one of its `own` by another name, as GGBS is slag."""
+    material = _material(variable)
+    if material not in (*_KINDS, "cement", "water"):
+        return None
+    mine, theirs = (
+        [v for v in group if not v.category and _material(v) == material] for group in (own, others)
+    )
+    return theirs[0] if len(mine) == len(theirs) == 1 else None
+
+
+def is_same_water(variable: Variable, unit: str) -> bool:
+    """Whether it is water whose numbers hold in that unit too, since a litre weighs a kilogram."""
+    return kind_of(variable) == "water" and same_unit(
+        *(_LITRES.sub("kg", u) for u in (variable.unit, unit))
+    )
+
+
+def _material(variable: Variable) -> str:
     name = unicodedata.normalize("NFKC", split_unit(variable.name)[0]).casefold()
     name = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
     name = re.sub(r"[(\[][^()\[\]]*[)\]]", " ", unicodedata.normalize("NFC", name))

@@ -105,7 +105,7 @@ def test_an_adjustment_keeps_to_the_other_goals_or_says_what_cannot():
     assert design.mixes.index.tolist()[:2] == ["Now", "Admixture alone"]
     assert any(note.startswith("Water alone: No mix meets") for note in design.notes)
     assert design_mix(BOTH, "Slump -= 2", start=MIX, vary="W").mixes.Water.iloc[1] == 160
-    assert design_mix(BOTH, "S2", start=MIX).notes == ("The mix already meets the goals.",)
+    assert design_mix(BOTH, "S2", start=MIX).notes[-1] == "The mix already meets the goals."
     assert design_mix(BOTH, start=MIX, fixed={"W": 180}).mixes.Slump.tolist() == [6.5, 8.5]
     with pytest.raises(GoalsNotMet, match=r"nearest gives 14\.0 cm") as failure:
         design_mix(BOTH, "Slump += 10", start=MIX, vary="Admixture")
@@ -143,6 +143,24 @@ def test_a_dose_is_never_priced_without_its_binder():
         design_mix(formula, "S2", **brief)
     cost = design_mix(formula, "S2", binder="C + G", **brief).mixes.cost[1]
     assert cost == pytest.approx(33 + 4.5 + 2.5 * 1.75)
+
+
+def test_an_ingredient_under_two_names_is_one_input():
+    slag, water = (
+        Variable("Blast furnace slag", "S", "kg/m³", 0, 150),
+        Variable("Wasser", "Wa", "kg/m³", 150, 230),
+    )
+    other = Formula.parse("y = S + Wa", [slag, water])
+    mix = design_mix([SLUMP, other], "y >= 0", fixed=MIX, **EXACT).mixes
+    assert (mix.y[1], mix.Binder[1]) == (220, 350)
+
+
+def test_no_binder_is_shown_where_the_table_has_a_part_that_the_formulas_lack():
+    row = pd.DataFrame([{"Cement": 300, "GGBS": 50, "Water": 170, "Admixture": 0.5}])
+    assert design_mix(SLUMP, "S2", start=row).mixes.Binder.tolist() == [350]
+    design = design_mix(SLUMP, "S2", start=row.assign(PFA=80))
+    assert "Binder" not in design.mixes
+    assert "no formula takes PFA" in design.notes[0]
 
 
 def test_design_refuses_just_the_mixes_that_predict_flags():

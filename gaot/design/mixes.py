@@ -88,6 +88,7 @@ def design_mix(
     if start is not None:
         start = read_start(start, space, options)
         hold_others(space, start, vary or (), bool(goals or limits))
+    space.check_ingredients()
     totals = Totals(space, binder, {"cost": cost, "co2": co2})
     # A mix that is being adjusted is a real one, even where no formula records the tests.
     nearness = Nearness(space, regions, is_needed=not is_anywhere and start is None)
@@ -179,5 +180,7 @@ def _notes(brief: Brief) -> list[str]:
         )
         if names := [v.name for v in others if kind_of(v)]:
             result = model.formula.output.name
-            notes.append(f"The formula for {result} knows nothing of {', '.join(names)}.")
+            notes.append(
+                f"The formula for {result} knows nothing of {', '.join(names).rstrip('.')}."
+            )
     return notes

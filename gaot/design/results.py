@@ -83,6 +83,8 @@ class Design:
             return
         headers = list(table.columns)
         wanted = {c.header: c.decimals for c in self.columns if c.decimals is not None}
+        # What is typed into a sheet of trials must show as it was typed.
+        wanted = {} if self.job == "trials" else wanted
         decimals = {k: wanted[header] for k, header in enumerate(headers) if header in wanted}
         rows = table.astype(object).itertuples(index=False, name=None)
         write_sheet(chain([headers], rows), path, decimals=decimals)

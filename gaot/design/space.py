@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import combinations, pairwise, permutations
 from typing import Any
 
 import numpy as np
 
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.arrays import Floats
-from gaot_formulas.names.concrete import is_same_water, same_ingredient
+from gaot_formulas.names.concrete import is_same_water, kind_of, same_ingredient
 from gaot_formulas.names.input_columns import find_input
 from gaot_formulas.names.naming import matching_names, unused_symbol
 from gaot_formulas.names.unit_names import same_unit
@@ -113,6 +113,20 @@ class Space:
                 f"limits allow {self.lows[k]:g} to {self.highs[k]:g}{but}."
             )
         self.lows[k], self.highs[k] = bottom, top
+
+    def check_ingredients(self) -> None:
+        """Two names for one aggregate would put it into the mix twice."""
+        for first, second in combinations(self.models, 2):
+            ones, others = (
+                {kind_of(self.inputs[k]): k for k in self.free if k in a and k not in b}
+                for a, b in permutations((first.columns, second.columns))
+            )
+            for kind in sorted(ones.keys() & others.keys() - {"", "addition"}):
+                one, other = (self.inputs[found[kind]].name for found in (ones, others))
+                raise GaotError(
+                    f"One formula takes {one} and another {other}, so a mix would get both. Fit "
+                    "them to columns of the same name and unit, or fix both inputs."
+                )
 
     def gaps(self) -> list[tuple[int, float, float]]:
         """The input and the ends of each invalid stretch that is still inside the box."""

@@ -155,6 +155,12 @@ def test_an_ingredient_under_two_names_is_one_input():
     assert (mix.y[1], mix.Binder[1]) == (220, 350)
 
 
+def test_an_ingredient_that_may_be_there_twice_is_refused():
+    other = Formula.parse("y = SP", [Variable("Superplasticizer", "SP", "kg/m3", 0, 20)])
+    with pytest.raises(GaotError, match="Admixture and another Superplasticizer"):
+        design_mix([SLUMP, other], "S3", near="anywhere")
+
+
 def test_no_binder_is_shown_where_the_table_has_a_part_that_the_formulas_lack():
     row = pd.DataFrame([{"Cement": 300, "GGBS": 50, "Water": 170, "Admixture": 0.5}])
     assert design_mix(SLUMP, "S2", start=row).mixes.Binder.tolist() == [350]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gaot.api import compare as compare
     from gaot.api import fit as fit
+    from gaot.api import load_fit as load_fit
     from gaot.design import GoalsNotMet as GoalsNotMet
     from gaot.design import design_mix as design_mix
     from gaot.evolution.operation_tree import OperationTree as OperationTree
@@ -40,6 +41,7 @@ _MODULE_OF = {
     "describe": "gaot.studies.description",
     "reproduce": "gaot.report.papers",
     "fit": "gaot.api",
+    "load_fit": "gaot.api",
     "fit_each": "gaot.targets",
     "load_each_target": "gaot.tables.selecting.measurements",
     "load_dataset": "gaot.tables.reading.datasets",

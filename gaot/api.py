@@ -6,8 +6,9 @@ from os import PathLike
 from typing import ParamSpec, TypeVar
 
 from gaot.report import presenting, summaries
-from gaot.report.results import write_results
-from gaot.studies import comparison, fitting
+from gaot.report.folders import whole_folder
+from gaot.report.results import fill_folder, write_results
+from gaot.studies import comparison, fitting, saved
 
 Parameters = ParamSpec("Parameters")
 
@@ -25,11 +26,14 @@ class Fit(fitting.Fit):
         self, folder: str | PathLike[str], overwrite: bool = False, reading: Sequence[str] = ()
     ) -> None:
         """Writes the formula's files, the other methods' formulas and report.html."""
-        findings = presenting.fit_findings(self, reading)
-        write_results(folder, self.formula, findings, overwrite, "fit")
+        with whole_folder(folder, overwrite, "fit") as scratch:
+            fill_folder(scratch, self.formula, presenting.fit_findings(self, reading))
+            saved.save_fit(self, scratch)
 
     def __repr__(self) -> str:
-        return "\n".join([*self.sample.data.summary, *self.lineup.notes, *self.lines()])
+        lines = [*self.sample.data.summary, *self.lineup.notes, *self.lines()]
+        advice = [f"To use another formula: result.take({role!r})" for role in self.alternatives]
+        return "\n".join([*lines, *advice[:1]])
 
 
 class Comparison(comparison.Comparison):
@@ -62,4 +66,5 @@ def _giving(kind: type[Shown], study: Callable[Parameters, object]) -> Callable[
 
 
 fit = _giving(Fit, fitting.fit)
+load_fit = _giving(Fit, saved.load_fit)
 compare = _giving(Comparison, comparison.compare)

@@ -18,6 +18,7 @@ from gaot_formulas.errors import GaotError
 # Command name → module, whose function `command` runs it.
 COMMANDS: dict[str, str] = {
     "fit": "fit",
+    "take": "take",
     "compare": "compare",
     "describe": "describe",
     "reproduce": "reproduce",

@@ -47,19 +47,11 @@ def screen_width() -> int:
 
 
 def echo_files(*folders: Path, has_measurements: bool = True) -> None:
-    """Says what the files in result folders are for."""
+    """Says what the main files in result folders are for."""
     uses = {
         "report.html": "open this first: charts, a calculator, and the formula to copy",
         "formula.xlsx": "a calculation workbook",
         "formula.json": "for gaot predict, export, verify and design",
-        "formula.py": "a Python module",
-        "formula.tex": "LaTeX",
-        "scores.csv": "the errors of each method on each split",
-        "summary.csv": "their means and deviations",
-        "differences.csv": "a test for each pair of methods",
-        "methods": "the formula of each method",
-        "sizes": "the best tree formula of each size",
-        "figures": "the charts, as PNG and SVG",
     }
     if (folders[0].parent / "results.json").is_file() and folders[1:]:
         joint = folders[0].parent
@@ -69,7 +61,7 @@ def echo_files(*folders: Path, has_measurements: bool = True) -> None:
                 typer.echo(f"  {name:<16} {uses.get(name, 'a calculator for a phone')}")
     typer.echo(f"\nSaved in {', '.join(map(str, folders))}:")
     for name, use in uses.items():
-        if found := [folder / name for folder in folders if (folder / name).exists()]:
-            typer.echo(f"  {name + '/' * found[0].is_dir():<16} {use}")
+        if any((folder / name).exists() for folder in folders):
+            typer.echo(f"  {name:<16} {use}")
     if has_measurements and (folders[0] / "formula.xlsx").exists():
         typer.echo("The workbook holds your measurements, and the report plots them.")

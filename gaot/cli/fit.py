@@ -1,6 +1,7 @@
 """gaot fit"""
 
 from pathlib import Path
+from subprocess import list2cmdline
 from typing import Any
 
 import typer
@@ -11,6 +12,7 @@ from gaot_formulas import progress
 from gaot_formulas.watchers import Terminal
 
 _STOPPED = 130
+_QUICK_METHODS = ("mean", "linear", "quadratic")
 
 
 def command(
@@ -22,15 +24,20 @@ def command(
     Ctrl-C stops the search and saves the best formula so far.
     """
     from gaot.report.folders import choose_folder
-    from gaot.tables.selecting.measurements import load_each_target
+    from gaot.runs.processes import loading, start_helpers
 
     sources = [table, settings.get("form")]
     folder = choose_folder(out, f"{Path(table).stem}-fit", overwrite, "fit", sources)
+    if settings.get("method") not in _QUICK_METHODS and "form" not in settings:
+        start_helpers(settings.get("n_jobs", -1))
+    with loading():
+        from gaot.tables.selecting.measurements import load_each_target
     each = load_each_target(table, options)
     typer.echo("\n\n".join("\n".join(data.summary) for data in each))
 
-    from gaot.api import fit
-    from gaot.targets import Fits, fit_each
+    with loading():
+        from gaot.api import fit
+        from gaot.targets import Fits, fit_each
 
     terminal = Terminal(typer.echo)
     with progress.watching(terminal), terminal.stopping_on_ctrl_c():
@@ -40,8 +47,15 @@ def command(
             typer.echo("\n".join(["", *result.lines(screen_width())]))
         finally:
             result.save(folder, overwrite)
-    subfolders = result.folders.values() if isinstance(result, Fits) else [""]
-    echo_files(*(folder / name for name in subfolders))
+    fits: dict[Path, Any] = {folder: result}
+    if isinstance(result, Fits):
+        fits = {folder / name: result.results[target] for target, name in result.folders.items()}
+    echo_files(*fits)
+    steps = [(place, role) for place, one in fits.items() for role in one.alternatives]
+    if steps:
+        typer.echo("\nTo use another formula instead, with all of its files:")
+    for place, role in steps:
+        typer.echo(f"  gaot take {list2cmdline([place])} {role}")
     if result.interrupted:
         raise typer.Exit(_STOPPED)
     if isinstance(result, Fits) and result.unfitted:

@@ -53,7 +53,8 @@ class CorrectedForm(RegressorMixin, BaseEstimator):
 
     def __getattr__(self, name: str) -> Any:
         """What the search found, such as `formula_` and `front_`."""
-        if name.endswith("_") and not name.startswith("_") and "search_" in vars(self):
+        is_found = name == "trees_of" or (name.endswith("_") and not name.startswith("_"))
+        if is_found and "search_" in vars(self):
             return getattr(self.search_, name)
         raise AttributeError(name)
 

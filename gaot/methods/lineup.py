@@ -54,8 +54,16 @@ class Lineup:
     @cached_property
     def loss(self) -> str:
         """By which the methods are ranked."""
+        return self._loss_of(self.X, self.measured)
+
+    def settle_loss(self, X: pd.DataFrame, measured: Floats) -> None:
+        """Chooses it from these rows alone. The paper's fitness is the RMSE."""
+        is_papers = list(self.contenders) == ["gaot-paper"] and "loss" not in self.settings
+        self.loss = "squared" if is_papers else self._loss_of(X, measured)
+
+    def _loss_of(self, X: pd.DataFrame, measured: Floats) -> str:
         wanted = self.settings.get("loss", METHOD_SETTINGS["loss"].default)
-        return chosen_loss(wanted, self.X.to_numpy(np.float64), self.measured)
+        return chosen_loss(wanted, X.to_numpy(np.float64), measured)
 
     @property
     def measured(self) -> Floats:

@@ -136,7 +136,8 @@ _METHOD = _group(
     S("mode", k.choice("sum", "paper"), "sum", "Trees", "paper",
       "sum is the method gaot, and paper is gaot-paper.", ""),
     S("warm_start", k.SWITCH, False, "Carry on", "",
-      "Another fit of the same GAOTRegressor carries on from where the last one ended.", ""),
+      "Another fit of the same GAOTRegressor carries on from where the last one ended. "
+      "gaot.fit takes the earlier result here.", ""),
     S("degree", k.WHOLE, 1, "Degree", "2", "0, 1 or 2: the method mean, linear or quadratic.", ""),
     S("base", k.ANYTHING, None, "Formula to improve", "",
       "A Formula for which the trees evolve a correction.", ""),
@@ -167,11 +168,11 @@ _METHOD = _group(
 _RUNNING = _group(
     "Running and saving", "fit compare reproduce",
     S("out", k.PATH, None, "Folder", "DIR", "The folder to write. By default a new one here.",
-      commands=f"{_CHOOSERS} parse convert"),
+      commands=f"{_CHOOSERS} take parse convert"),
     S("out", k.PATH, None, "File", "FILE", "Write a file. For a table, it is .csv or .xlsx.",
       commands="predict export design"),
     S("overwrite", k.SWITCH, False, "Replace", "", "Replace the earlier results there.",
-      commands=f"{_CHOOSERS} parse convert predict export design"),
+      commands=f"{_CHOOSERS} take parse convert predict export design"),
     S("seed", k.SEED, 0, "Seed", "1", "The same seed gives the same result.",
       commands="fit compare reproduce verify"),
     S("n_jobs", k.WHOLE, -1, "Cores", "2", "Cores to use; -1 is all of them.", "--jobs",

@@ -11,7 +11,8 @@ from gaot.report.rows import clue_sentences
 from gaot.report.tables import MEANINGS
 from gaot.studies import scoring
 from gaot.studies.comparison import Comparison
-from gaot.studies.fitting import Fit
+from gaot.studies.fitting import LARGEST_RECOMMENDED, Fit
+from gaot.studies.front import ACCURATE, RECOMMENDED
 from gaot.tables.reading.table import counted
 from gaot_formulas.errors import spell
 from gaot_formulas.exports.legend import band_level, titled
@@ -19,7 +20,16 @@ from gaot_formulas.names.input_columns import name_columns
 from gaot_formulas.names.naming import listing
 
 _FEW_ROWS = 30
-_LONG_FORMULA = 60
+_NO_BETTER = (
+    "No formula predicted unseen rows clearly better than the plain average. More rows, or other "
+    "inputs, are needed."
+)
+_LOSS_MEANINGS = {
+    "squared": "Errors count the same for small and large results",
+    "relative": "Errors count in proportion to the result",
+    "log": "Errors count in proportion to the result",
+    "robust": "The few largest errors count for little",
+}
 
 
 def target_of(lineup: Lineup) -> str:
@@ -46,27 +56,49 @@ def _recommendation(summary: pd.DataFrame, lineup: Lineup) -> Iterator[str]:
 
 def _no_better_than_the_mean(summary: pd.DataFrame | None) -> Iterator[str]:
     if summary is not None and len(summary) > 1 and scoring.recommended(summary) == "mean":
-        yield (
-            "No formula predicted unseen rows clearly better than the plain average. More rows, or "
-            "other inputs, are needed."
-        )
+        yield _NO_BETTER
 
 
 def fit_verdict(fit: Fit) -> Iterator[str]:
-    assert fit.summary is not None and fit.cross_validation
-    parts = "folds" if len(fit.cross_validation.splits) > 1 else "ten parts of the unseen rows"
-    yield f"These errors are from cross-validation; ± is their deviation between {parts}."
-    yield from _recommendation(fit.summary, fit.lineup)
-    size = fit.formula.size
-    shorter = fit.summary.loc[fit.summary["size"].between(2, size / 2), "method"].tolist()
-    if size > _LONG_FORMULA and shorter:
-        yield f"If it is too long, take methods/{shorter[0]}.json, or set {spell('max_size')}."
+    """For the table of methods."""
+    parts = "folds" if fit.folds > 1 else "ten parts of the unseen rows"
+    yield (
+        "These errors are from cross-validation of each method at its own choice of size, with no "
+        f"allowance for choosing among them; ± is their deviation between {parts}."
+    )
+    if fit.lineup.loss != "squared":
+        yield f"Methods are ranked by the {fit.lineup.loss} loss, whose root is the column Loss."
+
+
+def fit_choice(fit: Fit) -> Iterator[str]:
+    """Why this formula, of those on offer."""
+    chosen, best = fit.chosen, fit.candidate(ACCURATE)
+    if chosen.role != RECOMMENDED:
+        yield "This formula was taken in place of the recommended one."
+    elif len(fit.candidates) > 1 and not fit.interrupted:
+        if best is chosen:
+            yield "No other formula that was found is more accurate, or shorter and as good."
+        elif best.formula.size > LARGEST_RECOMMENDED >= chosen.formula.size:
+            yield (
+                f"It is the shortest formula within noise of the best of size "
+                f"{LARGEST_RECOMMENDED} or less."
+            )
+        else:
+            yield "It is the shortest formula whose error is within noise of the most accurate."
+
+
+def loss_sentence(fit: Fit) -> Iterator[str]:
+    if fit.is_given(fit.method) or not fit.formula.used_inputs:
+        return
+    yield f"{_LOSS_MEANINGS[fit.lineup.loss]} ({spell('loss', fit.lineup.loss)})."
 
 
 def fit_warnings(fit: Fit) -> Iterator[str]:
     entry, formula = fit.lineup.contenders[fit.method], fit.formula
     if fit.interrupted:
-        choice = ", chosen by its error on the fitted rows and its length" * (len(fit.models) > 1)
+        choice = ", chosen by its error on the fitted rows and its length" * (
+            len(fit.candidates) > 1
+        )
         yield f"Stopped early, without cross-validation. This is the best formula so far{choice}."
     if len(fit.lineup.y) < _FEW_ROWS:
         yield f"With only {len(fit.lineup.y)} rows, the formula and its errors are both uncertain."
@@ -77,9 +109,10 @@ def fit_warnings(fit: Fit) -> Iterator[str]:
     is_untested = entry.kind == "given" and not len(fit.held_out)
     if is_untested and has_seen(formula, fit.sample.data.name, fit.sample.data.y):
         yield "This formula was fitted to this table, so it will do worse on new rows."
-    yield from _no_better_than_the_mean(fit.summary)
+    if len(fit.candidates) > 1 and fit.folds and not fit.formula_of(RECOMMENDED).used_inputs:
+        yield _NO_BETTER
     r2 = formula.about.get("cross_validation", {}).get("r2", 1.0)
-    if len(fit.models) == 1 and fit.method != "mean" and r2 <= 0:
+    if len(fit.methods) == 1 and formula.used_inputs and r2 <= 0:
         yield "In cross-validation this method did no better than the plain average."
     if fit.scores is not None:
         yield from scoring.failure_lines(fit.scores)
@@ -95,31 +128,26 @@ def fit_procedure(fit: Fit) -> Iterator[str]:
             yield "It was made from this table, and these are the rows that were held out then."
         return
     yield from filter(None, [fit.sample.grouping])
-    fitted, held_out, folds = len(fit.fitted), len(fit.held_out), fit.cross_validation
+    fitted, held_out = len(fit.fitted), len(fit.held_out)
     if held_out:
-        luck = " With so few, their error is only a rough guide." * (
-            held_out < _FEW_ROWS and folds is not None
-        )
+        luck = " With so few, their error is only a rough guide." * (held_out < _FEW_ROWS)
         yield f"Held-out rows were drawn first, and had no part in making the formula.{luck}"
     else:
         yield f"All {fitted:,} rows were fitted, so this very formula has met no new row."
-    if folds is not None:
-        count = len(folds.splits)
-        how = f"{count} more times, each time without" if count > 1 else "once more, without"
-        share = f"1/{count}" if count > 1 else "a fifth"
-        bias = " It also chose the method, which flatters it a little." * (len(fit.models) > 1)
+    if fit.folds:
+        what = "refitted this formula's constants" if fit.chosen.keeps_form else "repeated the fit"
+        how = f"{fit.folds} times, each without" if fit.folds > 1 else "once, without"
+        allowance = " and allows for the choice among formulas" * (len(fit.candidates) > 1)
         yield (
-            f"Cross-validation ran the method {how} {share} of the fitted rows, and predicted "
-            f"those. The error band comes from it.{bias}"
+            f"Cross-validation {what} {how} some of the {'fitted ' * bool(held_out)}rows. Its "
+            f"error is on the rows left out{',' * bool(allowance)}{allowance}; it gives the band."
         )
-    if held_out and folds is not None and (band := fit.formula.band):
+    if held_out and fit.folds and (band := fit.formula.band):
         low, high = fit.formula.predict_interval(fit.sample.data.X.iloc[fit.held_out])
         measured = fit.sample.measured[fit.held_out]
         inside = int(((low <= measured) & (measured <= high)).sum())
         yield f"The {band_level(band)} band holds {inside:,} of the {held_out:,} held-out rows."
-    if 0 < held_out < _FEW_ROWS and folds is not None:
-        advice = "That usually helps, but leaves none to test on."
-        yield f"{spell('holdout', 0)} fits those rows too. {advice}"
+    yield from loss_sentence(fit)
 
 
 def comparison_verdict(comparison: Comparison) -> Iterator[str]:

@@ -13,12 +13,12 @@ from gaot.studies.fitting import Fit
 from gaot_formulas import Formula
 
 
-def _drawings(model: Any) -> Iterator[tuple[str, Callable[[], Any]]]:
-    trees: Sequence[Any] = getattr(model, "trees_", [])
+def _drawings(model: Any, formula: Formula) -> Iterator[tuple[str, Callable[[], Any]]]:
+    weights, trees, inputs = model.trees_of(formula) if hasattr(model, "trees_") else ([], [], [])
     if len(trees) == 1:
-        yield "tree", partial(trees[0].draw, model.tree_inputs_)
+        yield "tree", partial(trees[0].draw, inputs)
     elif trees:
-        yield "trees", partial(draw_sum, trees, model.tree_weights_, model.tree_inputs_)
+        yield "trees", partial(draw_sum, trees, weights, inputs)
     if hasattr(model, "network_"):
         yield "network", model.network_.draw
 
@@ -27,12 +27,12 @@ def error_findings(fit: Fit) -> Findings:
     """The part of the findings that the terminal shows too."""
     is_given = fit.is_given(fit.method)
     is_unknown = is_given and not len(fit.held_out)
-    has_rivals = len(fit.models) > 1 and fit.summary is not None
+    has_rivals = len(fit.methods) > 1 and fit.summary is not None
     held_out = None if is_unknown else fit.held_out
     return replace(
         findings_on(fit.formula, fit.sample, held_out, None if is_given else fit.unseen),
         warnings=list(explanations.fit_warnings(fit)),
-        procedure=list(explanations.fit_procedure(fit)),
+        procedure=[*explanations.fit_choice(fit), *explanations.fit_procedure(fit)],
         scores=fit.scores if has_rivals else None,
         summary=fit.summary if has_rivals else None,
         verdict=list(explanations.fit_verdict(fit)) if has_rivals else (),
@@ -41,8 +41,8 @@ def error_findings(fit: Fit) -> Findings:
 
 def fit_findings(fit: Fit, reading: Sequence[str] = ()) -> Findings:
     front, others = fit.front if len(fit.front) > 1 else None, {}
-    if len(fit.models) > 1:
-        others = {f"methods/{name}.json": fit.formula_of(name) for name in fit.models}
+    if len(fit.methods) > 1:
+        others = {f"methods/{name}.json": fit.formula_of(name) for name in fit.methods}
     if front is not None:
         others |= dict(zip(front["file"], front["formula"], strict=True))
     models = fit.models.items()
@@ -51,7 +51,7 @@ def fit_findings(fit: Fit, reading: Sequence[str] = ()) -> Findings:
         reading=[*(reading or fit.sample.data.summary), *fit.lineup.notes],
         front=front,
         convergence={name: m.convergence_ for name, m in models if hasattr(m, "convergence_")},
-        drawings=dict(_drawings(fit.models[fit.method])) if fit.chosen.is_own else {},
+        drawings=dict(_drawings(fit.models.get(fit.method), fit.formula)),
         other_formulas=others,
     )
 
@@ -69,7 +69,7 @@ def comparison_findings(
         findings = replace(
             findings_on(formula, sample, held_out),
             procedure=list(explanations.comparison_procedure(comparison, name)),
-            drawings=dict(_drawings(model)),
+            drawings=dict(_drawings(model, formula)),
         )
     return formula, replace(
         findings,

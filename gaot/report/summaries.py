@@ -1,5 +1,6 @@
 """A Fit or a Comparison as lines of plain text."""
 
+import math
 import textwrap
 from collections.abc import Iterable, Iterator
 
@@ -9,12 +10,16 @@ from gaot.report.presenting import error_findings
 from gaot.report.rows import TERMINAL_ROWS, suspect_lists
 from gaot.studies.comparison import Comparison
 from gaot.studies.fitting import Fit
+from gaot.studies.front import ACCURATE, RECOMMENDED, SHORT, Candidate
 from gaot.studies.sample import Sample
 from gaot_formulas import Formula
 from gaot_formulas.exports import legend
+from gaot_formulas.learning.losses import PROPORTIONAL, loss_value
 
 WIDTH = 100
 _MOST_EQUATIONS = 40
+_MOST_OTHER_LINES = 4
+_ROLES = {SHORT: "Short", RECOMMENDED: "Recommended", ACCURATE: "Most accurate"}
 
 
 def wrapped(sentences: Iterable[str], width: int, prefix: str = "") -> Iterator[str]:
@@ -51,43 +56,68 @@ def _equations(formula: Formula, width: int) -> Iterator[str]:
 
 
 def _particulars(fit: Fit, width: int) -> Iterator[str]:
-    model = fit.models[fit.method]
-    if fit.method == "gaot-paper" and fit.chosen.is_own and model.trees_:
-        codes = ", ".join(f"{k} {name}" for k, name in enumerate(model.tree_inputs_, FIRST_INPUT))
-        genes = model.trees_[0].genes
-        operators = ", ".join(f"{k} {name}" for name, k in CODES.items() if k > 0 or k in genes)
+    model = fit.models.get(fit.method)
+    if model and fit.method == "gaot-paper" and fit.formula.used_inputs:
+        _, [tree], inputs = model.trees_of(fit.formula)
+        codes = ", ".join(f"{k} {name}" for k, name in enumerate(inputs, FIRST_INPUT))
+        operators = ", ".join(
+            f"{k} {name}" for name, k in CODES.items() if k > 0 or k in tree.genes
+        )
         yield "The chromosome, layer by layer:"
-        yield from _indented(str(model.trees_[0]).splitlines())
+        yield from _indented(str(tree).splitlines())
         yield from wrapped([f"Gene codes: {operators}, {CONSTANT} constant, {codes}."], width)
         yield ""
-    if len(fit.front) > 1:
-        yield "The RMSE at other sizes, which are saved as sizes/SIZE.json:"
-        yield from _indented(tables.front_table(fit.front, width).lines())
     if constants := tables.constant_table(fit.formula):
         yield "The fitted constants:"
         yield from _indented(constants.lines())
 
 
+def _others(fit: Fit, width: int) -> Iterator[str]:
+    """The alternatives and the plain methods, each beside its error."""
+    named = {_ROLES[each.role]: each for each in fit.candidates if each.role}
+    for name in ("linear", "mean"):
+        if name in fit.methods and (each := fit.candidate(name)) not in named.values():
+            named[fit.lineup.contenders[name].title.removeprefix("the ").capitalize()] = each
+    if fit.chosen not in named.values():
+        named = {"This formula": fit.chosen, **named}
+    if len(named) < 2 or not fit.folds:
+        return
+    rows = [(name, str(each.formula.size), _error_of(fit, each)) for name, each in named.items()]
+    yield "How it compares in cross-validation (size counts numbers, symbols and operations):"
+    yield from _indented(tables.TextTable(("", "Size", "Error"), rows, words=[""]).lines())
+    for role in fit.alternatives:
+        if len(lines := list(_equations(fit.formula_of(role), width))) <= _MOST_OTHER_LINES:
+            yield f"The {_ROLES[role].lower()} one:"
+            yield from (*(f"  {line}" for line in lines), "")
+
+
+def _error_of(fit: Fit, candidate: Candidate) -> str:
+    """In the terms by which the formulas were ranked."""
+    loss = fit.lineup.loss
+    error = (
+        math.sqrt(loss_value(loss, *candidate.unseen.allowed())) if candidate.unseen else math.nan
+    )
+    if loss in PROPORTIONAL:
+        return f"{tables.number(100 * error)}%"
+    return tables.quantity(error, candidate.formula.output.unit)
+
+
 def fit_lines(fit: Fit, width: int = WIDTH) -> Iterator[str]:
     formula, findings = fit.formula, error_findings(fit)
     yield from suspect_lines(fit.sample, width)
-    if findings.summary is not None:
-        yield "Methods tried:"
-        yield from _indented(tables.method_table(findings.summary, brief=True).lines())
-        yield from wrapped(findings.verdict, width)
-        yield ""
     title = fit.lineup.contenders[fit.method].title
     yield from wrapped([f"The formula ({title}; size {formula.size}):"], width)
     yield from _indented(_equations(formula, width))
-    yield from (f"  {line}" for line in legend.table_lines(formula, {}))
-    yield ""
-    yield from _particulars(fit, width)
     facts = [tables.headline(formula, findings), legend.band_sentence(formula)]
     yield from wrapped([*facts, *tables.guarantees(formula)], width)
-    if errors := tables.error_table(formula, findings):
-        yield from _indented(errors.lines())
-    yield from wrapped(findings.procedure, width)
     yield from wrapped(findings.warnings, width, "Warning: ")
+    yield from _indented(legend.table_lines(formula, {}))
+    yield from _particulars(fit, width)
+    yield from _others(fit, width)
+    if errors := tables.error_table(formula, findings):
+        yield "Its errors:"
+        yield from _indented(errors.lines())
+    yield from wrapped([" ".join(findings.procedure)], width)
 
 
 def comparison_lines(comparison: Comparison, width: int = WIDTH) -> Iterator[str]:

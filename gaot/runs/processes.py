@@ -1,5 +1,6 @@
 """Worker processes that end with this one, however it ends."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -7,12 +8,16 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from importlib import import_module
 from multiprocessing.util import Finalize
 from typing import Any
 
-from joblib.externals.loky import ProcessPoolExecutor
+from joblib import effective_n_jobs
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 _IDLE_SECONDS = 300
+# One for each of a fit's folds.
+_MOST_HELPERS = 10
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -40,7 +45,7 @@ def _pools_of(process_id: int) -> _Pools:
 def local_pool(count: int) -> Iterator[Any]:
     """An executor of the block's own. It is kept for the next, or killed if the block fails."""
     pools = _pools_of(os.getpid())
-    pool = pools.idle.pop(count, None) or ProcessPoolExecutor(
+    pool = _if_working(pools.idle.pop(count, None)) or ProcessPoolExecutor(
         count,
         timeout=_IDLE_SECONDS,
         initializer=_start_worker,
@@ -54,6 +59,41 @@ def local_pool(count: int) -> Iterator[Any]:
     finally:
         if not is_kept:
             pool.shutdown(kill_workers=True)
+
+
+def _if_working(pool: Any) -> Any:
+    with suppress(BrokenProcessPool):
+        return pool and pool.submit(int) and pool
+    return None
+
+
+def helper_count(n_jobs: int) -> int:
+    """The processes that a fit uses besides its own."""
+    return min(int(effective_n_jobs(n_jobs)) - 1, _MOST_HELPERS) if n_jobs else 0
+
+
+def start_helpers(n_jobs: int) -> None:
+    """Has them load their libraries now, while this process loads its own."""
+    if count := helper_count(n_jobs):
+        with local_pool(count) as pool:
+            for _ in range(count):
+                pool.submit(get_ready)
+
+
+def get_ready() -> None:
+    with loading():
+        import_module("gaot.methods.lineup")
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """For importing libraries, whose million objects the collector would visit over and over."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _start_worker(lifeline: Any) -> None:

@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
@@ -31,6 +31,7 @@ class Run:
     test: Integers
     with_front: bool = False
     weights: Floats | None = None
+    groups: Integers | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,15 +76,22 @@ def weight_keyword(estimator: Any) -> str | None:
     return None if wrapped is None else weight_keyword(wrapped)
 
 
-def fit_model(run: Run) -> tuple[Any, float]:
-    """The fitted copy of the estimator, and the seconds that it took."""
-    model, weights = clone(run.estimator), {}
+def fit_model(run: Run, model: Any = None) -> tuple[Any, float]:
+    """The fitted copy of the estimator, or the `model` fitted again, and the seconds it took."""
+    model = clone(run.estimator) if model is None else model
+    return model, _timed(model.fit, model, run)[1]
+
+
+def _timed(work: Callable[..., Any], model: Any, run: Run) -> tuple[Any, float]:
+    keywords: dict[str, Any] = {}
     if run.weights is not None and (keyword := weight_keyword(model)):
-        weights[keyword] = run.weights[run.train]
+        keywords[keyword] = run.weights[run.train]
+    if run.groups is not None and has_fit_parameter(model, "groups"):
+        keywords["groups"] = run.groups[run.train]
     # BLAS adds in another order on several threads, which would change the last digits.
     with _thread_pools().limit(limits=1), _stopwatch() as parts:
-        model.fit(run.X.iloc[run.train], run.y.iloc[run.train], **weights)
-    return model, max(sum(parts), 0.0)
+        answer = work(run.X.iloc[run.train], run.y.iloc[run.train], **keywords)
+    return answer, max(sum(parts), 0.0)
 
 
 def describe_failure(error: Exception) -> str:
@@ -95,24 +103,28 @@ def carry_out(run: Run) -> Outcome:
     """Raises nothing but KeyboardInterrupt, so that one bad run does not end a study."""
     try:
         with warnings.catch_warnings(action="ignore"):
+            if run.with_front and hasattr(run.estimator, "rough_front"):
+                front, seconds = _timed(run.estimator.rough_front, run.estimator, run)
+                return _outcome(run, front[0], front[0], front, seconds)
             model, seconds = fit_model(run)
             if getattr(model, "interrupted_", False):
                 raise progress.Stopped
-            return _outcome(run, model, seconds)
+            front = getattr(model, "front_", ()) if run.with_front else ()
+            return _outcome(run, model, getattr(model, "formula_", None), front, seconds)
     except Exception as error:
         return Outcome(failure=describe_failure(error))
 
 
-def _outcome(run: Run, model: Any, seconds: float) -> Outcome:
+def _outcome(
+    run: Run, model: Any, formula: Any, front: Sequence[Formula], seconds: float
+) -> Outcome:
     rows = np.r_[run.train, run.test]
     predicted = np.asarray(model.predict(run.X.iloc[rows]), dtype=float).reshape(len(rows))
     fitted, predicted = np.split(predicted, [len(run.train)])
     weights = None if run.weights is None else run.weights[run.train]
     train_rmse = error_measures(run.y.iloc[run.train], fitted, weights)["rmse"]
-    formula = getattr(model, "formula_", None)
     if not isinstance(formula, Formula):
         return Outcome(predicted, train_rmse, seconds)
-    front = getattr(model, "front_", ()) if run.with_front else ()
     test_rows = run.X.iloc[run.test]
     return Outcome(
         predicted,

@@ -29,7 +29,7 @@ Finished = Iterator[tuple[int, Outcome]]
 
 _CONNECT_SECONDS = 10
 # How often a wait for other processes looks up, to see whether it should stop.
-_WAIT_SECONDS = 0.1
+WAIT_SECONDS = 0.1
 # Up to this many cells, a regression takes less time than starting a process does.
 _QUICK_CELLS = 100_000
 
@@ -117,7 +117,7 @@ def _finish(
                     yield k, Outcome(failure="Its process died, perhaps for lack of memory.")
 
 
-def _task(run: Run, speller: Speller) -> Outcome:
+def carry_out_quietly(run: Run, speller: Speller) -> Outcome:
     with progress.showing(False), spelling(speller):
         return carry_out(run)
 
@@ -129,29 +129,14 @@ def _results(
     waiting, started = iter(keys), dict[Any, int]()
     while True:
         for k in islice(waiting, at_once - len(started)):
-            started[pool.submit(_task, pending[k], current_speller())] = k
+            started[pool.submit(carry_out_quietly, pending[k], current_speller())] = k
         if not started:
             return
-        for future in wait(started, _WAIT_SECONDS, FIRST_COMPLETED).done:
+        for future in wait(started, WAIT_SECONDS, FIRST_COMPLETED).done:
             outcome, k = future.result(), started.pop(future)
             del pending[k]
             yield k, outcome
         tick()
-
-
-@contextmanager
-def head_start(trials: Sequence[Run], count: int, tick: Callable[[], None]) -> Iterator[None]:
-    """While the block runs, workers start and compile the kernels that the `trials` need."""
-    if count == 1:
-        yield
-        return
-    with local_pool(count) as pool:
-        started = []
-        with suppress(TerminatedWorkerError):  # Whoever has work for the pool will replace it.
-            started = [pool.submit(_task, run, current_speller()) for run in trials]
-        yield
-        while wait(started, _WAIT_SECONDS).not_done:
-            tick()
 
 
 def _marker(estimator: Any) -> Path | None:

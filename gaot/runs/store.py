@@ -101,7 +101,7 @@ class Store:
             names = repr((list(X.columns), y.name, X.attrs, y.attrs))
             values = np.ascontiguousarray(X.to_numpy()), y.to_numpy()
             self._table_keys[id(X), id(y)] = joblib.hash((names, values))
-        rows = (self._table_keys[id(X), id(y)], run.train, run.test, run.weights)
+        rows = (self._table_keys[id(X), id(y)], run.train, run.test, run.weights, run.groups)
         key = joblib.hash((code_version(), estimator, rows, run.with_front))
         return self._folder / f"run-{key}.npz"
 

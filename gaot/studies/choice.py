@@ -33,7 +33,7 @@ class Losses:
     def of(cls, losses: Floats, weights: Floats, groups: Integers, sizes: Integers) -> "Losses":
         """From the finite loss of each row under each formula."""
         groups = pd.factorize(groups)[0] % _MOST_GROUPS
-        totals = np.bincount(groups, weights)
+        totals = np.bincount(groups, weights).astype(np.float64)
         means = np.column_stack([np.bincount(groups, weights * c) / totals for c in losses.T])
         # Scaled, since their squares are taken.
         return cls(means / means.mean(axis=0).min(), totals, sizes, len(groups))

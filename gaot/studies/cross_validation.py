@@ -1,5 +1,6 @@
 """What each method predicts for rows that it has not seen, within the rows that are fitted."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,13 +12,16 @@ import pandas as pd
 from gaot.runs.run import Outcome
 from gaot.studies import scoring
 from gaot.studies.sample import Sample, Scored
+from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats, Integers
 from gaot_formulas.learning.splits import Split, folds, holdout
+from gaot_formulas.learning.training import training_data
+from gaot_formulas.refitting import refit
 
 # Up to this many fitted rows, this many folds. Past the last, one split has rows enough.
 _FOLDS = {200: 10, 5000: 5}
 _BLOCKS = 10
-MOST_HELD_OUT = 20_000
+MOST_HELD_OUT = _MOST_REFITTED = 20_000
 # A front has gaps between its sizes, so with none of this a fold's formula is mostly shorter.
 _SIZE_SLACK = 1.1
 
@@ -46,6 +50,22 @@ class CrossValidation:
         """Those that were predicted, fold by fold."""
         return np.concatenate([test for _, test in self.splits])
 
+    @cached_property
+    def groups(self) -> int:
+        return len(np.unique(self.sample.groups[self.rows]))
+
+    def refitted(self, formula: Formula, loss: str) -> Floats:
+        """For each of `rows`, the formula's prediction with its constants fitted to other rows."""
+        X, predicted = self.sample.data.X, []
+        for train, test in self.splits:
+            train = train[:: math.ceil(len(train) / _MOST_REFITTED)]
+            weights = np.ones(len(train)) if (all_ := self.sample.weights) is None else all_[train]
+            rows = X.iloc[train].to_numpy(), self.sample.measured[train], weights
+            bounds = formula.floor, formula.ceiling
+            data = training_data(*rows, formula.inputs, formula.output, bounds)
+            predicted.append(refit(formula, data, loss, steps=5).predict(X.iloc[test]))
+        return np.concatenate(predicted)
+
     def predicted(self, method: str, size: int | None = None) -> Floats:
         """For each of `rows`; NaN where a fold failed.
 
@@ -59,7 +79,7 @@ class CrossValidation:
             elif size is None or not len(sizes):
                 predicted.append(outcome.predicted)
             else:
-                fitting = np.where(sizes <= _SIZE_SLACK * size, sizes, 0)
+                fitting = np.where(sizes <= _SIZE_SLACK * size, sizes, -sizes)
                 predicted.append(outcome.front_predicted[np.argmax(fitting)])
         return np.concatenate(predicted)
 

@@ -5,23 +5,20 @@ and sizes, and gives the band. Any rows that are held out choose nothing.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from gaot.methods.given import Form
 from gaot.methods.lineup import Lineup
 from gaot.methods.registry import AUTO_METHODS, find_method
-from gaot.methods.regression import PolynomialRegressor
-from gaot.methods.settings import widened_ranges
 from gaot.options import check
-from gaot.runs.run import Run, describe_failure, fit_model
-from gaot.runs.scheduling import Workers, head_start, is_compiled, note_compiled, run_all
+from gaot.runs.scheduling import Workers
+from gaot.studies.contest import Contest
 from gaot.studies.cross_validation import MOST_HELD_OUT, CrossValidation, inner_splits
 from gaot.studies.front import ACCURATE, RECOMMENDED, Candidate, candidates_of
 from gaot.studies.records import Study, recorded_split
@@ -38,11 +35,6 @@ from gaot_formulas.learning.splits import Split
 # With fewer rows or groups, the few held out would say little and the rest could not spare them.
 FEWEST_TO_HOLD_OUT, _FEWEST_GROUPS_TO_HOLD_OUT = 1000, 200
 LARGEST_RECOMMENDED = 100
-# Work shorter than this is done before other processes would have started.
-_START_SECONDS = 3.0
-_TRIAL_ROWS = 100
-# The time that a method takes, for sharing out the progress. Any other kind counts as 1.
-_COSTS = {"regression": 0.02, "given": 0.02, "network": 0.3}
 
 
 @dataclass(eq=False, repr=False)
@@ -55,6 +47,7 @@ class Fit(Study):
     unseen: the formula's cross-validated predictions, with the `rows` that they are for.
     models: each fitted estimator by name.
     fitted, held_out: positions of rows. `holdout` is the share that was held out.
+    folds: how many the cross-validation had.
     scores, summary: of each method's cross-validation, or None if the work was stopped.
     """
 
@@ -63,12 +56,13 @@ class Fit(Study):
     holdout: float
     level: float
     models: dict[str, Any] = field(default_factory=dict)
-    cross_validation: CrossValidation | None = None
+    folds: int = 0
     scores: pd.DataFrame | None = None
     summary: pd.DataFrame | None = None
     interrupted: bool = False
     candidates: Sequence[Candidate] = ()
     taken: int | str = RECOMMENDED
+    effort: float = 0.0
 
     @property
     def chosen(self) -> Candidate:
@@ -86,14 +80,24 @@ class Fit(Study):
     def unseen(self) -> Unseen | None:
         return self.chosen.unseen
 
+    @property
+    def methods(self) -> list[str]:
+        """Those that gave a formula."""
+        own = {each.method for each in self.candidates if each.is_own}
+        return [name for name in self.lineup.contenders if name in own]
+
+    @property
+    def alternatives(self) -> list[str]:
+        """The roles of the other formulas that are worth a look."""
+        return [each.role for each in self.candidates if each.role and each is not self.chosen]
+
     def candidate(self, which: int | str) -> Candidate:
         """By what `take` takes."""
         by_name = {each.role: each for each in self.candidates if each.role}
         by_name |= {str(each.formula.size): each for each in self.candidates if each.is_on_front}
-        by_name |= {each.method: each for each in self.candidates if each.is_own}
-        if which == ACCURATE:
-            return by_name.get(ACCURATE, by_name[RECOMMENDED])
-        if (found := by_name.get(str(which))) is None:
+        by_name |= {each.method.lower(): each for each in self.candidates if each.is_own}
+        by_name.setdefault(ACCURATE, by_name[RECOMMENDED])
+        if (found := by_name.get(str(which).strip().lower())) is None:
             raise GaotError(f"There is no formula {which}. Choose from {', '.join(by_name)}.")
         return found
 
@@ -149,6 +153,7 @@ def fit(
     seed: int = 0,
     n_jobs: int = -1,
     table_name: str = "",
+    warm_start: Fit | None = None,
     **settings: Any,
 ) -> Fit:
     """Recommends the shortest formula within noise of the best, of one method or of several.
@@ -162,6 +167,7 @@ def fit(
     keep_suspects: whether to use the rows that look like mistakes too.
     holdout: the share of rows kept for testing. None is a fifth, or none of a small table.
     level: the share of new measurements that the error band should hold.
+    warm_start: an earlier result for the same rows, whose search goes on for another `effort`.
     settings: `max_size`, `monotonic`, `hidden` and the others, as the estimators name them.
         `time_limit` is for all of the tree searches together.
 
@@ -170,42 +176,57 @@ def fit(
     check({"method": method, "correction": correction, "holdout": holdout, "level": level})
     check({"seed": seed, "n_jobs": n_jobs})
     check_level(level)
+    if warm_start and not isinstance(warm_start, Fit):
+        raise GaotError(f"{spell('warm_start')} takes the result of an earlier fit.", "warm_start")
     if correction and form is None:
         form = settings.pop("base", None)
     sample = sample_of(X, y, groups, sample_weight, keep_suspects, table_name)
-    workers = Workers(n_jobs, cache=False)
+    jobs = Workers(n_jobs).count
     lineup = _lineup(Lineup(*sample.used_table, settings, seed), method, form, correction)
     split, share = _rows(sample, lineup, holdout)
-    result = Fit(sample, lineup, *split, share, level)
-    splits = inner_splits(sample.data.X, result.fitted, sample.groups, seed)
+    fitted = split[0]
+    lineup.settle_loss(sample.data.X.iloc[fitted], sample.measured[fitted])
     for note in lineup.notes:
         progress.note(note)
-    turns = math.ceil(len(splits) / workers.count)
-    with progress.task("Fitting") as report:
-        try:
-            seconds = _fit_each(result, workers.count, 1 / (1 + turns), report)
-            if seconds * len(splits) < _START_SECONDS:
-                workers = Workers(1, cache=False)
-            with progress.part(1.0):
-                _cross_validate(result, splits, workers)
-        except KeyboardInterrupt:
-            if not result.models:
-                raise
-            result.interrupted = True
-    _choose(result)
+    splits = inner_splits(sample.data.X, fitted, sample.groups, seed)
+    contest = Contest(sample, lineup, fitted, splits, jobs, _largest(lineup))
+    if isinstance(warm_start, Fit):
+        _check_same_rows(warm_start, sample, fitted)
+        contest.earlier, contest.earlier_effort = warm_start.models, warm_start.effort
+    result = Fit(sample, lineup, *split, share, level, contest.models, effort=contest.effort)
+    try:
+        contest.run()
+    except KeyboardInterrupt:
+        if not contest.models:
+            raise
+        result.interrupted = True
+    _choose(result, None if result.interrupted else contest.folds, contest.largest)
     return result
 
 
-def _choose(result: Fit) -> None:
-    sample, lineup, folds = result.sample, result.lineup, result.cross_validation
+def _largest(lineup: Lineup) -> float:
+    """Whoever gives a size, a network's shape or an equation has asked for what comes of it."""
     is_asked = lineup.settings.keys() & {"max_size", "hidden", "base"}
     has_form = any(entry.kind in ("form", "given") for entry in lineup.contenders.values())
-    largest = math.inf if is_asked or has_form else LARGEST_RECOMMENDED
-    found = candidates_of(
-        result.models, sample, result.fitted, folds, lineup.loss, largest, lineup.seed
-    )
+    return math.inf if is_asked or has_form else LARGEST_RECOMMENDED
+
+
+def _check_same_rows(earlier: Fit, sample: Sample, fitted: Integers) -> None:
+    """A search that had seen a row which is now held out would flatter its error."""
+    old, new = earlier.sample.data, sample.data
+    if not (old.X.equals(new.X) and old.y.equals(new.y) and np.array_equal(earlier.fitted, fitted)):
+        problem = "A search can go on only with the same table and the same rows held out."
+        raise GaotError(problem, "warm_start")
+
+
+def _choose(result: Fit, folds: CrossValidation | None, largest: float) -> None:
+    sample, loss, seed = result.sample, result.lineup.loss, result.lineup.seed
+    found = candidates_of(result.models, sample, result.fitted, folds, loss, largest, seed)
     result.candidates = [replace(each, formula=_recorded(result, each)) for each in found]
-    if result.summary is not None:
+    if folds:
+        result.folds, result.scores = len(folds.splits), folds.scores(loss)
+        sizes = {name: model.formula_.size for name, model in result.models.items()}
+        result.summary = folds.summary(result.scores, loss, sizes)
         result.summary["recommended"] = result.summary["method"] == result.method
 
 
@@ -260,82 +281,3 @@ def _rows(sample: Sample, lineup: Lineup, share: float | None) -> tuple[Split, f
     if not share:
         return whole, 0.0
     return sample.narrowed(splitting.holdout(X, share, sample.data.groups, lineup.seed)), share
-
-
-def _configured(estimator: Any, values: Mapping[str, Any]) -> Any:
-    """A copy with those of the `values` that it, or a search inside it, takes."""
-    keys = {key: key.rpartition("__")[2] for key in estimator.get_params()}
-    return clone(estimator).set_params(**{k: values[n] for k, n in keys.items() if n in values})
-
-
-def _shared_values(lineup: Lineup, time_share: float) -> dict[str, Any]:
-    # The ranges of the held-out inputs are no secret, and the formula is tested there.
-    values = {"valid_range": widened_ranges(lineup.X, lineup.settings.get("valid_range", {}))}
-    limit = lineup.settings.get("time_limit")
-    return values | ({"time_limit": limit * time_share} if limit else {})
-
-
-def _fit_each(result: Fit, jobs: int, share: float, report: progress.Report) -> float:
-    """In this process, so that kernels compile once and a stop finds a formula to keep."""
-    lineup, total, reasons = result.lineup, 0.0, []
-    values = _shared_values(lineup, 0.5) | {"n_jobs": jobs}
-    entries, rows = list(lineup.contenders.values()), np.arange(min(len(lineup.y), _TRIAL_ROWS))
-    few = lineup.X.iloc[rows], lineup.y.iloc[rows]
-    costs = [_COSTS.get(entry.kind, 1.0) for entry in entries]
-    for k, entry in enumerate(entries):
-        # A stop waits for the quick methods, so that it keeps more than the plain average.
-        if result.models and entry.kind != "regression":
-            report(0.0, entry.name)
-        # A tree search takes long enough for the workers to get ready meanwhile.
-        later = [e.estimator for e in entries[k + 1 :] if not is_compiled(e.estimator)]
-        trials = [Run(e, *few, rows, rows) for e in later or [PolynomialRegressor(0)]]
-        run = result.sample.run(
-            _configured(entry.estimator, values), result.fitted, result.held_out
-        )
-        try:
-            with (
-                progress.part(share * costs[k] / sum(costs)),
-                head_start(trials, jobs if entry.kind == "tree" else 1, partial(report, 0.0, "")),
-            ):
-                model, seconds = fit_model(run)
-                result.models[entry.name] = model
-                progress.offer(partial(_formulas_of, model))
-                if getattr(model, "interrupted_", False):
-                    raise progress.Stopped
-        except Exception as error:
-            if len(entries) == 1 and isinstance(error, GaotError):
-                raise
-            if not isinstance(error, GaotError):
-                # Going on would recommend a weaker method's formula as the best that there is.
-                raise GaotError(
-                    f"The method {entry.name} failed unexpectedly ({describe_failure(error)}). "
-                    f"Please report this; until then, choose another with {spell('method')}.",
-                    "method",
-                ) from error
-            reasons.append(f"Left out: {entry.name}. {describe_failure(error)}")
-            progress.note(reasons[-1])
-            continue
-        note_compiled(run.estimator)
-        total += seconds
-    lineup.notes += reasons
-    if not result.models:
-        raise GaotError(f"No method gave a formula. {' '.join(reasons)}")
-    return total
-
-
-def _formulas_of(model: Any) -> Sequence[Formula]:
-    return getattr(model, "front_", None) or [model.formula_]
-
-
-def _cross_validate(result: Fit, splits: Sequence[Split], workers: Workers) -> None:
-    lineup, names = result.lineup, list(result.models)
-    values = _shared_values(lineup, 0.5 / math.ceil(len(splits) / workers.count))
-    estimators = [_configured(lineup.contenders[name].estimator, values) for name in names]
-    runs = [result.sample.run(e, *split, with_front=True) for split in splits for e in estimators]
-    done = run_all(runs, workers, "Cross-validating")
-    outcomes = {name: done[k :: len(names)] for k, name in enumerate(names)}
-    folds = CrossValidation(result.sample, splits, outcomes)
-    scores = folds.scores(lineup.loss)
-    sizes = {name: model.formula_.size for name, model in result.models.items()}
-    result.summary = folds.summary(scores, lineup.loss, sizes)
-    result.cross_validation, result.scores = folds, scores

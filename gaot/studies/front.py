@@ -15,11 +15,13 @@ from gaot.studies.unseen import Unseen
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats, Integers
 from gaot_formulas.expression import Number, walk
-from gaot_formulas.learning.losses import loss_value
+from gaot_formulas.learning.losses import PROPORTIONAL, loss_value, row_losses
 
 RECOMMENDED, SHORT, ACCURATE = "recommended", "short", "accurate"
 # A short alternative has at most this share of the recommended formula's size.
 _SHORT_SHARE = 0.67
+# The log-likelihood that choosing a node among some twenty can gain by chance.
+_NODE_LUCK = 3.0
 _MOST_FITTED_ROWS = 20_000
 
 
@@ -30,6 +32,7 @@ class Candidate:
     is_own: whether it is the one that its method gives when it is run alone.
     error: the root of its loss, by cross-validation or, failing that, on the fitted rows.
     role: RECOMMENDED, SHORT, ACCURATE or "".
+    keeps_form: whether the folds refitted its constants, and did not search afresh.
     """
 
     method: str
@@ -39,6 +42,7 @@ class Candidate:
     unseen: Unseen | None = None
     is_on_front: bool = False
     role: str = ""
+    keeps_form: bool = False
 
 
 def candidates_of(
@@ -52,7 +56,7 @@ def candidates_of(
 ) -> list[Candidate]:
     """The front and each method's own formula, by size. None above `largest` is recommended."""
     rows = folds.rows if folds else fitted[:: math.ceil(len(fitted) / _MOST_FITTED_ROWS)]
-    exact = scoring.negligible(sample.measured[rows], loss)
+    exact = _exact(sample.measured[rows], loss)
     offered = list(_offered(models, sample, rows, folds, loss))
     offered = [replace(each, error=max(each.error, exact)) for each in offered]
     offered.sort(key=lambda each: (each.formula.size, each.error))
@@ -88,18 +92,56 @@ def _offered(
 ) -> Iterator[Candidate]:
     for name, model in models.items():
         own = model.formula_
-        others = [each for each in getattr(model, "front_", ()) if each.size != own.size]
+        # A constant is the method mean's to offer.
+        others = [f for f in getattr(model, "front_", ()) if f.used_inputs and f.size != own.size]
         for member in (own, *others):
             formula = replace(member, about={**own.about, **member.about})
-            scored, unseen = sample.tried(formula, rows), None
+            fitted = sample.tried(formula, rows)
+            candidate = Candidate(name, formula, member is own, _error(fitted, loss))
             if folds:
-                predicted = folds.predicted(name, None if member is own else member.size)
-                # The folds may have found at this size what the fit to all rows missed.
-                scored = max(sample.scored(rows, predicted), scored, key=lambda s: _error(s, loss))
-                unseen = Unseen.of(scored, rows, 1.0, loss)
+                candidate = _validated(candidate, fitted, folds, hasattr(model, "trees_"), loss)
             is_copy = "mean" in models and name != "mean" and not formula.used_inputs
-            error = math.inf if is_copy and loss == "squared" else _error(scored, loss)
-            yield Candidate(name, formula, member is own, error, unseen)
+            yield replace(candidate, error=math.inf) if is_copy else candidate
+
+
+def _validated(
+    candidate: Candidate, fitted: Scored, folds: CrossValidation, is_searched: bool, loss: str
+) -> Candidate:
+    formula = candidate.formula
+    predicted = folds.predicted(candidate.method, None if candidate.is_own else formula.size)
+    keeps_form = is_searched and _is_beyond_luck(candidate, predicted, folds, loss)
+    if keeps_form:
+        predicted = folds.refitted(formula, loss)
+    # The folds may have found at this size what the fit to all rows missed.
+    scored = max(fitted._replace(predicted=predicted), fitted, key=lambda s: _error(s, loss))
+    unseen = Unseen.of(scored, folds.rows, 1.0, loss)
+    return replace(candidate, error=_error(scored, loss), unseen=unseen, keeps_form=keeps_form)
+
+
+def _is_beyond_luck(
+    candidate: Candidate, predicted: Floats, folds: CrossValidation, loss: str
+) -> bool:
+    """Whether it leads the folds' formulas by more than any formula of its size could by chance.
+
+    It has then found a law that their shorter searches missed.
+    """
+    scored = folds.sample.scored(folds.rows, predicted)
+    error = _error(scored, loss)
+    if not 0 < error < math.inf:
+        return False
+    losses = row_losses(loss, scored.measured, predicted)
+    losses /= losses.max()
+    # As many rows with normal errors would tell as much; few do, if a few errors dominate.
+    rows = min(3 * losses.sum() ** 2 / (losses @ losses), folds.groups)
+    lead = math.log(error / max(candidate.error, 1e-16 * error))
+    free_rows = max(rows - _constants(candidate.formula), 0)
+    return bool(free_rows * lead > _NODE_LUCK * candidate.formula.size)
+
+
+def _exact(measured: Floats, loss: str) -> float:
+    """An error below which the folds' float32 cannot rank formulas, so that the shorter wins."""
+    spread = 1.0 if loss in PROPORTIONAL else float(measured.std())
+    return max(1e-6 * spread, scoring.negligible(measured, loss))
 
 
 def _error(scored: Scored, loss: str) -> float:
@@ -118,20 +160,20 @@ def _losses(
 
 
 def _row_losses(loss: str, measured: Floats, predicted: Floats, typical: float) -> Floats:
-    errors = predicted - measured
-    if loss == "log":
-        return np.log(np.maximum(predicted / measured, 1e-3)) ** 2
-    if loss == "robust":
-        return 2 * typical**2 * np.log1p((errors / typical) ** 2 / 2)
-    return (errors / measured if loss == "relative" else errors) ** 2
+    squares = row_losses(loss, measured, predicted)
+    # Student's t at one scale for all, which is a mean over rows as the robust loss itself is not.
+    return 2 * typical**2 * np.log1p(squares / (2 * typical**2)) if loss == "robust" else squares
+
+
+def _constants(formula: Formula) -> int:
+    parts = (formula.result, *(step.expression for step in formula.steps))
+    return sum(isinstance(node, Number) for part in parts for node in walk(part))
 
 
 def _penalised_error(candidate: Candidate, rows: int) -> float:
     """Schwarz's criterion on the fitted rows, for when there was no cross-validation."""
-    formula = candidate.formula
-    parts = (formula.result, *(step.expression for step in formula.steps))
-    constants = sum(isinstance(node, Number) for part in parts for node in walk(part))
-    return 2 * rows * math.log(candidate.error + 1e-300) + constants * math.log(rows)
+    charge = _constants(candidate.formula) * math.log(rows)
+    return 2 * rows * math.log(candidate.error + 1e-300) + charge
 
 
 def _front(by_size: Sequence[Candidate]) -> list[Candidate]:

@@ -79,7 +79,9 @@ class Sample:
         return train, test
 
     def run(self, estimator: Any, train: Integers, test: Integers, with_front: bool = False) -> Run:
-        return Run(estimator, self.data.X, self.data.y, train, test, with_front, self.weights)
+        groups = None if self.data.groups is None else self.groups
+        data = self.data
+        return Run(estimator, data.X, data.y, train, test, with_front, self.weights, groups)
 
     def scored(self, rows: Integers, predicted: Floats) -> Scored:
         weights = None if self.weights is None else self.weights[rows]

@@ -24,7 +24,7 @@ def no_report(monkeypatch):
 
 
 def test_fit_prints_and_saves_the_same_formula_and_marks_the_held_out_rows(gaot, tmp_path):
-    out, code = gaot(f"fit slump --method gaot-paper {QUICK}")
+    out, code = gaot(f"fit slump --method gaot-paper --holdout 0.2 {QUICK}")
     folder = tmp_path / "slump-fit"
     formula = Formula.load(folder / "formula.json")
     assert not code

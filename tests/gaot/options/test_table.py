@@ -86,7 +86,7 @@ def test_the_fields_of_table_options_are_the_rows_for_tables():
 def test_each_keyword_of_a_commands_call_is_a_setting_with_its_default(command, call):
     rows = {row.name: row for row in settings_of(command)}
     for name, default in defaults(call).items():
-        if name not in DATA:
+        if name not in (*DATA, "warm_start"):
             assert default in (rows[name].default, inspect.Parameter.empty), name
 
 

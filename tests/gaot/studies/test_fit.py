@@ -5,7 +5,8 @@ from sklearn.base import clone
 
 import gaot
 from gaot import GaotError
-from gaot.studies import fitting
+from gaot.runs.crew import Crew
+from gaot.studies.contest import Contest
 from gaot_formulas.intervals import obeys_trends
 from study_cases import made_table
 
@@ -95,7 +96,7 @@ def test_ctrl_c_in_cross_validation_keeps_the_best_formula(monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(fitting, "run_all", interrupt)
+    monkeypatch.setattr(Crew, "finish", interrupt)
     result = gaot.fit(*made_table(), **QUICK)
     assert result.interrupted
     assert result.formula.about["fitted"]["rmse"] < 0.2
@@ -133,6 +134,6 @@ def test_the_estimator_fits_every_row_and_takes_columns_in_any_order():
     ],
 )
 def test_mistakes_are_refused_before_any_search(options, message, monkeypatch):
-    monkeypatch.setattr(fitting, "_fit_each", None)
+    monkeypatch.setattr(Contest, "run", None)
     with pytest.raises(GaotError, match=message):
         gaot.fit(*made_table(), **options)

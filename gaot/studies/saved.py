@@ -1,0 +1,113 @@
+"""A fit in one file, so that any of its formulas can be taken later without searching again.
+
+The file is numpy's archive of arrays, one of which is JSON text. Nothing in it is executed.
+"""
+
+import json
+from dataclasses import astuple
+from os import PathLike
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+
+from gaot.methods.lineup import Lineup
+from gaot.methods.registry import Contender
+from gaot.studies.fitting import Fit
+from gaot.studies.front import Candidate
+from gaot.studies.sample import Sample
+from gaot.studies.unseen import Unseen
+from gaot.tables.selecting.measurements import Measurements
+from gaot.tables.suspects import Suspect, Suspects
+from gaot_formulas import GaotError, file_format
+
+FILE_NAME = "fit.npz"
+_FORMAT = 1
+_SERIES = ("y", "groups", "rows", "weights")
+_OF_DATA = ("summary", "name", "grouping")
+_OF_FIT = ("holdout", "level", "interrupted", "taken", "effort", "folds")
+_OF_CANDIDATE = ("method", "is_own", "error", "is_on_front", "role", "keeps_form")
+
+
+def save_fit(fit: Fit, folder: Path) -> None:
+    """Columns that were left out are not saved."""
+    sample, data, lineup = fit.sample, fit.sample.data, fit.lineup
+    arrays = {"X": data.X.to_numpy(), "fitted": fit.fitted, "held_out": fit.held_out}
+    arrays |= {n: values.to_numpy() for n in _SERIES if (values := getattr(data, n)) is not None}
+    for k, each in enumerate(fit.candidates):
+        if each.unseen:
+            arrays |= {"unseen_rows": each.unseen.rows, f"unseen_{k}": each.unseen.predicted}
+    tables = {"scores": fit.scores, "summary": fit.summary}
+    record = {
+        "format": _FORMAT,
+        "data": _fields(data, _OF_DATA),
+        "columns": [*data.X.columns, data.y.name],
+        "attrs": {key: data.X.attrs[key] for key in ("symbols", "units") if key in data.X.attrs},
+        "labels": None if data.labels is None else [data.labels.name, data.labels.tolist()],
+        "suspects": astuple(sample.suspects),
+        "grouping": sample.grouping,
+        "lineup": _fields(lineup, ("seed", "loss", "notes")),
+        "methods": [(entry.name, entry.title, entry.kind) for entry in lineup.contenders.values()],
+        "fit": _fields(fit, _OF_FIT),
+        "tables": {name: t.to_dict("list") for name, t in tables.items() if t is not None},
+        "candidates": [
+            _fields(each, _OF_CANDIDATE)
+            | {"formula": file_format.dumps(each.formula)}
+            | {"allowance": each.unseen and each.unseen.allowance}
+            for each in fit.candidates
+        ],
+    }
+    text = json.dumps(record, default=lambda v: v.item() if isinstance(v, np.generic) else str(v))
+    np.savez(folder / FILE_NAME, allow_pickle=False, record=np.bytes_(text), **arrays)
+
+
+def _fields(holder: object, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: getattr(holder, name) for name in names}
+
+
+def load_fit(folder: str | PathLike[str]) -> Fit:
+    """The result that `fit` saved in a folder, with its front and rows but no `models`."""
+    if not (path := Path(folder, FILE_NAME)).is_file():
+        if inner := sorted(Path(folder).glob(f"*/{FILE_NAME}")):
+            raise GaotError(f"{folder} holds several results; name one, as in {inner[0].parent}.")
+        raise GaotError(f"{folder} is not a folder from gaot fit: it has no {FILE_NAME}.")
+    try:
+        with path.open("rb") as file, np.load(file) as arrays:
+            record = json.loads(arrays["record"].item())
+            if record["format"] == _FORMAT:
+                return _fit_of(record, dict(arrays))
+    except (BadZipFile, EOFError, LookupError, TypeError, ValueError):
+        raise GaotError(f"{path} is damaged; fit the table again.") from None
+    raise GaotError(f"{path} is from a newer gaot; upgrade, or fit the table again.")
+
+
+def _fit_of(record: dict[str, Any], arrays: dict[str, Any]) -> Fit:
+    sample, said = _sample_of(record, arrays), record["lineup"]
+    contenders = {n: Contender(n, title, kind, None) for n, title, kind in record["methods"]}
+    lineup = Lineup(*sample.used_table, {}, said["seed"], contenders, said["notes"])
+    lineup.loss, candidates = said["loss"], []
+    for k, fields in enumerate(record["candidates"]):
+        unseen, formula = None, file_format.loads(fields.pop("formula").encode())
+        if allowance := fields.pop("allowance"):
+            rows = arrays["unseen_rows"]
+            unseen = Unseen.of(
+                sample.scored(rows, arrays[f"unseen_{k}"]), rows, allowance, lineup.loss
+            )
+        candidates.append(Candidate(formula=formula, unseen=unseen, **fields))
+    tables: dict[str, Any] = {name: pd.DataFrame(t) for name, t in record["tables"].items()}
+    fitted, held_out = arrays["fitted"], arrays["held_out"]
+    return Fit(sample, lineup, fitted, held_out, candidates=candidates, **record["fit"], **tables)
+
+
+def _sample_of(record: dict[str, Any], arrays: dict[str, Any]) -> Sample:
+    *inputs, target = record["columns"]
+    X = pd.DataFrame(arrays["X"], columns=inputs)
+    series: dict[str, Any] = {n: pd.Series(arrays[n]) if n in arrays else None for n in _SERIES}
+    series["y"].name = target
+    X.attrs = series["y"].attrs = record["attrs"]
+    if labels := record["labels"]:
+        series["labels"] = pd.Series(labels[1], name=labels[0])
+    suspects = Suspects(*(tuple(Suspect(*cell) for cell in cells) for cells in record["suspects"]))
+    return Sample(Measurements(X, **series, **record["data"]), suspects, record["grouping"])

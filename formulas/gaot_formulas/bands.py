@@ -1,63 +1,129 @@
-"""Error bands from held-out residuals, by conformal prediction."""
+"""Error bands from held-out residuals, by conformal prediction.
+
+The likeliest shape is chosen first, for errors with Laplace's distribution: one width, a width that
+grows with the prediction, a ratio, or widths joined by lines. Its size is the conformal quantile.
+"""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
-from gaot_formulas.formula import Band
+from gaot_formulas.formula import Band, Formula
+from gaot_formulas.limits import limits_of
 
 # Of the typical error: the share that is proportional to the prediction.
-_PROPORTIONAL_SHARES = (0.0, 0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
-# The gain in log-likelihood that a growing band must show; chance gives it one time in forty.
-_EVIDENCE = 1.92
+_PROPORTIONAL_SHARES = (0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95)
+# The gain in log-likelihood that a shape must show over one width: a ratio, which has nothing to
+# adjust, and each further constant of the others.
+_RATIO_EVIDENCE, _EVIDENCE = 1.0, 1.5
+# Widths stand at these quantiles of the predictions, given so many rows.
+_KNOTS = {60: (0.1, 0.5, 0.9), 300: (0.05, 0.3, 0.5, 0.7, 0.95)}
+_SHAPE_ROWS = 20_000
+# In judging a ratio, a prediction of the wrong sign counts as wrong by this factor.
+_WORST_RATIO = 100.0
 
 
+def with_band(formula: Formula, measured: Any, predicted: Any, level: float = 0.9) -> Formula:
+    """With a band from held-out predictions, which stops where the quantity itself must."""
+    band = conformal_band(measured, predicted, level)
+    lowest, highest = limits_of(formula.output)
+    if formula.floor is not None or (lowest is not None and np.min(measured) < lowest):
+        lowest = None
+    if formula.ceiling is not None or (highest is not None and np.max(measured) > highest):
+        highest = None
+    # A ratio alone never reaches 0.
+    lowest = None if band.ratio > 1 and np.nanmin(predicted) > 0 else lowest
+    return replace(formula, band=replace(band, lowest=lowest, highest=highest))
+
+
+@np.errstate(all="ignore")
 def conformal_band(measured: Any, predicted: Any, level: float = 0.9) -> Band:
     """The band that holds the share `level` of new measurements, from held-out predictions.
 
-    It grows with the prediction where the residuals clearly do. With too few rows for `level`, it
-    holds every residual and states the lower level that this supports.
+    It follows the scatter where that clearly varies with the prediction. With too few rows for
+    `level`, it holds every residual and states the lower level that this supports.
     """
     check_level(level)
     measured, predicted = (np.asarray(v, dtype=np.float64).ravel() for v in (measured, predicted))
-    errors = np.abs(measured - predicted)
-    is_defined = np.isfinite(errors)
+    is_defined = np.isfinite(measured - predicted)
     if not is_defined.any():
         raise GaotError("An error band needs at least one held-out prediction.")
     # A row with no prediction counts as a miss.
-    rank = math.ceil(level * (len(errors) + 1) - 1e-9)
+    rank = math.ceil(level * (len(measured) + 1) - 1e-9)
     if rank > is_defined.sum():
         rank = int(is_defined.sum())
-        level = math.floor(100 * rank / (len(errors) + 1)) / 100 or 0.01
-    errors, sizes = errors[is_defined], np.abs(predicted[is_defined])
-    constant, slope = _shape(errors, sizes)
-    width = float(np.partition(errors / (constant + slope * sizes), rank - 1)[rank - 1])
-    return Band(level, _short(width * constant), _short(width * slope))
+        level = math.floor(100 * rank / (len(measured) + 1)) / 100 or 0.01
+    measured, predicted = measured[is_defined], predicted[is_defined]
+    errors, few = np.abs(measured - predicted), slice(None, None, len(measured) // _SHAPE_ROWS + 1)
+
+    def quantile(scores: Floats) -> float:
+        return float(np.partition(scores, rank - 1)[rank - 1])
+
+    if not errors[few].any():
+        return Band(level, _short(quantile(errors)))
+    surprise, shape = min(_shapes(errors[few], predicted[few]), key=lambda each: each[0])
+    if (measured > 0).all() or (measured < 0).all():
+        logs = np.abs(np.log(np.maximum(predicted / measured, 0)))
+        judged = np.minimum(logs[few], math.log(_WORST_RATIO))
+        as_ratio = len(judged) * np.log(judged.mean()) + np.log(np.abs(measured[few])).sum()
+        if as_ratio + _RATIO_EVIDENCE < surprise and 0 < quantile(logs) < math.log(_WORST_RATIO):
+            return Band(level, ratio=float(f"{1 + _short(math.expm1(quantile(logs))):.15g}"))
+    size = quantile(errors / _half_widths(shape, predicted))
+    widths = tuple((p, _short(size * width)) for p, width in shape.widths)
+    return Band(level, _short(size * shape.constant), _short(size * shape.slope), widths=widths)
 
 
 def check_level(level: float) -> None:
     if not 0 < level < 1:
-        raise GaotError(f"The band's level must be between 0 and 1, such as 0.9, not {level:g}.")
+        problem = f"The band's level must be between 0 and 1, such as 0.9, not {level:g}."
+        raise GaotError(problem, "level")
 
 
-def _shape(errors: Floats, sizes: Floats) -> tuple[float, float]:
-    """The likeliest constant and slope, up to a factor, for errors with Laplace's distribution."""
-    typical = float(sizes.mean())
-    if not (typical > 0 and errors.any()):
-        return 1.0, 0.0
+def _half_widths(shape: Band, predicted: Floats) -> Floats:
+    varying = np.interp(predicted, *np.transpose(shape.widths)) if shape.widths else 0.0
+    return shape.constant + shape.slope * np.abs(predicted) + varying
 
-    def surprise(share: float) -> float:
-        scales = 1 - share + share * sizes / typical
-        if not scales.min() > 0:
-            return math.inf
-        total = len(errors) * math.log(np.mean(errors / scales)) + float(np.log(scales).sum())
-        return total + (_EVIDENCE if share else 0.0)
 
-    share = min(_PROPORTIONAL_SHARES, key=surprise)
-    return 1 - share, share / typical
+def _shapes(errors: Floats, predicted: Floats) -> Iterator[tuple[float, Band]]:
+    """Bands of any size, each with its negative log-likelihood and the evidence that it needs."""
+    shapes, typical = [(0, Band(0, 1.0))], float(np.abs(predicted).mean())
+    if typical > 0:
+        shapes += [(1, Band(0, 1 - share, share / typical)) for share in _PROPORTIONAL_SHARES]
+    for rows, shares in _KNOTS.items():
+        knots = _round_values(np.quantile(predicted, shares))
+        if len(errors) >= rows and len(knots) > 1:
+            shapes.append((len(knots) - 1, Band(0, widths=_widths(errors, predicted, knots))))
+    for constants, shape in shapes:
+        scales = _half_widths(shape, predicted)
+        surprise = len(errors) * np.log(np.mean(errors / scales)) + np.log(scales).sum()
+        yield float(surprise) + _EVIDENCE * constants, shape
+
+
+def _widths(errors: Floats, predicted: Floats, knots: Floats) -> tuple[tuple[float, float], ...]:
+    """The likeliest width at each knot, drawn towards the mean error as if by two more rows."""
+    nearness = np.array([np.interp(predicted, knots, own) for own in np.eye(len(knots))])
+    typical = errors.mean()
+    widths = np.full(len(knots), typical)
+    for _ in range(20):
+        scales = widths @ nearness
+        pull = nearness @ (errors / scales**2) + 2 * typical / widths**2
+        widths *= np.sqrt(pull / (nearness @ (1 / scales) + 2 / widths))
+    return tuple(zip(knots.tolist(), widths.tolist(), strict=True))
+
+
+def _round_values(values: Floats) -> Floats:
+    """Those that differ once they have no more digits than their distances need."""
+    values = np.unique(values)
+    if len(values) < 2:
+        return values
+    gaps = np.minimum(np.diff(values, prepend=-np.inf), np.diff(values, append=np.inf))
+    places = -np.floor(np.log10(gaps / 3)).astype(int)
+    return np.unique(list(map(round, values.tolist(), places.tolist())))
 
 
 def _short(value: float) -> float:

@@ -2,20 +2,51 @@ import numpy as np
 import pytest
 
 from algebra_cases import noise, uniform
-from gaot import FormRegressor, GaotError
-from gaot_formulas.bands import conformal_band
+from gaot import FormRegressor, Formula, GaotError, GAOTRegressor
+from gaot_formulas import Band
+from gaot_formulas.bands import conformal_band, with_band
 from gaot_formulas.learning.splits import folds, holdout, row_groups
 
+SCATTERS = {
+    "constant": lambda p, z: p + 2 * z,
+    "ratio": lambda p, z: p * np.exp(0.3 * z),
+    "growing": lambda p, z: p + (1 + 0.05 * p) * z,
+    "shrinking": lambda p, z: p + (6 - 0.05 * p) * z,
+    "widest in the middle": lambda p, z: p + (6 - 0.1 * np.abs(p - 50)) * z,
+}
 
-@pytest.mark.parametrize(("constant", "slope"), [(2, 0), (0, 0.1), (1, 0.05)])
-def test_the_band_covers_small_and_large_values_alike(constant, slope):
+
+@pytest.mark.parametrize("kind", SCATTERS)
+def test_the_band_covers_each_third_of_the_values_alike(kind):
     predicted = np.random.default_rng(0).uniform(1, 100, 22_000)
-    measured = predicted + (constant + slope * predicted) * noise(22_000)
-    band = conformal_band(measured[:2000], predicted[:2000])
-    assert (band.slope > 0) == (slope > 0)
-    is_inside = np.abs(measured - predicted) <= band.constant + band.slope * predicted
-    for rows in (predicted < 30, predicted > 70):
-        assert is_inside[rows].mean() == pytest.approx(0.9, abs=0.03)
+    measured = SCATTERS[kind](predicted, noise(22_000))
+    formula = with_band(Formula.parse("y = x"), measured[:2000], predicted[:2000])
+    band = formula.band
+    assert (band.ratio > 1) == (kind == "ratio")
+    assert (band == Band(0.9, band.constant)) == (kind == "constant")
+    low, high = formula.band_around(predicted)
+    is_inside = (low <= measured) & (measured <= high)
+    for third in np.array_split(np.argsort(predicted), 3):
+        assert is_inside[third].mean() == pytest.approx(0.9, abs=0.03)
+
+
+def test_few_rows_of_even_scatter_seldom_get_a_varying_band():
+    random = np.random.default_rng(0)
+    predicted = random.uniform(20, 100, (100, 80))
+    bands = [conformal_band(p + 3 * random.normal(size=80), p) for p in predicted]
+    assert sum(band != Band(0.9, band.constant) for band in bands) <= 10
+
+
+def test_a_formula_from_the_front_gets_a_band_of_its_own():
+    X = uniform(300, a=(1, 5), b=(1, 5), c=(1, 5))
+    y = 3 * X.a + X.b**2 / X.c + 0.1 * noise(300)
+    model = GAOTRegressor(effort=0.05).fit(X[:150], y[:150])
+    model.formula_ = next(each for each in model.front_ if each.used_inputs)
+    low, high = model.calibrate(X[:150], y[:150], folds=3).formula_.predict_interval(X[150:])
+    assert ((low <= y[150:]) & (y[150:] <= high)).mean() == pytest.approx(0.9, abs=0.07)
+    model.formula_ = Formula.parse("y = a + b + c")
+    with pytest.raises(GaotError, match="held_out"):
+        model.calibrate(X, y)
 
 
 def test_the_width_is_the_conformal_rank():

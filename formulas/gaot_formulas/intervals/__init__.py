@@ -14,6 +14,8 @@ from gaot_formulas.ranges import Interval
 from gaot_formulas.tape import Tape
 
 MAX_BOXES = 1000
+# A limit that is not proved soon costs only a printed bound.
+_LIMIT_BOXES = 48
 _MAX_HALVINGS = 16  # Of one input's range.
 _STEP_HALVINGS = 6  # Of those, spent on a step's inputs before any other.
 
@@ -34,11 +36,18 @@ def enclosure(formula: Formula, max_boxes: int = MAX_BOXES) -> Interval | None:
     return (min(low for low, _ in ranges), max(high for _, high in ranges)) if ranges else None
 
 
-class Prover:
-    """Proves one tape finite and true to `trends`, for any values of its numbers."""
+def stays_within(formula: Formula, low: float = -math.inf, high: float = math.inf) -> bool:
+    """Whether the result, before any floor or ceiling, is proved to stay from `low` to `high`."""
+    return Prover(Tape(formula), {}, (low, high)).prove(max_boxes=_LIMIT_BOXES) is not None
 
-    def __init__(self, tape: Tape, trends: Mapping[str, int]) -> None:
-        self._tape = tape
+
+class Prover:
+    """Proves one tape finite, true to `trends` and within `limits`, whatever its numbers."""
+
+    def __init__(
+        self, tape: Tape, trends: Mapping[str, int], limits: Interval = (-math.inf, math.inf)
+    ) -> None:
+        self._tape, self._limits = tape, limits
         self._signs = {tape.input_slots[s]: trends[s] for s in trends if s in tape.input_slots}
         # Inputs have the first slots.
         self._box = [
@@ -63,7 +72,12 @@ class Prover:
             box, halvings = pending.pop()
             try:
                 ranges = value_ranges(self._tape, box + constants)
+                low, high = ranges[self._tape.result]
+                if high < self._limits[0] or low > self._limits[1]:
+                    return None
                 suspects = self._against_trends(ranges, halvings)
+                if low < self._limits[0] or high > self._limits[1]:
+                    suspects = self._inputs_of[self._tape.result]
             except Undefined as failure:
                 suspects = self._inputs_of[failure.slot]
             if suspects is None:

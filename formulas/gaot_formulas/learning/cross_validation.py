@@ -13,8 +13,15 @@ from gaot_formulas.learning.splits import folds
 
 
 def held_out_predictions(
-    model: Any, X: Any, y: Any, count: int, groups: Any = None, sample_weight: Any = None
+    model: Any,
+    X: Any,
+    y: Any,
+    count: int,
+    groups: Any = None,
+    sample_weight: Any = None,
+    size: int | None = None,
 ) -> Floats:
+    """With `size`, each fold predicts by the largest formula on its front that is no larger."""
     if count < 2:
         raise GaotError(f"Cross-validation needs at least 2 folds, not {count}.")
     splits = folds(X, count, groups)
@@ -28,6 +35,9 @@ def held_out_predictions(
                 )
             if fold.interrupted_:
                 raise KeyboardInterrupt
+            if size is not None:
+                fitting = [each for each in fold.front_ if each.size <= size]
+                fold.formula_ = (fitting or fold.front_[:1])[-1]
             predictions[held] = fold.predict(_safe_indexing(X, held))
             report(done / len(splits), f"fold {done} of {len(splits)}")
     return predictions

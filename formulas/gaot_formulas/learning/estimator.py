@@ -1,5 +1,6 @@
 """The scikit-learn side of every learner."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
@@ -23,6 +24,7 @@ from gaot_formulas.learning.estimator_input import (
     check_finite,
     checked_columns,
     in_order,
+    scaled_columns,
 )
 from gaot_formulas.learning.losses import chosen_loss
 from gaot_formulas.learning.training import Bounds, TrainingData, training_data
@@ -55,7 +57,16 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         return chosen_loss(self.loss, data.X, data.y)
 
     def _described(self, formula: Formula) -> Formula:
-        return replace(formula, about={**formula.about, "loss": self.loss_})
+        inputs = tuple(replace(v, **self._scaled.get(v.symbol, {})) for v in formula.inputs)
+        return replace(formula, inputs=inputs, about={**formula.about, "loss": self.loss_})
+
+    def _bounded(self, data: TrainingData) -> Formula:
+        formula = self._learn(data)
+        bounded = data.bounded(formula)
+        if formula.size <= (getattr(self, "max_size", None) or math.inf) < bounded.size:
+            # Told of the bounds from the start, a learner leaves room for them.
+            return self._bounded(replace(data, floor=bounded.floor, ceiling=bounded.ceiling))
+        return bounded
 
     def _random(self) -> np.random.Generator:
         """From `random_state`, and never from numpy's global stream, which is the caller's."""
@@ -92,8 +103,9 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         )
         self.loss_ = self._loss_for(data)
         self.interrupted_ = False
-        formula = self._learn(with_derived(data, self.derived) if self.derived else data)
-        self.formula_ = self._described(with_region(formula, data.X))
+        self._scaled = scaled_columns(matrix, inputs)
+        formula = self._bounded(with_derived(data, self.derived) if self.derived else data)
+        self.formula_ = self._own = self._described(with_region(formula, data.X))
         self.__dict__.pop("held_out_predictions_", None)
         return self
 
@@ -114,35 +126,53 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         unseen, with repeated rows and equal `groups` on one side. For rows that `fit` never saw,
         pass `held_out=True`, and nothing is refitted. It sets `held_out_predictions_`.
         """
-        from gaot_formulas.bands import check_level, conformal_band
+        from gaot_formulas.bands import check_level, with_band
         from gaot_formulas.learning.cross_validation import held_out_predictions
 
         check_is_fitted(self, "formula_")
         check_level(level)
-        X, y = _fitted_columns(self.formula_, X), as_target(y)
+        X, y = _fitted_columns(self, X), as_target(y)
         check_consistent_length(X, y, sample_weight)
         measured = np.asarray(y, dtype=np.float64).ravel()
         check_finite(measured[:, None], [self.formula_.output.name])
         predicted = self.predict(X)
         if not held_out:
-            predicted = held_out_predictions(self, X, y, folds, groups, sample_weight)
+            size = self._size_on_front()
+            predicted = held_out_predictions(self, X, y, folds, groups, sample_weight, size)
         counted = slice(None) if sample_weight is None else np.asarray(sample_weight) > 0
-        band = conformal_band(measured[counted], predicted[counted], level)
-        self.formula_ = replace(self.formula_, band=band)
+        self.formula_ = with_band(self.formula_, measured[counted], predicted[counted], level)
         self.held_out_predictions_ = predicted
         return self
 
+    def _size_on_front(self) -> int | None:
+        """None for the formula that `fit` chose. The folds must answer with one like it."""
+        current = self.formula_.steps, self.formula_.result
+        if current == (self._own.steps, self._own.result):
+            return None
+        if current not in [(each.steps, each.result) for each in getattr(self, "front_", ())]:
+            raise GaotError(
+                "formula_ is not one that fit made, so repeating the fit says nothing of its "
+                "errors. Calibrate it on new rows, with held_out=True."
+            )
+        return self.formula_.size
+
     def predict(self, X: Any) -> Floats:
-        """The formula's values. A DataFrame's columns may come in any order."""
+        """The formula's values.
+
+        A DataFrame's columns may come in any order, and a row that lacks a value gives NaN. An
+        array must be complete, as scikit-learn requires.
+        """
         check_is_fitted(self, "formula_")
-        X = _fitted_columns(self.formula_, X)
+        X = _fitted_columns(self, X)
         matrix = validate_data(self, X, dtype=np.float64, reset=False, ensure_all_finite=False)
-        check_finite(matrix, [variable.name for variable in self.formula_.inputs])
+        if not hasattr(X, "columns"):
+            check_finite(matrix, [variable.name for variable in self.formula_.inputs])
         # By name where there are names, so that a column in another unit is refused.
         is_named = hasattr(self, "feature_names_in_") and hasattr(X, "attrs")
+        is_named = is_named and not getattr(self, "_scaled", None)
         return self.formula_.predict(X if is_named else matrix)
 
 
-def _fitted_columns(formula: Formula, X: Any) -> Any:
-    names = [variable.name for variable in formula.inputs]
+def _fitted_columns(model: Any, X: Any) -> Any:
+    names = getattr(model, "feature_names_in_", [v.name for v in model.formula_.inputs])
     return checked_columns(in_order(as_table(X), names))

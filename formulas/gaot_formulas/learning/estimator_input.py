@@ -12,6 +12,8 @@ import pandas as pd
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.names.input_columns import check_distinct
+from gaot_formulas.names.unit_names import split_unit
+from gaot_formulas.variable import Variable
 
 
 def as_table(X: Any) -> Any:
@@ -55,6 +57,18 @@ def checked_columns(X: Any) -> Any:
                 ) from None
     is_mixed = len({isinstance(label, str) for label in X.columns}) > 1
     return X.rename(columns=str) if is_mixed else X
+
+
+def scaled_columns(matrix: Floats, inputs: Sequence[Variable]) -> dict[str, dict[str, Any]]:
+    """A true name and unit, by symbol, for columns that a scaler passed on under their old ones."""
+    found: dict[str, dict[str, Any]] = {}
+    spans_one = len(inputs) > 1 and np.allclose([matrix.min(0), matrix.max(0) - 1], 0, atol=1e-12)
+    for variable, column in zip(inputs, matrix.T, strict=True):
+        is_standard = variable.unit and abs(column.mean()) < 1e-7 and abs(column.std() - 1) < 1e-7
+        if variable.unit and (is_standard or spans_one) and len(np.unique(column[:1000])) > 2:
+            kind = "z-score of" if is_standard else "scaled"
+            found[variable.symbol] = {"name": f"{kind} {split_unit(variable.name)[0]}", "unit": ""}
+    return found
 
 
 def check_finite(matrix: Floats, names: Sequence[str]) -> None:

@@ -10,7 +10,9 @@ from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.expression import Expr
 from gaot_formulas.formula import Formula, Step, check_bounds
+from gaot_formulas.learning.pile_ups import pile_ups, without_idle
 from gaot_formulas.learning.sampling import sample_rows
+from gaot_formulas.limits import Limits, kept_within, limits_of
 from gaot_formulas.names.input_columns import find_input
 from gaot_formulas.tape import needed_steps
 from gaot_formulas.variable import Variable
@@ -18,6 +20,7 @@ from gaot_formulas.variable import Variable
 Bounds = Literal["auto"] | tuple[float | None, float | None] | None
 
 _EXTREME = 1e100
+_JUDGED_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,9 @@ class TrainingData:
     So the first rows are a fair sample, sorting a table changes no formula, and a weight of 2 is
     the same as a row given twice. `trends` is by input symbol. The last columns of `X` and
     `inputs` are the `derived` ones, which a learner treats like any other.
+
+    Unless the user set the bounds, `piled` holds those that came from piled-up values, and
+    `limits` what the quantity can never pass.
     """
 
     X: Floats
@@ -38,6 +44,8 @@ class TrainingData:
     ceiling: float | None
     trends: Mapping[str, int]
     derived: tuple[Step, ...] = ()
+    piled: Limits = (None, None)
+    limits: Limits | None = None
 
     @property
     def raw_inputs(self) -> tuple[Variable, ...]:
@@ -58,6 +66,11 @@ class TrainingData:
             trends={symbol: sign for symbol, sign in self.trends.items() if symbol in raw},
             about=about,
         )
+
+    def bounded(self, formula: Formula) -> Formula:
+        """With just the automatic bounds that it needs: for its fit, or to stay possible."""
+        rows = self.X[:_JUDGED_ROWS, : len(formula.inputs)], self.y[:_JUDGED_ROWS]
+        return kept_within(without_idle(formula, self.piled, *rows), self.limits or (None, None))
 
     def head(self, rows: int) -> "TrainingData":
         """A fair sample of the rows, with the ranges of them all."""
@@ -114,7 +127,12 @@ def training_data(
         for v, low, high in zip(inputs, lows, highs, strict=True)
     )
     output = replace(output, low=float(y.min()), high=float(y.max()))
-    return TrainingData(X, y, weights, ranged, output, *_bounds(bounds, y), trends)
+    if isinstance(bounds, str) and bounds == "auto":
+        piled = pile_ups(X, y)
+        return TrainingData(
+            X, y, weights, ranged, output, *piled, trends, (), piled, limits_of(output)
+        )
+    return TrainingData(X, y, weights, ranged, output, *_bounds(bounds), trends)
 
 
 def _by_input(setting: Any, name: str, example: str) -> Mapping[Any, Any]:
@@ -147,25 +165,13 @@ def _distinct_rows(X: Floats, y: Floats, weights: Floats) -> tuple[Floats, Float
     return X[rows], y[rows], np.add.reduceat(weights[order], starts)
 
 
-def _bounds(bounds: Bounds, y: Floats) -> tuple[float | None, float | None]:
+def _bounds(bounds: Bounds) -> Limits:
     if bounds is None:
         return None, None
     problem = f"bounds must be 'auto', None or (floor, ceiling), not {bounds!r}."
     if isinstance(bounds, str):
-        if bounds != "auto":
-            raise GaotError(problem)
-        return _pile_ups(y)
+        raise GaotError(problem, "bounds")
     low, high = _pair(bounds, problem)
     floor, ceiling = None if low == -np.inf else low, None if high == np.inf else high
     check_bounds(floor, ceiling)
-    return floor, ceiling
-
-
-def _pile_ups(y: Floats) -> tuple[float | None, float | None]:
-    """The lowest and highest value, each where far more rows share it than ties explain."""
-    values, counts = np.unique(y, return_counts=True)
-    if len(values) < 8:
-        return None, None
-    enough = max(4.0, 0.04 * len(y), 2.0 * float(np.median(counts)))
-    floor, ceiling = (float(values[end]) if counts[end] >= enough else None for end in (0, -1))
     return floor, ceiling

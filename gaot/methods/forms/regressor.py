@@ -16,6 +16,7 @@ from gaot_formulas.constants import without_fuzz
 from gaot_formulas.expression import Expr, Number, substitute
 from gaot_formulas.intervals import is_finite, obeys_trends
 from gaot_formulas.learning.estimator import FormulaRegressor
+from gaot_formulas.learning.estimator_input import as_table
 from gaot_formulas.learning.training import Bounds, TrainingData
 from gaot_formulas.parsing import Scope, build_formula
 from gaot_formulas.parsing.angles import Angles
@@ -72,7 +73,7 @@ class FormRegressor(FormulaRegressor):
         if groups is not None and np.shape(groups) != measured.shape:
             raise GaotError(f"Give a group for each of the {len(measured):,} rows.", "groups")
         rows = weights > 0
-        matrix = np.asarray(X, np.float64).reshape(len(rows), -1)[rows]
+        matrix = np.asarray(as_table(X), np.float64).reshape(len(rows), -1)[rows]
         data = replace(data, X=matrix, y=measured[rows], inputs=data.raw_inputs, derived=())
         estimates = self.constants_["estimate"].to_numpy()
         with np.errstate(all="ignore"):

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from gaot import FormRegressor, Formula, GaotError
+from gaot import FormRegressor, Formula, GaotError, PolynomialRegressor
 
 X = pd.DataFrame({"W": [150.0, 170, 180, 200, 220, 240], "C": [300.0, 420, 280, 350, 390, 310]})
 y = pd.Series(2 * X.W - 0.5 * X.C, name="Slump (cm)")
@@ -61,8 +63,9 @@ def test_a_column_in_another_unit_is_refused():
 def test_a_bad_column_is_named(table, message):
     with pytest.raises(GaotError, match=message):
         model().fit(table, y)
-    with pytest.raises(GaotError, match=message):
-        model().fit(X, y).predict(table)
+    if "missing" not in message:
+        with pytest.raises(GaotError, match=message):
+            model().fit(X, y).predict(table)
 
 
 def test_only_a_needed_column_must_be_unique():
@@ -108,3 +111,19 @@ def test_a_new_fit_forgets_the_old_held_out_predictions():
 
 def test_equal_formulas_are_one_key():
     assert len({LAW, Formula.parse("2*W - 0.5*C", ["W", "C"]), Formula.parse("2*W")}) == 2
+
+
+def test_a_row_that_lacks_a_value_gives_nan_and_spares_the_others():
+    X = pd.DataFrame({"a": [1.0, 2, 3, 5], "b": [2.0, 1, 4, 4]})
+    model = PolynomialRegressor(1).fit(X, X.a + 2 * X.b)
+    np.testing.assert_allclose(model.predict(X.assign(a=[1, None, 3, 5])), [5, np.nan, 11, 13])
+
+
+@pytest.mark.parametrize("scaler", [StandardScaler, MinMaxScaler])
+def test_a_formula_behind_a_scaler_claims_no_units(scaler):
+    X = pd.DataFrame({"Water (kg/m3)": [160.0, 175, 200, 240], "Age (days)": [7.0, 3, 90, 28]})
+    y = X["Water (kg/m3)"] + X["Age (days)"]
+    pipeline = make_pipeline(scaler().set_output(transform="pandas"), PolynomialRegressor(1))
+    np.testing.assert_allclose(pipeline.fit(X, y).predict(X), y, 1e-4)
+    assert "kg" not in pipeline[-1].formula_.to_text()
+    assert "kg" in PolynomialRegressor(1).fit(X, y).formula_.to_text()

@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
-from gaot_formulas import Formula, GaotError, Variable
+from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats
 from gaot_formulas.names.input_columns import match_columns, name_columns
 from gaot_formulas.names.naming import matching_names
@@ -73,26 +73,19 @@ def saved_name(path: str | PathLike[str]) -> str:
 
 
 def over_table(formula: Formula, X: pd.DataFrame, y: "pd.Series[float]") -> Formula:
-    """The formula with its inputs named as the table names them. Units must agree."""
+    """The formula with its inputs named as the table names them, and in the table's units."""
     formula = cast(Formula, in_percents(formula, X, y))
     columns, target = name_columns(X, y, X.shape[1])
     by_name = {column.name: column for column in columns}
     found = match_columns(formula.inputs, list(by_name), {v.symbol for v in formula.used_inputs})
-    _check_unit(formula.output, target)
-    for variable, name in found.items():
-        _check_unit(variable, by_name[name])
-    inputs = tuple(replace(v, name=found[v]) for v in formula.used_inputs)
+    theirs = {v: by_name[name] for v, name in found.items()} | {formula.output: target}
+    if units := {v.symbol: c.unit for v, c in theirs.items() if not same_unit(v.unit, c.unit)}:
+        formula = formula.convert(units)
+    names = {v.symbol: name for v, name in found.items()}
+    inputs = tuple(replace(v, name=names[v.symbol]) for v in formula.used_inputs)
     symbols = {v.symbol for v in inputs}
     trends = {symbol: sign for symbol, sign in formula.trends.items() if symbol in symbols}
     return replace(formula, inputs=inputs, trends=trends)
-
-
-def _check_unit(variable: Variable, column: Variable) -> None:
-    if variable.unit and column.unit and not same_unit(variable.unit, column.unit):
-        raise GaotError(
-            f"The formula has {variable.name} in {variable.unit}, but the table has {column.name} "
-            f"in {column.unit}. `gaot convert` changes a formula's units."
-        )
 
 
 def has_seen(formula: Formula, table_name: str, y: "pd.Series[float]") -> bool:

@@ -10,7 +10,7 @@ from gaot.methods.given import checksum
 from gaot.methods.lineup import Lineup
 from gaot.studies.sample import Sample, Scored
 from gaot_formulas import Formula
-from gaot_formulas.bands import conformal_band
+from gaot_formulas.bands import with_band
 from gaot_formulas.learning.splits import Split, holdout
 
 
@@ -37,7 +37,7 @@ class Study:
         fitted, held_out = (sample.tried(formula, rows) for rows in split)
         if self.is_given(name):
             if formula.band is None and np.isfinite(fitted.predicted).any():
-                formula = replace(formula, band=conformal_band(*fitted[:2], level))
+                formula = with_band(formula, *fitted[:2], level)
             return formula
         about = {**formula.about, "method": name, "description": lineup.contenders[name].title}
         about |= {"seed": lineup.seed, "data": sample.data.name or None}
@@ -57,8 +57,8 @@ class Study:
         about |= {key: _errors(rows) for key, rows in scored.items()}
         unseen = unseen and unseen.allowed()
         evidence = next((s for s in (unseen, held_out) if s and np.isfinite(s[1]).any()), None)
-        band = conformal_band(*evidence[:2], level) if evidence else None
-        return replace(formula, band=band, about=about)
+        formula = replace(formula, band=None, about=about)
+        return with_band(formula, *evidence[:2], level) if evidence else formula
 
 
 def recorded_split(formula: Formula, sample: Sample) -> Split | None:

@@ -45,7 +45,7 @@ def test_a_bound_is_printed_only_where_it_is_needed_and_wanted():
     X = uniform(50, a=(5, 10), b=(0, 1))
     X["b"] = X.a - 1 - X.b
     line = PolynomialRegressor(1)
-    assert str(line.fit(X, (2 * X.a + 3).rename('y')).formula_) == "y = 2*a + 3"
+    assert str(line.fit(X, (2 * X.a + 3).rename("y")).formula_) == "y = 2*a + 3"
     assert line.fit(X, X.a - X.b).formula_.floor == 0
     assert line.set_params(bounds=None).fit(X, X.a - X.b).formula_.floor is None
 

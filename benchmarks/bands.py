@@ -16,39 +16,37 @@ METHODS = {
 
 
 def coverage(table, method, splits):
-    """Percentages covered: of all rows, and of the lower and upper half by prediction."""
-    inside, is_upper, growing = [], [], 0
-    for seed in range(splits):
+    """For each test row, whether the band holds it, and its third by prediction."""
+    inside, predictions = [], []
+    for seed in splits:
         (X, y), (X_test, y_test) = split(table, seed)
         formula = METHODS[method](seed).fit(X, y).calibrate(X, y).formula_
         low, high = formula.predict_interval(X_test)
-        predicted = formula.predict(X_test)
         inside += list((low <= y_test) & (y_test <= high))
-        is_upper += list(predicted > np.nanmedian(predicted))
-        growing += formula.band.slope > 0
-    inside, is_upper = np.array(inside), np.array(is_upper)
-    shares = (100 * float(inside[rows].mean()) for rows in (slice(None), ~is_upper, is_upper))
-    return len(inside), *shares, f"{growing} of {splits}"
+        predictions += list(formula.predict(X_test))
+    ranks = np.argsort(np.argsort(predictions, kind="stable"))
+    return np.array(inside), 3 * ranks // len(ranks)
+
+
+def row(name, inside, thirds):
+    parts = (inside, *(inside[thirds == k] for k in range(3)))
+    return name, len(inside), *(100 * float(part.mean()) for part in parts)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", help="the folder of tables")
     parser.add_argument("--method", choices=METHODS, default="gaot")
-    parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--first-split", type=int, default=0)
     options = parser.parse_args()
-    splits = {"slump": 20, "flow": 20} | dict.fromkeys(TABLE_FILES, 5)
+    results = {}
+    for name, count in ({"slump": 10, "flow": 10} | dict.fromkeys(TABLE_FILES, 4)).items():
+        splits = range(options.first_split, options.first_split + count)
+        results[name] = coverage(load_table(name, options.tables), options.method, splits)
+    results["Pooled"] = tuple(map(np.concatenate, zip(*results.values(), strict=True)))
     print_table(
-        ["Table", "Test rows", "Covered, %", "Lower half, %", "Upper half, %", "Bands that grow"],
-        (
-            (
-                name,
-                *coverage(
-                    load_table(name, options.tables), options.method, 1 if options.quick else count
-                ),
-            )
-            for name, count in splits.items()
-        ),
+        ["Table", "Test rows", "Covered, %", "Lowest third", "Middle third", "Highest third"],
+        (row(name, *result) for name, result in results.items()),
     )
 
 

@@ -45,7 +45,14 @@ def main() -> None:
         cells = [f"{ratio.mean():.2f} ± {ratio.sem():.2f}" for ratio in ratios]
         shares = [f"{found[key].mean():.0%}" for key in ("inside", "is_constant")]
         rows.append([name, str(TABLES[name][0]), *cells, *shares])
-    headings = ["Table", "Rows", "Without the allowance", "As stated", "In the 90% band", "Constant"]
+    headings = [
+        "Table",
+        "Rows",
+        "Without the allowance",
+        "As stated",
+        "In the 90% band",
+        "Constant",
+    ]
     print_table(headings, rows)
 
 

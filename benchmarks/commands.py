@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 import timeit
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,15 @@ import pandas as pd
 from gaot import Formula
 from protocol import print_table
 
+HERE = Path(__file__).resolve().parents[1]
+FIT = ["-m", "gaot", "fit", "slump"]
 COMMANDS = [
     "--help",
     "predict slump-fit/formula.json C=300 S=100 F=100 W=200 SP=8 CA=900 FA=740",
     "predict slump-fit/formula.json slump",
     "export slump-fit/formula.json --to excel",
     "export slump-fit/formula.json --to latex",
+    "take slump-fit linear",
     "describe slump",
     "import published-slump slump",
     "fit slump --method linear",
@@ -40,29 +44,51 @@ print(time.perf_counter() - start)
 """
 
 
-def time_commands(quick: bool) -> None:
-    with tempfile.TemporaryDirectory() as folder:
+def run(arguments: list[str], folder: str, checkout: Path = HERE) -> tuple[float, str]:
+    """Kernels are kept in the folder's "cache". Bytecode is kept too, as in an installed copy."""
+    settings = os.environ | {
+        "PYTHONPATH": os.pathsep.join(map(str, (checkout, checkout / "formulas"))),
+        "PYTHONPYCACHEPREFIX": str(Path(folder).parent / "bytecode"),
+        "PYTHONDONTWRITEBYTECODE": "",
+        "GAOT_CACHE_DIR": f"{folder}/cache",
+    }
+    Path(folder).mkdir(exist_ok=True)
+    start = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, *arguments], cwd=folder, env=settings, capture_output=True
+    )
+    assert done.returncode == 0, done.stderr
+    return time.perf_counter() - start, done.stdout.decode()
 
-        def run(arguments: list[str], cache: str = "cache") -> tuple[float, str]:
-            settings = os.environ | {"GAOT_CACHE_DIR": f"{folder}/{cache}"}
-            start = time.perf_counter()
-            done = subprocess.run(
-                [sys.executable, *arguments], cwd=folder, env=settings, capture_output=True
-            )
-            assert done.returncode == 0, done.stderr
-            return time.perf_counter() - start, done.stdout.decode()
 
-        def best(arguments: list[str]) -> float:
-            first = run(arguments)[0]
-            return min([first, *(run(arguments)[0] for _ in range(5 if first < 1 else 0))])
+def time_commands(root: str, quick: bool) -> None:
+    def best(arguments: list[str]) -> float:
+        first = run(arguments, f"{root}/all")[0]
+        return min([first, *(run(arguments, f"{root}/all")[0] for _ in range(5 * (first < 1)))])
 
-        fit = ["-m", "gaot", "fit", "slump"]
-        rows = [["`gaot fit slump`, first run", run(fit)[0]], ["`gaot fit slump`", run(fit)[0]]]
-        rows.append(["Compilation alone", float(run(["-c", COMPILE], "empty")[1])])
-        rows.append(['`python -c "import numpy"`', best(["-c", "import numpy"])])
-        for command in COMMANDS[: 3 if quick else None]:
-            rows.append([f"`gaot {command}`", best(["-m", "gaot", *shlex.split(command)])])
+    run(FIT, f"{root}/all")
+    rows = [["`gaot fit slump`", best(FIT)]]
+    rows.append(["Compilation alone", float(run(["-c", COMPILE], f"{root}/empty")[1])])
+    rows.append(['`python -c "import numpy"`', best(["-c", "import numpy"])])
+    for command in COMMANDS[: 3 if quick else None]:
+        rows.append([f"`gaot {command}`", best(["-m", "gaot", *shlex.split(command)])])
     print_table(["Command", "Seconds"], rows)
+
+
+def time_beside(root: str, other: Path) -> None:
+    """The median of each, taken in turns, after a run that is only for the bytecode."""
+    checkouts = {"other": other.resolve(), "this": HERE}
+    for name, checkout in checkouts.items():
+        run(FIT, f"{root}/{name}", checkout)
+    rows = []
+    for title, count, is_first in (("first run", 1, True), ("later runs", 3, False)):
+        times = [
+            [run(FIT, f"{root}/{name}{'-new' * is_first}", c)[0] for name, c in checkouts.items()]
+            for _ in range(count)
+        ]
+        theirs, ours = np.median(times, axis=0)
+        rows.append([f"`gaot fit slump`, {title}", theirs, ours, theirs / ours])
+    print_table(["Command", "The other checkout, s", "This one, s", "Times faster"], rows)
 
 
 def time_predict() -> None:
@@ -90,9 +116,16 @@ def time_predict() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
-    quick = parser.parse_args().quick
-    time_predict()
-    time_commands(quick)
+    parser.add_argument(
+        "--beside", type=Path, metavar="CHECKOUT", help="time only `gaot fit slump`, beside it"
+    )
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as root:
+        if options.beside:
+            time_beside(root, options.beside)
+        else:
+            time_predict()
+            time_commands(root, options.quick)
 
 
 if __name__ == "__main__":

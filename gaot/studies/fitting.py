@@ -48,6 +48,7 @@ class Fit(Study):
     models: each fitted estimator by name.
     fitted, held_out: positions of rows. `holdout` is the share that was held out.
     folds: how many the cross-validation had.
+    effort: that of the search, with any that it went on from.
     scores, summary: of each method's cross-validation, or None if the work was stopped.
     """
 
@@ -199,7 +200,7 @@ def fit(
     except KeyboardInterrupt:
         if not contest.models:
             raise
-        result.interrupted = True
+        result.interrupted, result.effort = True, min(result.effort, contest.earlier_effort + 1)
     _choose(result, None if result.interrupted else contest.folds, contest.largest)
     return result
 

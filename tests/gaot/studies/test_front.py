@@ -1,0 +1,176 @@
+"""The one front, taking another formula from it, and going on from a result."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gaot
+from gaot import Formula, GaotError
+from gaot.methods.ingredients import concrete_inputs
+from gaot.report import results
+from gaot.studies import contest, fitting
+from gaot.studies.unseen import unseen_predictions
+from study_cases import made_table
+
+pytestmark = pytest.mark.usefixtures("few_folds")
+QUICK = {"n_jobs": 1, "effort": 0.02}
+
+
+def rmse(errors):
+    return np.sqrt(np.mean(np.square(errors)))
+
+
+@pytest.fixture(scope="module")
+def slump(few_folds):
+    return gaot.fit(gaot.load_measurements("slump"), **QUICK)
+
+
+def test_a_small_table_is_fitted_whole_and_a_large_one_is_not(slump):
+    assert (len(slump.fitted), len(slump.held_out)) == (103, 0)
+    assert "held_out" not in slump.formula.about
+    assert len(gaot.fit(*made_table(1000), "linear").held_out) == 200
+    few_specimens = np.arange(1000) // 20
+    assert len(gaot.fit(*made_table(1000), "linear", groups=few_specimens).held_out) == 0
+
+
+def test_the_front_falls_with_size_and_no_method_beats_it(slump):
+    front = slump.front
+    assert front["method"].nunique() > 2
+    assert (np.diff(front["size"]) > 0).all()
+    assert (np.diff(front["test_rmse"]) < 0).all()
+    assert front.set_index("role")["formula"]["recommended"] is slump.formula
+    for name in slump.methods:
+        formula = slump.formula_of(name)
+        best = front.loc[front["size"] <= formula.size, "test_rmse"].min()
+        assert best <= formula.about["cross_validation"]["rmse"]
+
+
+def test_a_taken_formula_has_its_own_band_and_errors(slump):
+    short, before = slump.take("short"), slump.formula
+    assert 1 < short.formula.size < before.size
+    assert short.formula is slump.take(short.formula.size).formula
+    assert slump.formula is before
+    low, high = short.formula.band_around(short.unseen.predicted)
+    assert np.mean((low <= short.unseen.measured) & (short.unseen.measured <= high)) > 0.87
+    assert rmse(short.unseen.predicted - short.unseen.measured) > slump.unseen.errors()["rmse"]
+    assert "in place of the recommended" in " ".join(short.lines())
+    with pytest.raises(GaotError, match=r"no formula 999\. Choose from short"):
+        slump.take(999)
+
+
+def test_a_saved_formula_knows_its_rows_in_any_order_and_among_others(slump, tmp_path):
+    X, y = gaot.load_dataset("slump")
+    slump.formula.save(tmp_path / "f.json")
+    formula = Formula.load(tmp_path / "f.json")
+    new = X[:5].assign(Water=201.5)
+    found = unseen_predictions(formula, pd.concat([new, X[::-1]]), np.r_[y[:5], y[::-1]])
+    assert np.isnan(found[:5]).all()
+    stated = formula.about["cross_validation"]["rmse"]
+    assert rmse(found[5:] - y[::-1]) == pytest.approx(stated, 1e-5)
+    assert stated > 1.1 * rmse(formula.predict(X) - y)
+    changed = replace(formula, result=formula.result + 50)
+    assert np.isnan(unseen_predictions(changed, X, y)).all()
+
+
+def test_a_folder_gives_any_formula_with_all_its_files(slump, gaot, tmp_path, monkeypatch):
+    monkeypatch.setattr(results, "write_report", lambda *arguments: None)
+    monkeypatch.setattr(contest.Contest, "run", None)
+    slump.save("lab")
+    out, code = gaot("take lab short")
+    assert not code
+    assert "\n".join([*slump.take("short").lines()][:-2]) in out
+    assert Formula.load("lab-short") == slump.formula_of("short")
+    assert (tmp_path / "lab-short" / "formula.xlsx").exists()
+    gaot("take lab-short recommended --out back")
+    assert Formula.load("back").about == Formula.load("lab").about
+    assert "being read" in gaot("take lab short --out lab --overwrite")[1]
+    assert "not a folder from gaot fit" in gaot("take nowhere short")[1]
+    (tmp_path / "lab" / "fit.npz").write_bytes(b"PK\3\4 cut short")
+    assert "damaged" in gaot("take lab short")[1]
+
+
+def test_weights_labels_and_suspects_come_back_from_a_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(results, "write_report", lambda *arguments: None)
+    X, y = made_table()
+    y[7] *= 10
+    table = X.assign(Mix=[f"M-{k}" for k in range(80)], n=np.arange(80) % 3 + 1, y=y)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    data = gaot.load_measurements(tmp_path / "t.csv", gaot.TableOptions(target="y", weights="n"))
+    result = gaot.fit(data, method="linear", holdout=0.2)
+    result.save(tmp_path / "out")
+    assert "M-7" in str(result)
+    assert str(gaot.load_fit(tmp_path / "out")) == str(result)
+
+
+def test_a_leader_that_is_too_long_is_pruned_and_kept_as_the_most_accurate(monkeypatch):
+    monkeypatch.setattr(fitting, "LARGEST_RECOMMENDED", 14)
+    monkeypatch.setattr(fitting, "AUTO_METHODS", ("mean", "quadratic"))
+    X, y = made_table()
+    y += X["a"] * X["c"] + X["b"] ** 2 - X["c"] ** 2
+    result = gaot.fit(X, y, n_jobs=1)
+    assert result.method == "quadratic-14"
+    assert result.formula.size <= 14 < result.take("accurate").formula.size
+    assert gaot.fit(X, y, n_jobs=1, max_size=200).method == "quadratic"
+
+
+def test_a_law_that_the_folds_miss_is_still_recommended(monkeypatch):
+    X, _ = made_table(60)
+    linear = gaot.PolynomialRegressor()
+    monkeypatch.setattr(
+        gaot.GAOTRegressor, "rough_front", lambda self, X, y: [linear.fit(X, y).formula_]
+    )
+    result = gaot.fit(X, 3 * X["a"] * X["b"] / X["c"], **QUICK)
+    assert result.formula.size < 9
+    assert result.formula.about["cross_validation"]["rmse"] < 1e-6
+    assert "refitted this formula's constants" in " ".join(result.lines())
+
+
+def test_one_loss_is_chosen_for_every_method_and_is_named():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"Stress": random.uniform(50, 400, 50)})
+    result = gaot.fit(X, 1e16 / X["Stress"] ** 4 * random.lognormal(0, 0.1, 50), **QUICK)
+    assert {model.loss_ for model in result.models.values()} == {"log"}
+    assert result.front["test_loss"].iloc[-1] == pytest.approx(0.1, abs=0.03)
+    assert result.formula.size == 5
+    assert "in proportion to the result" in " ".join(result.lines())
+
+
+def test_a_slip_does_not_hide_the_law_of_water_and_cement():
+    random = np.random.default_rng(1)
+    C, W = random.uniform(250, 450, 40).round(), random.uniform(150, 210, 40).round()
+    y = 25 * C / W - 10 + random.normal(0, 0.7, 40)
+    y[3] *= 10
+    X = pd.DataFrame({"Cement (kg/m3)": C, "Water (kg/m3)": W})
+    result = gaot.fit(X, y, n_jobs=1, effort=0.1)
+    assert list(result.suspects.index) == [3]
+    assert str(result.formula).startswith("wc = W/C\n")
+    assert result.formula.size <= 11
+    np.testing.assert_allclose(result.formula.predict(X), 25 * C / W - 10, atol=1)
+
+
+def test_binder_and_ratio_are_offered_only_where_they_are_sound():
+    X, y = gaot.load_dataset("slump")
+    assert concrete_inputs(X, y, {}) == {"binder": "C + S + F", "wb": "W/(binder)"}
+    assert concrete_inputs(X, y, {"derived": {"r": "W/C"}}) == {}
+    assert concrete_inputs(X, y, {"monotonic": {"Cement": 1, "Slag": -1}}) == {}
+    assert list(concrete_inputs(X, y, {"valid_range": {"Cement": (0, 400)}})) == ["binder"]
+    assert concrete_inputs(*made_table(), {}) == {}
+
+
+def test_a_search_goes_on_from_an_earlier_result_and_leaves_it_alone(slump):
+    data, earlier = gaot.load_measurements("slump"), pickle.loads(pickle.dumps(slump))
+    before = earlier.models["gaot"].formula_
+    longer = gaot.fit(data, warm_start=earlier, **QUICK)
+    assert earlier.models["gaot"].formula_ is before
+    first, ended = (fit.models["gaot"].convergence_ for fit in (longer, slump))
+    assert first[0] <= 1.01 * ended[-1] < ended[0]
+    with pytest.raises(GaotError, match="same rows held out"):
+        gaot.fit(data, warm_start=earlier, holdout=0.2, **QUICK)
+
+
+def test_other_processes_change_nothing(slump):
+    shared = gaot.fit(gaot.load_measurements("slump"), **QUICK | {"n_jobs": 2})
+    pd.testing.assert_frame_equal(shared.front, slump.front)

@@ -23,7 +23,6 @@ _ADDED_ROWS = 560
 _ADDED_WEIGHT = 4
 _NEIGHBOURS = 8
 _STRIDE = 0.8
-_FAR_SHARE, _FAR_STRIDE = 0.0, 0.6
 
 
 class Committee:
@@ -113,8 +112,4 @@ def _points_between(X: Floats, count: int, random: np.random.Generator) -> Float
     rows = np.arange(count) % len(X)
     a, b = neighbours[rows, random.integers(nearest, size=(2, count))]
     points = X[rows] + _STRIDE * random.normal(size=(count, 1)) * (X[a] - X[b])
-    # A few go further, where a formula that is left to itself can swing wildly.
-    far = int(_FAR_SHARE * count)
-    a, b = random.integers(len(X), size=(2, far))
-    points[:far] = X[random.integers(len(X), size=far)] + _FAR_STRIDE * (X[a] - X[b])
     return np.asarray(np.clip(points, X.min(axis=0), X.max(axis=0)))

@@ -169,7 +169,7 @@ class Frame:
         if like is None:
             return Problem(self._columns(values, target), target, weights, censored)
         columns = [replace(c, values=evaluate(c.expression, values) / c.unit) for c in like.columns]
-        return Problem(columns, target, weights, censored)
+        return Problem(columns, target, weights, censored, like.probes)
 
     def _columns(self, values: Mapping[str, Floats], target: Floats) -> list[Column]:
         columns = [self._column(s, values[s]) for s in self.offered if np.ptp(values[s]) > 0]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,23 +11,29 @@ from gaot.evolution.columns import Column
 from gaot.evolution.kernels import workspace as k
 from gaot.evolution.kernels.enclosure import MAX_EXPONENT
 from gaot.evolution.kernels.lanes import LOG_OF_ZERO
+from gaot.evolution.probes import probe_points
 from gaot.evolution.programs import Program, terms
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.expression import Expr, add
 
 # float32 can weigh targets together that are up to this many times larger or smaller than usual.
 SIZE_WINDOW = 1e11
-_REACH = 1.0
+# At a probe point, a prediction may pass the measured range by this share of it at no cost.
+_TAME_MARGIN, _WILDNESS_COST = 0.5, 0.3
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`censored` is -1 for a row at the floor, +1 for one at the ceiling, and otherwise 0."""
+    """`censored` is -1 for a row at the floor, +1 for one at the ceiling, and otherwise 0.
+
+    `probes` has a row for each probe point, and a value in it for each column.
+    """
 
     columns: Sequence[Column]
     target: Floats
     weights: Floats
     censored: Floats
+    probes: Floats | None = None
     steepest_power: float = MAX_EXPONENT
 
     @cached_property
@@ -63,27 +69,40 @@ class Problem:
         tenth = len(self._sizes) // 10
         return float(self._sizes[-1 - tenth]) / float(self._sizes[tenth])
 
+    def with_probes(self) -> "Problem":
+        if self.is_trivial:
+            return self
+        return replace(
+            self, probes=probe_points(self.matrix, self.target, k.PROBE_BLOCKS * k.BLOCK)
+        )
+
     def load(self, w: k.Workspace) -> None:
         """Writes the table into a workspace, with the target standardised."""
         w["row_count"], w["input_count"] = len(self.target), len(self.columns)
         for index, column in enumerate(self.columns):
-            logs = np.full(len(self.target), float(LOG_OF_ZERO))
-            np.log(column.values, out=logs, where=column.values > 0)
-            _fill(w, k.INPUTS + index * k.LANE, column.values)
-            _fill(w, k.INPUT_LOGS + index * k.LANE, logs)
+            _fill_input(w, index * k.LANE, column.values)
+            if self.probes is not None:
+                _fill_input(w, index * k.LANE + k.PROBE_START, self.probes[:, index])
             for field in ("low", "high", "gap", "size", "rises", "falls"):
                 w[f"input_{field}"][index] = getattr(column, field)
-        _fill(w, k.ONES, np.ones(len(self.target)))
+        _fill(w, k.ONES, np.ones(k.MAX_ROWS))
         _fill(w, k.TARGET, (self.target - self.mean) / self.deviation)
         _fill(w, k.CENSORED, self.censored)
         self.load_weights(w)
         largest, typical = self._sizes[-1], np.median(self._sizes)
         # A law that spans decades among the rows spans more between the corners of the box.
         reach = max(1.0, min(largest / typical / 10, SIZE_WINDOW))
-        w["target_spread"] = max(1.0, self.target.std() / self.deviation) * reach * _REACH
+        w["target_spread"] = max(1.0, self.target.std() / self.deviation) * reach
         w["term_height"] = math.sqrt(max(1.0, np.ptp(self.target) / self.deviation))
         w["steepest_power"] = self.steepest_power
         w["widest_exponent"] = 12 + 2 * (math.log(largest) - math.log(self._sizes[0]))
+        low, high = (np.array([self.target.min(), self.target.max()]) - self.mean) / self.deviation
+        # Beyond a floor or a ceiling, nothing is wild.
+        w["tame_low"] = -np.inf if self.censored.min() < 0 else low - _TAME_MARGIN * (high - low)
+        w["tame_high"] = np.inf if self.censored.max() > 0 else high + _TAME_MARGIN * (high - low)
+        # Under weights that favour small values, large errors in large ones are no fault.
+        is_even = self.target.std() < 3 * self.deviation
+        w["wildness_cost"] = _WILDNESS_COST * (is_even and self.probes is not None)
         w["is_censored"] = self.censored.any()
         w["target_offset"], w["target_scale"] = self.mean / self.deviation, self.deviation
 
@@ -96,6 +115,12 @@ class Problem:
         """The sum that they stand for, in the target's own unit."""
         parts = (term for each in programs for term in terms(each, self.columns, self.deviation))
         return add(*parts, 0.0 if intercept is None else self.mean + intercept * self.deviation)
+
+
+def _fill_input(w: k.Workspace, offset: int, values: Floats) -> None:
+    _fill(w, k.INPUTS + offset, values)
+    logs = np.full(len(values), float(LOG_OF_ZERO))
+    _fill(w, k.INPUT_LOGS + offset, np.log(values, out=logs, where=values > 0))
 
 
 def _fill(w: k.Workspace, lane: int, values: Floats, padding: float | None = None) -> None:

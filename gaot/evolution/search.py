@@ -97,7 +97,7 @@ class _Search:
         self._work = self._budget.expected_work(_ROUNDS_PER_SECOND * len(run.workers.spaces))
         self._families = int(np.clip(math.sqrt(self._work / CHILD_ROUNDS), *_FIRST_FAMILIES))
         self._first_rounds = int(min(_FIRST_ROUNDS, 5 + 0.12 * self._work / self._families))
-        self._problem = run.frame.problem(self._rows)
+        self._problem = run.frame.problem(self._rows).with_probes()
         self._evolution = Evolution(
             run, self._problem, Costs.of(len(self._rows.y), len(run.frame.offered))
         )

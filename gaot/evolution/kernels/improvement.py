@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gaot.evolution.kernels.interpreter import evaluate
 from gaot.evolution.kernels.lanes import accumulate, affine, dot, multiply
 from gaot.evolution.kernels.mutation import below, propose, subtree_start
 from gaot.evolution.kernels.outline import outline, repeats_input
@@ -34,6 +35,8 @@ from gaot.evolution.kernels.workspace import (
     NOTE_HABITS,
     ONES,
     PREDICTED,
+    PROBE_BLOCKS,
+    PROBE_START,
     REMOVED,
     RESIDUAL,
     ROOT_WEIGHTS,
@@ -71,15 +74,36 @@ _ONE_STEP, _SUM_STEPS, _TREE_STEPS, _FIRST_STEPS = plain_integers([1, 3, 6, 8])
 _OVERSHOOT = 5
 _FIRST_PRESSURE, _LAST_PRESSURE = 0.004, 0.15
 _HEAT = 0.007
+# A formula that leaves less of the variance than this is believed beyond the rows too.
+_TRUSTED = 0.003
+_WILDEST = 1e3
+
+
+@lean
+def _predict(w: Workspace) -> None:
+    affine(w, PREDICTED, ONES, w.intercept, 0.0)
+    for term in range(w.term_count):
+        node = w.term_node[term]
+        accumulate(w, PREDICTED, w.value_at[node], w.constants[w.slot, node])
+
+
+@lean
+def _wildness(w: Workspace) -> float:
+    """The log of the mean squared excess at the probe points, and 0 if there is none."""
+    w.row_start, w.blocks = PROBE_START, PROBE_BLOCKS
+    evaluate(w)
+    _predict(w)
+    total = 0.0
+    for i in range(PROBE_BLOCKS * BLOCK):
+        excess = max(w.cells[PREDICTED + i] - w.tame_high, w.tame_low - w.cells[PREDICTED + i])
+        total += max(excess, 0.0) ** 2 if excess < _WILDEST else _WILDEST**2
+    return math.log1p(total / (PROBE_BLOCKS * BLOCK))
 
 
 @lean
 def _censor(w: Workspace) -> bool:
     """Predicts all rows and frees those beyond their bound; True if that changed any row."""
-    affine(w, PREDICTED, ONES, w.intercept, 0.0)
-    for term in range(w.term_count):
-        node = w.term_node[term]
-        accumulate(w, PREDICTED, w.value_at[node], w.constants[w.slot, node])
+    _predict(w)
     cells = w.cells
     changed = False
     for i in range(w.row_count):
@@ -95,7 +119,8 @@ def _censor(w: Workspace) -> bool:
 def _settle(w: Workspace, slot: int, steps: int) -> float:
     """Fits a whole program to all rows and files it in the archive.
 
-    Returns the log of its leave-one-out error, which a term that serves a few rows cannot lower.
+    Returns the log of its leave-one-out error, which a term that serves a few rows cannot lower,
+    with the charges for its freedom and its wildness.
     """
     size = outline(w, slot)
     if size < 0:
@@ -118,7 +143,10 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
     for i in range(w.blocks * BLOCK):
         residual = cells[np.uint64(FITTED_RESIDUAL + i)]
         total += (residual / max(cells[np.uint64(LEVERAGE + i)], np.float32(0.02))) ** 2
-    error: float = math.log(max(total / w.row_count, EXACT)) + w.freedom
+    mean = total / w.row_count
+    error: float = math.log(max(mean, EXACT)) + w.freedom
+    if w.wildness_cost:
+        error += w.wildness_cost * mean / (mean + _TRUSTED) * _wildness(w)
     if size <= MAX_SIZE and error < w.archive_error[size]:
         w.archive_error[size], w.archive_intercept[size] = error, w.intercept
         copy(w, ARCHIVE + size, slot)

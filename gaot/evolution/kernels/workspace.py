@@ -80,6 +80,8 @@ MAX_COLUMNS = 128
 MAX_RECIPES = 128
 # Loops run over whole blocks of rows, so that they need no scalar remainder.
 BLOCK = 32
+# The inputs' lanes hold the probe points after the rows.
+PROBE_START, PROBE_BLOCKS = MAX_ROWS + BLOCK, 6
 
 # Programs live in slots; the best one of each size s is in slot ARCHIVE + s.
 CURRENT, MATE, KEPT, REMOVED, CANDIDATE, SPARE, CHOSEN, TRIAL, ARCHIVE = plain_integers(range(9))
@@ -130,6 +132,9 @@ _DTYPE = np.dtype(
         ("target_scale", "f8"),
         ("target_spread", "f8"),  # how far it reaches with no weights, over `target_scale`
         ("term_height", "f8"),  # see `term_scale`
+        ("tame_low", "f8"),  # how far a prediction at a probe point may go
+        ("tame_high", "f8"),
+        ("wildness_cost", "f8"),
         ("node_cost", "f8"),
         ("input_cost", "f8"),
         ("parameter_cost", "f8"),

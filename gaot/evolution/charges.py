@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaot.evolution.individual import Individual
+from gaot.evolution.problem import Problem
 from gaot_formulas.arrays import Floats
 
 _NODE_CHARGE, _INPUT_CHARGE, _CONSTANT_CHARGE = 0.5, 3.0, 1.5
@@ -22,7 +23,8 @@ _LENGTH_CHARGE = 10.0
 _GUIDED_COSTS, _GUIDED_NODE_SHARE = (0.003, 0.0006, 0.0003), 0.6
 # How far a search must be ahead of a committee to go on alone. A short formula has had little
 # chance to fit noise, and may be behind.
-_LEAD, _SHORT_LEAD, _SHORT_SIZE = 3.0, -10.0, 12
+_LEAD, _SHORT_LEAD, _LINE_LEAD, _SHORT_SIZE = 3.0, -10.0, -7.0, 12
+_OPTIMISM, _MANY_ROWS = 0.7, 200
 
 
 class Costs(NamedTuple):
@@ -59,12 +61,18 @@ def by_favour(front: Iterable[Individual], rows: float) -> list[Individual]:
     return sorted(front, key=lambda i: _LENGTH_CHARGE / rows * math.log(i.size + 2) - i.merit)
 
 
-def is_ahead(favourite: Individual, unseen_error: float, costs: Costs, rows: int) -> bool:
+def is_ahead(
+    favourite: Individual, unseen_error: float, problem: Problem, effective: float
+) -> bool:
     """Whether it beats a committee, the log of whose error on unseen rows is given."""
-    lengths = [len(ops) for ops, _ in favourite.trees]
+    rows, lengths = len(problem.target), [len(ops) for ops, _ in favourite.trees]
     lead = rows * (unseen_error + favourite.merit)
+    # Where a few rows hold most of the error, a search fits those few far too well.
+    lead -= _OPTIMISM * favourite.size * max(min(rows, _MANY_ROWS) / effective - 1.5, 0)
     if all(length == 2 for length in lengths):
-        # A straight line needed no search, so it has its charges back.
-        return lead + rows * len(lengths) * (3 * costs.node + costs.input + costs.constant) > -5
+        # A straight line needed no search, but for the choice of its inputs.
+        refund = 3 * _NODE_CHARGE + _CONSTANT_CHARGE
+        refund += _INPUT_CHARGE * len(lengths) / len(problem.columns)
+        return lead + len(lengths) * refund > _LINE_LEAD
     is_short = favourite.size <= _SHORT_SIZE * (2 if len(lengths) == 1 else 1)
     return lead > (_SHORT_LEAD if is_short else _LEAD)

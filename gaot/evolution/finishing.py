@@ -84,10 +84,18 @@ class Finisher:
         return front
 
     def rough_front(self) -> list[Formula]:
-        """As the search left them, the favourite first."""
+        """As the search left them, the favourite first, and held within any limits."""
+        floor, ceiling = self.frame.data.limits or (None, None)
 
         def as_found(evolved: Expr) -> Formula | None:
-            return self.frame.formula(evolved) if _has_finite_numbers(evolved) else None
+            if not _has_finite_numbers(evolved):
+                return None
+            formula = self.frame.formula(evolved)
+            if formula.floor is None and floor is not None:
+                formula = replace(formula, floor=floor)
+            if formula.ceiling is None and ceiling is not None:
+                formula = replace(formula, ceiling=ceiling)
+            return formula if formula.used_inputs else self.frame.formula(evolved)
 
         return list(_one_of_each_size(self.outcome, as_found, SIZE_STEP))
 
@@ -119,7 +127,11 @@ class Finisher:
         formula = widened if obeys_trends(widened) else formula
         if not (guide or frame.is_paper or frame.base) and formula.size <= _LAW_SIZE:
             formula = self._without_idle_constant(formula, rows, loss)
-        fixed, accepts = [step.symbol for step in frame.steps], self._acceptance(formula)
+        bound_nodes = max(frame.data.bounded(formula).size - formula.size, 0)
+        if bound_nodes and formula.size + bound_nodes > self.max_size + 1:
+            return None
+        fixed = [step.symbol for step in frame.steps]
+        accepts = self._acceptance(formula, self.max_size - bound_nodes)
         if guide or not self.rounding:
             formula = simplify(formula, keep_steps=fixed, may_widen=True, accepts=accepts)
         if guide or not (self.rounding or frame.is_paper):
@@ -134,8 +146,9 @@ class Finisher:
             formula = replace(formula, result=Number(value), floor=None, ceiling=None)
         named = self._named(formula)
         formula = frame.with_evolved_part(formula, named)
-        is_allowed = formula.size <= self.max_size and self._trees(named) is not None
-        return frame.with_needed_gaps(formula) if is_allowed else None
+        sound = frame.with_needed_gaps(formula) if self._trees(named) is not None else None
+        bounded = sound and frame.data.bounded(sound)
+        return bounded if bounded and bounded.size <= self.max_size else None
 
     def _without_idle_constant(self, formula: Formula, rows: TrainingData, loss: str) -> Formula:
         """The search gives every sum a constant term, which would spoil a law near zero."""
@@ -167,14 +180,14 @@ class Finisher:
     def _symbols(self, learned: Sequence[Step]) -> list[str]:
         return [*self.frame.symbols, *(step.symbol for step in learned)]
 
-    def _acceptance(self, found: Formula) -> Callable[[Formula], bool]:
+    def _acceptance(self, found: Formula, max_size: float) -> Callable[[Formula], bool]:
         """Whether another form keeps to the size, the five layers and the operators on offer."""
         allowed = {CODES[name] for name in self.grammar.genes}
         allowed |= _operator_codes(self._trees(self._named(found)))
         room = max(self.room, node_count(self.frame.evolved_part(found)))
 
         def accepts(other: Formula) -> bool:
-            is_short = other.size <= max(self.max_size, found.size)
+            is_short = other.size <= max(max_size, found.size)
             if not (is_short and node_count(self.frame.evolved_part(other)) <= room):
                 return False
             terms = self._trees(self._named(other))

@@ -17,6 +17,7 @@ from gaot_formulas.arrays import Floats
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Expr, Number, Symbol, substitute
 from gaot_formulas.intervals import enclosure, is_finite, obeys_trends
+from gaot_formulas.learning.inheriting import inheriting
 from gaot_formulas.learning.losses import PROPORTIONAL, loss_weights
 from gaot_formulas.learning.training import TrainingData
 from gaot_formulas.names.input_columns import find_input
@@ -65,13 +66,15 @@ class Frame:
 
     def correcting(self, base: Formula, multiplies: bool) -> "Frame":
         """With a given formula as the base, its inputs matched to the columns by name and unit."""
-        inputs, frame = self.data.inputs, self
+        inputs = self.data.inputs
         columns = {v: inputs[find_input(inputs, v.name)] for v in base.used_inputs}
         meanings: dict[str, Expr] = {v.symbol: Symbol(c.symbol) for v, c in columns.items()}
         base = _in_units_of(base, columns)
         # A factor can take up any unit, as it does for a base that is only a proportion.
         with suppress(GaotError) if multiplies else nullcontext():
             base = _in_units_of(base, {base.output: self.data.output})
+        symbols = {v.symbol: column.symbol for v, column in columns.items()}
+        frame = replace(self, data=inheriting(self.data, base, symbols))
         for step in (*base.steps, Step(base.output.symbol, base.bounded_result)):
             wanted = "base" if step.symbol == base.output.symbol else step.symbol
             frame = frame.with_step(wanted, substitute(step.value, meanings))

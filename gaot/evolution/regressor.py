@@ -10,6 +10,7 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
@@ -31,6 +32,7 @@ from gaot_formulas import Formula, GaotError, progress
 from gaot_formulas.expression import call
 from gaot_formulas.learning.estimator import FormulaRegressor
 from gaot_formulas.learning.training import Bounds, TrainingData
+from gaot_formulas.refitting import loss_on
 
 DEFAULT_SIZE = 30
 # What a known form leaves unexplained is made of many small effects.
@@ -39,6 +41,7 @@ DEFAULT_CORRECTION_SIZE = 45
 _REFIT_ROWS, _PAPER_REFIT_ROWS = 10_000, 16384
 # While the search runs, it shows a formula for each such ratio of sizes.
 _PREVIEW_SIZE_STEP = 1.6
+_LONG_SUM = 25
 
 
 class GAOTRegressor(FormulaRegressor):
@@ -69,7 +72,7 @@ class GAOTRegressor(FormulaRegressor):
     Attributes
     ----------
     formula_ : the chosen Formula.
-    front_ : the best Formula at each size.
+    front_, front_table_ : the best Formula at each useful size, and a table of their errors.
     trees_, tree_weights_, tree_inputs_ : the OperationTree and weight of each term of `formula_`,
         and the symbols that gene codes 8, 9, … stand for.
     logbook_, convergence_ : DEAP's record of each generation, and its training RMSE alone.
@@ -140,6 +143,35 @@ class GAOTRegressor(FormulaRegressor):
         if not self._front:
             self._front += map(self._described, self._finisher.front(self._chosen))
         return self._front
+
+    @property
+    def front_table_(self) -> pd.DataFrame:
+        """`front_` by size, with each formula's RMSE and R² on the rows that it was fitted to."""
+        check_is_fitted(self, "formula_")
+        data = self._finisher.frame.data
+        errors = np.array([loss_on(formula, data) for formula in self.front_])
+        variance = np.cov(data.y, aweights=data.weights, bias=True) or np.nan
+        table = {
+            "training_rmse": np.sqrt(errors),
+            "training_r2": 1 - errors / variance,
+            "chosen": [formula.size == self.formula_.size for formula in self.front_],
+            "formula": [str(formula).replace("\n", "; ") for formula in self.front_],
+        }
+        return pd.DataFrame(table, pd.Index([f.size for f in self.front_], name="size"))
+
+    def take(self, size: int) -> Self:
+        """Makes the best formula of the front with at most `size` nodes the model.
+
+        Any error band belonged to the old formula, so call `calibrate` afterwards.
+        """
+        fitting = [f for f in self.front_ if isinstance(size, Real) and f.size <= size]
+        if not fitting:
+            sizes = ", ".join(str(formula.size) for formula in self.front_)
+            raise GaotError(f"The front has no formula within the size {size!r}; it has {sizes}.")
+        self.formula_ = fitting[-1]
+        self.tree_weights_, self.trees_, self.tree_inputs_ = self.trees_of(self.formula_)
+        self.__dict__.pop("held_out_predictions_", None)
+        return self
 
     def rough_front(self, X: Any, y: Any, sample_weight: Any = None) -> list[Formula]:
         """The front of a fresh search on these rows, as found and the favourite first.
@@ -214,14 +246,24 @@ class GAOTRegressor(FormulaRegressor):
 
     def _room(self, frame: Frame) -> float:
         """The nodes left for the evolved part once bounds and any base are printed."""
+        data = frame.data
         if self.max_size is None:
-            bounds = 2 * sum(b is not None for b in (frame.data.floor, frame.data.ceiling))
+            bounds = 2 * sum(b is not None for b in (data.floor, data.ceiling))
             size = DEFAULT_SIZE if self.base is None else DEFAULT_CORRECTION_SIZE
-            return math.inf if self.mode == "paper" else size - bounds
-        fixed = frame.formula(call("log", 2.0)).size - 2
-        if frame.base and fixed >= self.max_size:
-            raise GaotError(f"The size limit must be above {fixed}, which the fixed part takes.")
-        return self.max_size - fixed
+            room = math.inf if frame.is_paper else size - bounds
+        else:
+            fixed = frame.formula(call("log", 2.0)).size - 2
+            if frame.base and fixed >= self.max_size:
+                raise GaotError(
+                    f"The size limit must be above {fixed}, which the fixed part takes.", "max_size"
+                )
+            room = self.max_size - fixed
+        # A long sum seldom stays on the right side of a near limit without a bound of its own.
+        guards = sum(
+            bound is None and limit is not None and abs(limit - data.y.mean()) < 5 * data.y.std()
+            for bound, limit in zip((data.floor, data.ceiling), data.limits or (), strict=False)
+        )
+        return room - 2 * guards * (room >= _LONG_SUM and not frame.is_paper)
 
     def _deadline(self, frame: Frame) -> float | None:
         if self.time_limit is None:

@@ -263,7 +263,7 @@ class _Search:
         is_small = len(self._rows.y) >= 15 and rows <= _MAX_CONSENSUS_ROWS
         if is_noisy and is_small and self._run.frame.loss != "robust" and self._work >= 2500:
             self._evolve(self._budget.spent + 0.1)
-            self._consult(kinds, costs)
+            self._consult(kinds, costs, rows)
 
     def _seed(self, kinds: Sequence[Networks]) -> None:
         evolution, starts = self._evolution, []
@@ -278,7 +278,7 @@ class _Search:
                 break
         self._improve(evolution, starts)
 
-    def _consult(self, networks: Mapping[str, Networks], costs: Costs) -> None:
+    def _consult(self, networks: Mapping[str, Networks], costs: Costs, effective: float) -> None:
         """Moves on to fitting what a committee agrees on, unless the search is already ahead."""
         run, rows, evolution = self._run, self._rows, self._evolution
         committee = Committee(rows, run.frame.loss, run.next_seed())
@@ -294,7 +294,7 @@ class _Search:
         error = loss_weights(run.frame.loss, rows.y, unseen, rows.weights) @ (unseen - rows.y) ** 2
         variance = evolution.problem.weights.sum() * evolution.problem.deviation**2
         favourite = by_favour(evolution.front, len(rows.y))[0]
-        if not is_ahead(favourite, math.log(error / variance), costs, len(rows.y)):
+        if not is_ahead(favourite, math.log(error / variance), self._problem, effective):
             self._move_to(guide, costs.for_a_consensus())
 
     def _move_to(self, guide: TrainingData | None, costs: Costs) -> None:

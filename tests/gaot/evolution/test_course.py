@@ -82,7 +82,7 @@ def test_a_rough_front_knows_nothing_of_an_earlier_fit():
 
 
 def test_every_formula_of_the_front_has_its_genes():
-    model = GAOTRegressor(effort=0.05, max_size=60).fit(*STRENGTH)
+    model = GAOTRegressor(effort=0.05, max_size=60, bounds=None).fit(*STRENGTH)
     for formula in model.front_[1:]:
         weights, trees, symbols = model.trees_of(formula)
         leaves = [Symbol(symbol) for symbol in symbols]

@@ -57,20 +57,24 @@ def test_the_seed_alone_decides_the_formula(mode, table):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_a_slump_formula_is_floored_finite_and_made_of_its_trees(mode):
+def test_a_slump_formula_is_possible_and_made_of_its_trees(mode):
     X, y = SLUMP
     model = GAOTRegressor(mode).fit(X, y)
     formula = model.formula_
-    assert (formula.floor, formula.ceiling) == (0, None)
-    assert (formula.predict(box_points(formula)) >= 0).all()
+    assert (np.abs(formula.predict(box_points(formula)) - 15) <= 15).all()
     assert rmse(formula, X, y) < (6.5 if mode == "sum" else 8.3)
-    alone = (replace(formula, result=Symbol(name), floor=None) for name in model.tree_inputs_)
+    alone = (
+        replace(formula, result=Symbol(name), floor=None, ceiling=None)
+        for name in model.tree_inputs_
+    )
     leaves = np.column_stack([each.predict(X) for each in alone])
     parts = [value(tree.genes, tree.constants, leaves) for tree in model.trees_]
     assert {gene for tree in model.trees_ for gene in tree.genes} <= set(
         range(1, 8 + len(leaves.T))
     )
-    rest = replace(formula, floor=None).predict(X) - np.dot(model.tree_weights_, parts)
+    rest = replace(formula, floor=None, ceiling=None).predict(X) - np.dot(
+        model.tree_weights_, parts
+    )
     assert np.ptp(rest) < 1e-9
     assert len(model.convergence_) == len(model.logbook_) > 2
 

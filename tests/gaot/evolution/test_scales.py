@@ -55,7 +55,7 @@ def noise(rows, seed=1):
 @pytest.mark.parametrize("loss", ["auto", "squared"])
 def test_tabulated_laws_come_back(name, law, size, loss):
     X, y = case(name)
-    formula = fitted(X, y, loss=loss)
+    formula = fitted(X, y, loss=loss, bounds=None)
     assert formula.predict(X) == pytest.approx(values(law, X), rel=1e-5)
     assert formula.size <= size
 

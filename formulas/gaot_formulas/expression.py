@@ -96,6 +96,13 @@ def add(*terms: Expr | float) -> Expr:
     return _joined("add", others if others and constant == 0 else [*others, Number(constant)])
 
 
+def led_by_number(total: Expr) -> Expr:
+    """A sum from `add` with its number first, for one that was typed so, as 1 + x."""
+    if isinstance(total, Call) and total.operator == "add" and isinstance(total.args[-1], Number):
+        return Call("add", (total.args[-1], *total.args[:-1]))
+    return total
+
+
 def mul(*factors: Expr | float) -> Expr:
     """A flat product whose numbers are gathered in one first factor.
 
@@ -148,7 +155,9 @@ def node_count(expression: Expr, step_sizes: Mapping[str, int] | None = None) ->
 def map_leaves(expression: Expr, change: Callable[[Expr], Expr]) -> Expr:
     """The expression with each Number and Symbol, from left to right, passed through `change`."""
     if isinstance(expression, Call):
-        return call(expression.operator, *(map_leaves(arg, change) for arg in expression.args))
+        new = call(expression.operator, *(map_leaves(arg, change) for arg in expression.args))
+        is_led = expression.operator == "add" and isinstance(expression.args[0], Number)
+        return led_by_number(new) if is_led else new
     return change(expression)
 
 

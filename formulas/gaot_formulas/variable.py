@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+# Among a category's known texts, this stands for every text that is not listed.
+ANY_OTHER = "(any other)"
+
 
 @dataclass(frozen=True)
 class Category:

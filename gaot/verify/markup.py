@@ -19,7 +19,7 @@ _LATEX_WORDS = {
     **dict.fromkeys((r"\left", r"\right", r"\cdots", r"\quad", r"\notag", r"\,", r"\;"), ""),
     **{f"\\{name}": name for name in FUNCTIONS if name != "pi"},
 }
-_LATEX_GROUPS = {r"\mathit": "{}", r"\mathrm": "{}", r"\operatorname": "{}", "_": "_{}"}
+_LATEX_GROUPS = {r"\mathit": "{}", r"\mathrm": "{}", r"\operatorname": "{}"}
 _LATEX_GROUPS |= {r"\mathbf": _BOLD + "{}", r"\sqrt": "sqrt({})", "^": "^({})"}
 _LATEX_TOKEN = re.compile(
     r"\\begin\{array\}\{@\{\}r+@\{\}\}|\\end\{array\}|\\(?:left|right)[|.]|\\[A-Za-z]+|\\.|\S"
@@ -40,6 +40,8 @@ def from_latex(source: str) -> str:
                 text += group(is_open=True)
             elif token == r"\frac":
                 text += f"(({group()})/({group()}))"
+            elif token == "_":
+                text += f"_{_index(group())}"
             elif token in _LATEX_GROUPS:
                 text += _LATEX_GROUPS[token].format(group())
             elif "{array}" in token:
@@ -62,7 +64,9 @@ def from_mathml(element: Element) -> str:
         return _BOLD * ("bold" in element.get("style", "")) + (element.text or "").translate(_SIGNS)
     if tag == "mtable" and "=" not in parts[0]:
         return _grid([[from_mathml(cell) for cell in row] for row in element])
-    shapes = {"mfrac": "(({})/({}))", "msup": "{}^({})", "msub": "{}_{}"}
+    if tag == "msub":
+        return f"{parts[0]}_{_index(parts[1])}"
+    shapes = {"mfrac": "(({})/({}))", "msup": "{}^({})"}
     if tag in shapes:
         return shapes[tag].format(*parts)
     return f"sqrt({''.join(parts)})" if tag == "msqrt" else "".join(parts)
@@ -86,8 +90,15 @@ def from_word(element: Element) -> str:
     if tag == "d":
         opening, closing = settings["begChr"], settings["endChr"]
         return f"abs({parts[0]})" if opening == "|" else opening + parts[0] + closing
-    shapes = {"f": "(({})/({}))", "sSup": "{}^({})", "sSub": "{}_{}", "rad": "sqrt{}({})"}
+    if tag == "sSub":
+        return f"{parts[0]}_{_index(parts[1])}"
+    shapes = {"f": "(({})/({}))", "sSup": "{}^({})", "rad": "sqrt{}({})"}
     return shapes[tag].format(*parts) if tag in shapes else "".join(parts)
+
+
+def _index(text: str) -> str:
+    """A subscript such as Rd,c as part of a name."""
+    return text.replace(",", "_")
 
 
 def _tag(element: Element) -> str:

@@ -66,7 +66,7 @@ def run_word(jobs: Sequence[Job], folder: Path) -> list[Floats]:
             equations.append(line if "=" in line else equations.pop() + line)
         cells = [row.findall(f"{_WORD}tc")[0] for row in document.iter(f"{_WORD}tr")]
         symbols = ["_".join(text.text or "" for text in c.iter(f"{_WORD}t")) for c in cells[1:]]
-        results.append(_solved(job, equations, symbols))
+        results.append(_solved(job, equations, [name.replace(",", "_") for name in symbols]))
     return results
 
 

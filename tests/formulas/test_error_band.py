@@ -18,7 +18,7 @@ def edges(band, *predictions, **bounds):
 def test_a_ratio_divides_and_multiplies():
     assert edges(Band(0.9, ratio=2), 10.0, -10.0).tolist() == [[5, 20], [-20, -5]]
     sentence = band_sentence(simple(x, band=Band(0.9, ratio=2)))
-    assert sentence == "90% error band: from the result / 2 to the result * 2."
+    assert sentence == "90% error band: from the result ÷ 2 to the result × 2."
 
 
 def test_widths_are_interpolated():

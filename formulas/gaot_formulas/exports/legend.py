@@ -3,13 +3,15 @@
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import NamedTuple
 
+from gaot_formulas.constants import significant_digits
 from gaot_formulas.exports.digits import digits
 from gaot_formulas.formula import Band, Formula, Record
 from gaot_formulas.names.naming import listing
 from gaot_formulas.names.unit_names import split_unit
-from gaot_formulas.variable import Variable
+from gaot_formulas.variable import ANY_OTHER, Variable
 
 # Control characters, line separators, marks that reorder text, and what XML or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile(
@@ -17,6 +19,8 @@ _UNPRINTABLE = re.compile(
 )
 _LONGEST_TEXT = 250
 _WIDEST_COLUMN = 44
+# An end of a range with this many digits, such as 1049.9, is as it was measured.
+_KEPT_DIGITS = 5
 HEADINGS = ("Symbol", "Quantity", "Unit", "Valid range")
 
 
@@ -54,7 +58,8 @@ def plain_name(variable: Variable) -> str:
 
 def quantity(variable: Variable) -> str:
     if category := variable.category:
-        others = ", ".join(f'"{text}"' for text in category.known if text != category.value)
+        listed = () if ANY_OTHER in category.known else category.known
+        others = ", ".join(f'"{text}"' for text in listed if text != category.value)
         meaning = f'1 if {category.column} is "{category.value}", 0 if it is {others or "not"}'
         return one_line(meaning, 2 * _LONGEST_TEXT)
     return plain_name(variable)
@@ -64,9 +69,30 @@ def valid_range(variable: Variable) -> str:
     if variable.category:
         return "0 or 1"
     return " or ".join(
-        f"{low:.10g}" if low == high and variable.gap else f"{low:.10g} to {high:.10g}"
+        f"{low:.10g}" if low == high and variable.gap else " to ".join(_short_ends(low, high))
         for low, high in variable.pieces
     )
+
+
+def _short_ends(low: float, high: float, inwards: bool = True) -> tuple[str, str]:
+    """Ends with long digits are rounded, so that what they call valid is valid.
+
+    They get four digits, or as many more as it takes to move them under 1% of the range.
+    """
+    ways = (ROUND_CEILING, ROUND_FLOOR) if inwards else (ROUND_FLOOR, ROUND_CEILING)
+    texts = []
+    for end, way in zip((low, high), ways, strict=True):
+        exact = Decimal(f"{end:.13g}").normalize()
+        counts = range(4, 14) if len(exact.as_tuple().digits) > _KEPT_DIGITS else ()
+        shorter = (Context(count, way).plus(exact) for count in counts)
+        is_near = (x for x in shorter if abs(float(x - exact)) <= (high - low) / 100)
+        texts.append(digits(float(next(is_near, exact))))
+    return texts[0], texts[1]
+
+
+def _short(value: float) -> str:
+    """A figure of the band."""
+    return digits(value if significant_digits(value) <= 4 else float(f"{value:.3g}"))
 
 
 def gap_words(variable: Variable) -> str:
@@ -77,7 +103,7 @@ def gap_words(variable: Variable) -> str:
 
 
 def between_words(*gap: float) -> str:
-    return f"not between {gap[0]:.10g} and {gap[1]:.10g}" if gap else ""
+    return "not between " + " and ".join(_short_ends(gap[0], gap[1], False)) if gap else ""
 
 
 def entries(formula: Formula, unused: bool = False) -> list[Entry]:
@@ -120,16 +146,20 @@ def band_sentence(formula: Formula, plus_minus: str = "±") -> str:
         return ""
     unit = one_line(formula.output.unit)
 
+    # Where ± cannot be written, nor can these.
+    times, over = "×÷" if plus_minus == "±" else "*/"
+
     def amount(value: float) -> str:
-        return f"{digits(value)} {unit}".strip()
+        return f"{_short(value)} {unit}".strip()
 
     parts = [amount(band.constant)] if band.constant else []
-    parts += [f"{digits(band.slope)} * |result|"] if band.slope else []
+    parts += [f"{_short(band.slope)} {times} |result|"] if band.slope else []
     parts += ["w"] if band.widths else []
     width = f"({' + '.join(parts)})" if parts[1:] else "".join(parts)
     reach = f"the result {plus_minus} {width or amount(0)}"
     if band.ratio > 1:
-        reach = f"from the result / {digits(band.ratio)} to the result * {digits(band.ratio)}"
+        ratio = f"{1 + float(_short(float(f'{band.ratio - 1:.12g}'))):.12g}"
+        reach = f"from the result {over} {ratio} to the result {times} {ratio}"
         reach += f", widened by {width} on each side" if width else ""
     bounds = [name for name in ("floor", "ceiling") if getattr(formula, name) is not None]
     limits = [f"the {' and '.join(bounds)}"] if bounds else []
@@ -137,7 +167,7 @@ def band_sentence(formula: Formula, plus_minus: str = "±") -> str:
     cut = f", cut at {' and '.join(limits)}" if limits else ""
     sentence = f"{band_level(band)} error band: {reach}{cut}."
     if band.widths:
-        points = ", ".join(f"{digits(w)} at {digits(p)}" for p, w in band.widths)
+        points = ", ".join(f"{_short(w)} at {digits(float(f'{p:.5g}'))}" for p, w in band.widths)
         sentence += f" By the result, w is {points}: linear between these, and level beyond."
     return sentence
 

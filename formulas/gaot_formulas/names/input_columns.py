@@ -11,7 +11,10 @@ from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.names.naming import find_name, matching_names, name_variables, suggestion
 from gaot_formulas.names.unit_names import same_unit, split_unit
-from gaot_formulas.variable import Category, Variable
+from gaot_formulas.variable import ANY_OTHER, Category, Variable
+
+# How an empty cell reads, in a file and in pandas.
+_NO_LABEL = ("", "nan", "None", "<NA>")
 
 
 def input_columns(inputs: Sequence[Variable], X: Any, needed: set[str]) -> dict[str, Floats]:
@@ -107,7 +110,12 @@ def indicator(category: Category, labels: Any) -> Floats:
     """1 or 0 for each label, in any letter case, and NaN for a label that the formula never saw."""
     values = {text.casefold(): float(text == category.value) for text in category.known}
     cells = np.atleast_1d(np.asarray(labels, dtype=object))
-    by_cell = {cell: values.get(label_text(cell).casefold(), np.nan) for cell in set(cells)}
+    other = values.get(ANY_OTHER, np.nan)
+    texts = {cell: label_text(cell) for cell in set(cells)}
+    by_cell = {
+        cell: values.get(text.casefold(), np.nan if text in _NO_LABEL else other)
+        for cell, text in texts.items()
+    }
     return np.fromiter(map(by_cell.__getitem__, cells), np.float64, len(cells))
 
 

@@ -8,16 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from gaot_formulas.errors import GaotError
+from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.expression import Call, Expr, Number, Symbol
 from gaot_formulas.formula import Formula, Step
-from gaot_formulas.names.input_columns import find_input, name_columns
-from gaot_formulas.names.naming import matching_names, name_variables, suggestion, unused_symbol
+from gaot_formulas.names.input_columns import find_input, label_text, name_columns
+from gaot_formulas.names.naming import (
+    SYMBOL,
+    matching_names,
+    name_variables,
+    suggestion,
+    unused_symbol,
+)
 from gaot_formulas.parsing.angles import Angles
+from gaot_formulas.parsing.choices import flag_among, known_label, with_flag
 from gaot_formulas.parsing.grammar import Reader
-from gaot_formulas.parsing.tokens import Token
+from gaot_formulas.parsing.tokens import Token, tokens_of
 from gaot_formulas.tape import needed_steps
-from gaot_formulas.variable import Variable
+from gaot_formulas.variable import ANY_OTHER, Variable
 
 _MAX_NAMES = 500
 # Longer unknown names are taken for misspelt columns.
@@ -35,12 +42,14 @@ def parse(
 ) -> Formula:
     """See `Formula.parse`."""
     scope = Scope(_variables(inputs), constants, "input" if inputs is None else "error")
+    scope.texts = inputs
     target, result = scope.read_equations(text)
     if not isinstance(output, Variable):
         name = getattr(output, "name", output) or target
         name = name or ("result" if "y" in scope.symbols() else "y")
         known = getattr(output, "attrs", {})
-        (output,) = name_variables([str(name)], known.get("symbols"), known.get("units"))
+        typed = {target: target} if output is None and target and SYMBOL.fullmatch(target) else {}
+        (output,) = name_variables([str(name)], known.get("symbols", typed), known.get("units"))
     output = replace(output, symbol=unused_symbol(output.symbol, scope.symbols()))
     variables = [*scope.inputs, output]
     for key, unit in (units or {}).items():
@@ -52,6 +61,27 @@ def parse(
         k = find_input(variables, key)
         variables[k] = replace(variables[k], low=float(low), high=float(high))
     return build_formula(variables[:-1], variables[-1], result, scope.steps)
+
+
+def equation_name(text: str) -> str | None:
+    """The left side of the last equation: EC2 in "k = 1 + sqrt(200/d); EC2 = 0.18*k"."""
+    scope = Scope([], unknown="input")
+    try:
+        return scope.read_equations(text)[0]
+    except GaotError:  # Left for the reading that knows the columns.
+        return None
+
+
+def chosen_columns(text: str) -> list[str]:
+    """The text columns that an equation chooses by, as it spells them."""
+    tokens = tokens_of(text)
+    return list(
+        dict.fromkeys(
+            column.text
+            for name, bracket, column in zip(tokens, tokens[1:], tokens[2:], strict=False)
+            if name.kind == "name" and name.text.lower() == "if" and bracket.text in ("(", "[")
+        )
+    )
 
 
 def build_formula(
@@ -73,7 +103,8 @@ def build_formula(
 class Scope:
     """What each name means. `unknown` says what any other name is: "input", "constant" or "error".
 
-    An unknown constant becomes a step with the value 1, and is listed in `free_constants`.
+    An unknown constant becomes a step with the value 1, and is listed in `free_constants`. `texts`
+    may be a DataFrame, by whose text columns an equation can choose.
     """
 
     def __init__(
@@ -85,6 +116,8 @@ class Scope:
     ) -> None:
         self.inputs = list(inputs)
         self.steps: list[Step] = []
+        self.texts: Any = None
+        self._flags: dict[Expr, Expr] = {}
         self.free_constants: dict[str, str] = {}  # Name → symbol.
         self._unknown, self._reserved = unknown, reserved
         self._meanings: dict[str, Expr] = {v.symbol: Symbol(v.symbol) for v in inputs}
@@ -97,10 +130,11 @@ class Scope:
     def symbols(self) -> list[str]:
         return [*self._reserved, *(v.symbol for v in self.inputs), *(s.symbol for s in self.steps)]
 
-    def reader(self, text: str) -> Reader:
+    def reader(self, text: str, may_add_steps: bool = False) -> Reader:
         if not isinstance(text, str):
             raise GaotError(f"A formula must be text, not {type(text).__name__}.")
-        return Reader(text, self._meaning, self._meanings.__contains__)
+        flag = self._named_flag if may_add_steps else self._flag
+        return Reader(text, self._meaning, self._meanings.__contains__, flag)
 
     def read_expression(self, text: str) -> Expr:
         reader = self.reader(text)
@@ -111,7 +145,7 @@ class Scope:
 
     def read_equations(self, text: str) -> tuple[str | None, Expr]:
         """The last equation's left side, if any, and right side. Earlier ones become steps."""
-        reader = self.reader(text)
+        reader = self.reader(text, may_add_steps=True)
         while reader.accept(";"):
             pass
         while True:
@@ -145,10 +179,52 @@ class Scope:
         is_plain = re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII)
         return unused_symbol(name if is_plain else name_variables([name])[0].symbol, self.symbols())
 
+    def _named_flag(self, name: str, label: str) -> Expr:
+        """A step for a label that is told by the absence of several others."""
+        flag = self._flag(name, label)
+        if isinstance(flag, Call) and flag.operator == "mul" and flag not in self._flags:
+            self.steps.append(Step(self._new_symbol(label), flag))
+            self._flags[flag] = Symbol(self.steps[-1].symbol)
+        return self._flags.get(flag, flag)
+
+    def _flag(self, name: str, label: str) -> Expr:
+        labels = {v.category.column: v.category.known for v in self.inputs if v.category}
+        if hasattr(self.texts, "columns"):
+            table = self.texts.select_dtypes(exclude=["number", "bool", "datetime"])
+            for key in (key for key in table if matching_names(name, [str(key)])):
+                texts = sorted(set(map(label_text, table[key].dropna())) - {""}, reverse=True)
+                spellings = {text.casefold(): text for text in texts}
+                labels.setdefault(str(key), tuple(sorted(spellings.values())))
+        found = matching_names(name, list(labels))
+        column, known = (found[0], labels[found[0]]) if len(found) == 1 else (name, None)
+        if known is None:
+            self._take_as_text(name)
+        elif ANY_OTHER not in known or label.casefold() in map(str.casefold, known):
+            label = known_label(column, label, known)
+            if flag := flag_among(self.inputs, column, label):
+                return flag
+        symbol = self._new_symbol(label if re.search("[A-Za-z]", label) else f"{column} {label}")
+        closed = None if known is None or ANY_OTHER in known else known
+        self.inputs[:] = with_flag(self.inputs, column, label, symbol, closed)
+        return Symbol(symbol)
+
+    def _take_as_text(self, name: str) -> None:
+        """A name that nothing is known of becomes a text column."""
+        bare = [v for v in self.inputs if v.name == name and not v.pieces]
+        if bare and self._unknown == "error" and self.texts is not None:
+            self.inputs.remove(bare[0])
+            for key in (name, bare[0].symbol):
+                self._meanings.pop(key, None)
+        elif self._unknown != "input" or name in self._meanings:
+            advice = f"To use a column of labels or codes, add {spell('categorical', [name])}."
+            raise GaotError(f"{name} is not a text column among the inputs. {advice}")
+
     def _meaning(self, token: Token) -> Expr:
         name = token.text
         if name in self._meanings:
             return self._meanings[name]
+        if any(v.category and v.category.column == name for v in self.inputs):
+            raise GaotError(f'{name} holds text. Choose by it, as in if({name} = "text", a, b).')
         if self._unknown == "input":
             variable = name_variables([name])[0]
             self.inputs.append(replace(variable, symbol=self._new_symbol(name)))

@@ -1,14 +1,28 @@
 """Reads arithmetic as engineers type it. Nothing in the text is ever executed."""
 
 import math
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
 
+from gaot_formulas.constants import without_fuzz
 from gaot_formulas.errors import GaotError
 from gaot_formulas.evaluation import evaluate
-from gaot_formulas.expression import PI, Expr, Number, add, call, mul, power, symbols_in, walk
+from gaot_formulas.expression import (
+    PI,
+    Expr,
+    Number,
+    add,
+    call,
+    led_by_number,
+    mul,
+    power,
+    symbols_in,
+    walk,
+)
 from gaot_formulas.operators import OPERATORS
+from gaot_formulas.parsing.choices import opposite
 from gaot_formulas.parsing.tokens import Token, point_at, tokens_of
 
 MAX_DEPTH = 40
@@ -25,15 +39,22 @@ _FUNCTIONS: dict[str, tuple[int | None, Callable[..., Expr]]] = {
     "radians": (1, lambda x: x * PI / 180),
 }
 _CLOSERS = {"(": ")", "[": "]"}
+_LIKE_A_FUNCTION = re.compile(r"[fghφψ]\d?", re.IGNORECASE)
 
 
 class Reader:
     """A cursor over the text. `meaning` turns a name into an expression or raises GaotError, and
-    `is_known` says whether a name already has a meaning."""
+    `is_known` says whether a name already has a meaning. `flag` gives what is 1 where a text column
+    has a label, and 0 elsewhere."""
 
     def __init__(
-        self, text: str, meaning: Callable[[Token], Expr], is_known: Callable[[str], bool]
+        self,
+        text: str,
+        meaning: Callable[[Token], Expr],
+        is_known: Callable[[str], bool],
+        flag: Callable[[str, str], Expr],
     ) -> None:
+        self._flag = flag
         self._text, self._meaning, self._is_known = text, meaning, is_known
         self._tokens = tokens_of(text)
         self._at = self._depth = 0
@@ -65,7 +86,8 @@ class Reader:
         start, terms = self.peek(), [self._term()]
         while sign := self.accept("+", "-"):
             terms.append(self._term() if sign == "+" else -self._term())
-        return self._checked(add(*terms), start)
+        total = add(*terms)
+        return self._checked(led_by_number(total) if isinstance(terms[0], Number) else total, start)
 
     def _term(self) -> Expr:
         start, factors, has_divided = self.peek(), [self._signed()], False
@@ -79,7 +101,7 @@ class Reader:
                     self.fail("Use * or brackets, since a/2b can mean a/(2*b) or (a/2)*b")
                 factors.append(self._signed())
             else:
-                return self._checked(mul(*factors), start)
+                return self._checked(_product(factors), start)
 
     def _is_implied_product(self) -> bool:
         """As in 2x, 2(x + 1), (x + 1)(x - 1) and x√y."""
@@ -139,6 +161,13 @@ class Reader:
             # PI() is the constant, but pi(r + 1) and PI(1 + w) are products.
             if function and (function[0] != 0 or self.is_sign(")", ahead=1)):
                 return self._function(token)
+            if token.text.lower() == "if":
+                return self._choice()
+            if self._is_like_a_call(token):
+                self.fail(
+                    f"There is no function {token.text}. For a product, write {token.text}*(...)",
+                    token,
+                )
             if len(token.text) > 2 and not self._is_known(token.text):
                 self.fail(f"There is no function {token.text}; use {', '.join(_FUNCTIONS)}", token)
         if token.kind == "name" and not self._is_known(token.text):
@@ -150,6 +179,35 @@ class Reader:
             return self._meaning(token)
         except GaotError as error:
             self.fail(str(error), token)
+
+    def _is_like_a_call(self, name: Token) -> bool:
+        """As in k(d), k(d, x) and f(d/2), but not a(1 - x) or a(W/C)^b."""
+        if name.text in ("pi", "π") or (len(name.text) > 2 and not self._is_known(name.text)):
+            return False
+        is_bare = self.peek(1).kind in ("name", "quoted") and self.is_sign(")", "]", ",", ahead=2)
+        return is_bare or (
+            bool(_LIKE_A_FUNCTION.fullmatch(name.text)) and not self._is_known(name.text)
+        )
+
+    def _choice(self) -> Expr:
+        opener, column = self.take(), self.take()
+        sign, label = self.accept("=", "!="), self.take()
+        is_condition = sign and column.kind in ("name", "quoted") and self.accept(",", ";")
+        if not (is_condition and label.kind in ("quoted", "number")):
+            self.fail(
+                'if chooses by a text column, as in if(Shape = "circular", a, b). '
+                "To limit a number, use min or max",
+                column,
+            )
+        try:
+            flag = self._flag(column.text, label.text)
+        except GaotError as error:
+            self.fail(str(error), column)
+        values = self._bracketed(True, opener)
+        if len(values) != 2:
+            self.fail("if takes a condition and two values", opener)
+        flags = (flag, opposite(flag))[:: 1 if sign == "=" else -1]
+        return add(*(mul(flag, value) for flag, value in zip(flags, values, strict=True)))
 
     def _function(self, name: Token) -> Expr:
         count, build = _FUNCTIONS[name.text.lower()]
@@ -163,8 +221,8 @@ class Reader:
             self.fail(f"{name.text} takes {count or '2 or more'} values", name)
         return build(*args)
 
-    def _bracketed(self, several: bool) -> list[Expr]:
-        opener = self.take()
+    def _bracketed(self, several: bool, opener: Token | None = None) -> list[Expr]:
+        opener = opener or self.take()
         items = [self.expression()]
         while several and self.accept(",", ";"):
             items.append(self.expression())
@@ -180,3 +238,11 @@ class Reader:
             if not math.isfinite(evaluate(part, {})):
                 self.fail("This has no finite value", start)
         return node
+
+
+def _product(factors: list[Expr]) -> Expr:
+    """With 0.3 for 0.1*3, and not 0.30000000000000004."""
+    numbers = [factor for factor in factors if isinstance(factor, Number)]
+    if len(numbers) < 2 or not math.isfinite(evaluate(mul(*numbers), {})):
+        return mul(*factors)
+    return mul(without_fuzz(mul(*numbers)), *(f for f in factors if not isinstance(f, Number)))

@@ -14,11 +14,11 @@ _TOKEN = re.compile(
     |(?P<superscript>⁻?[{_SUPERSCRIPTS}]+)
     |(?P<name>[^\W\d{_SUPERSCRIPTS}½⅓⅔¼¾][^\W{_SUPERSCRIPTS}]*)
     |(?P<quoted>"[^"\n]+"|'[^'\n]+'|“[^”\n]+”|`[^`\n]+`)
-    |(?P<sign>\*\*|[<>=]=|[-+*/^()\[\],;=\n·⋅∙×÷−–√<>≤≥])""",
+    |(?P<sign>\*\*|[<>=!]=|<>|≠|[-+*/^()\[\],;=\n·⋅∙×÷−–√<>≤≥])""",
     re.VERBOSE,
 )
 _SPELLINGS = {"**": "^", "÷": "/", "\n": ";", "==": "=", "≤": "<=", "≥": ">=", "<": "<=", ">": ">="}
-_SPELLINGS |= dict.fromkeys("·⋅∙×", "*") | dict.fromkeys("−–", "-")
+_SPELLINGS |= dict.fromkeys("·⋅∙×", "*") | dict.fromkeys("−–", "-") | {"<>": "!=", "≠": "!="}
 _PLAIN_DIGITS = str.maketrans(_SUPERSCRIPTS + "⁻−", "0123456789--")
 _CONTEXT = 30
 

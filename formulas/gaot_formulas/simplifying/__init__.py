@@ -5,6 +5,7 @@ original at probe points, inside the input ranges and far outside them: it must 
 value, and be undefined in the same places.
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cache
@@ -13,7 +14,7 @@ import numpy as np
 
 from gaot_formulas.arrays import Floats
 from gaot_formulas.constants import longest_constant
-from gaot_formulas.expression import Call, Expr
+from gaot_formulas.expression import Call, Expr, walk
 from gaot_formulas.formula import Formula
 from gaot_formulas.intervals import is_finite, obeys_trends
 from gaot_formulas.shapes import operands, weighted
@@ -50,7 +51,9 @@ def simplify(
     max_digits = max(digits + 1, 3) if is_rounded else 17
     keep_references = is_rounded if keep_references is None else keep_references
     for reach in [Reach.JOIN] if keep_shape else reversed(Reach):
-        candidate = _rewritten(formula, Rewriter(reach, max_digits, keep_references), keep_steps)
+        candidate = _rewritten(
+            formula, Rewriter(reach, max_digits, keep_references), keep_steps, keep_shape
+        )
         if candidate == formula:
             break
         is_allowed = candidate.size <= largest_size(formula) and accepts(candidate)
@@ -67,9 +70,13 @@ def largest_size(formula: Formula) -> int:
     return charged_nodes(formula.bounded_result, sizes)
 
 
-def _rewritten(formula: Formula, rewriter: Rewriter, kept: Collection[str | None]) -> Formula:
+def _rewritten(
+    formula: Formula, rewriter: Rewriter, kept: Collection[str | None], keep_shape: bool
+) -> Formula:
     def shortest(expression: Expr, symbol: str | None, is_layer: bool) -> Expr:
         new = expression if symbol in kept else rewriter.shortest(expression)
+        if keep_shape and _parts(new) == _parts(expression):
+            return expression
         terms = (weighted(term)[1] for term in operands(new, "add"))
         return expression if is_layer and any(isinstance(t, Call) for t in terms) else new
 
@@ -82,6 +89,11 @@ def _rewritten(formula: Formula, rewriter: Rewriter, kept: Collection[str | None
         return replace(formula, steps=needed_steps(steps, [result]), result=result)
     except ValueError:  # A constant overflowed.
         return formula
+
+
+def _parts(expression: Expr) -> Counter[object]:
+    """The same for two expressions that differ only in order."""
+    return Counter(getattr(node, "operator", node) for node in walk(expression))
 
 
 def _is_equivalent(candidate: Formula, formula: Formula, may_widen: bool) -> bool:

@@ -191,8 +191,10 @@ def test_a_long_name_leaves_the_table_of_symbols_aligned():
 
 
 def test_word_keeps_the_underscores_of_a_symbol_as_text():
-    formula = Formula((Variable("Air", "T_air_max"),), Variable("y", "y"), Symbol("T_air_max"))
+    formula = Formula(
+        (Variable("Air", "Air_temp_max"),), Variable("y", "y"), Symbol("Air_temp_max")
+    )
     xml = docx.Document(BytesIO(TARGETS["word"].render(formula))).element.xml
-    runs = [run for run in re.findall("<m:r>.*?</m:r>", xml, re.DOTALL) if "T_air_max" in run]
+    runs = [run for run in re.findall("<m:r>.*?</m:r>", xml, re.DOTALL) if "Air_temp_max" in run]
     assert runs
     assert all("<m:nor/>" in run for run in runs)

@@ -25,6 +25,7 @@ from gaot_formulas.expression import Call, Expr, Symbol, add
 from gaot_formulas.formula import Formula, Step
 from gaot_formulas.names.naming import listing, unused_symbol
 from gaot_formulas.together import with_shared_inputs
+from gaot_formulas.variable import ANY_OTHER
 
 _MAX_LET_NAMES = 126
 _MAX_LAMBDA_PARAMETERS = 253
@@ -228,10 +229,11 @@ class _Paste:
             return reference
         if max(map(len, category.known)) > _MAX_TEXT:
             raise GaotError(f"A text of {category.column!r} is too long for an Excel formula.")
-        tests = {
-            text: self._call("EXACT", [reference, '"' + text.replace('"', '""') + '"'])
-            for text in category.known
-        }
+        quoted = {text: '"' + text.replace('"', '""') + '"' for text in category.known}
+        if ANY_OTHER in category.known:
+            blank = self._call("NA", [])
+            return self.printer({}).is_label(reference, quoted[category.value], blank)
+        tests = {text: self._call("EXACT", [reference, quoted[text]]) for text in category.known}
         is_value, otherwise = tests.pop(category.value), self._call("NA", [])
         if tests:
             otherwise = self._call("IF", [self._call("OR", list(tests.values())), "0", otherwise])

@@ -32,6 +32,8 @@ _NAMES = {name: row.spreadsheet for name, row in OPERATORS.items() if row.writte
     "NA": "NA NV NOD NA NON.DISP NB NÃO.DISP",
     "COUNT": "COUNT ANZAHL CONTAR NB CONTA.NUMERI AANTAL CONT.NÚM",
     "EXACT": "EXACT IDENTISCH IGUAL EXACT IDENTICO GELIJK EXATO",
+    "TRIM": "TRIM GLÄTTEN ESPACIOS SUPPRESPACE ANNULLA.SPAZI SPATIES.WISSEN ARRUMAR",
+    "LOWER": "LOWER KLEIN MINUSC MINUSCULE MINUSC KLEINE.LETTERS MINÚSCULA",
     "LET": "LET LET LET LET LET LET LET",
     "LAMBDA": "LAMBDA LAMBDA LAMBDA LAMBDA LAMBDA LAMBDA LAMBDA",
 }
@@ -93,6 +95,14 @@ class ExcelPrinter(FormulaPrinter):
             # Spreadsheets give (-8)^(1/3) a value, which the formula does not.
             return self.function("IF", [f"{self.show(base)}<0", self.not_available(), text])
         return text
+
+    def is_label(self, cell: str, label: str, if_blank: str) -> str:
+        """1 or 0, for a column in which any other text is allowed, so that case must not matter."""
+        text = self.function("TRIM", [cell])
+        is_same = self.function("EXACT", [self.function("LOWER", [x]) for x in (text, label)])
+        return self.function(
+            "IF", [f'{text}=""', if_blank, self.function("IF", [is_same, "1", "0"])]
+        )
 
     def not_available(self) -> str:
         return self.function("NA", [])

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from gaot_formulas.exports.legend import HEADINGS, entries, remarks, title_for
+from gaot_formulas.exports.legend import HEADINGS, title_for
 from gaot_formulas.exports.printer import Node
+from gaot_formulas.exports.typeset.captions import entries, remarks
 from gaot_formulas.exports.typeset.latex_text import GREEK_COMMANDS, escaped
 from gaot_formulas.exports.typeset.layout import PAGE_WIDTH, Equation, TypesetPrinter
 from gaot_formulas.formula import Formula

@@ -3,7 +3,7 @@
 from anyascii import anyascii
 
 from gaot_formulas.exports.legend import one_line
-from gaot_formulas.exports.typeset.layout import GREEK
+from gaot_formulas.exports.typeset.symbols import GREEK
 
 GREEK_COMMANDS = {letter: f"\\{name}" for name, letter in GREEK.items()}
 GREEK_COMMANDS |= {"ε": r"\varepsilon", "φ": r"\varphi"}
@@ -15,6 +15,8 @@ _MATHS = {
     "≥": r"\geq",
     "±": r"\pm",
     "·": r"\cdot",
+    "×": r"\times",
+    "÷": r"\div",
     "⁻": "^{-}",
     **{raised: f"^{{{k}}}" for k, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
     **{lowered: f"_{{{k}}}" for k, lowered in enumerate("₀₁₂₃₄₅₆₇₈₉")},

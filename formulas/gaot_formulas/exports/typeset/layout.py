@@ -1,6 +1,5 @@
 """Lays a formula out as displayed equations. LaTeX, MathML and Word supply only the markup."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,6 +11,7 @@ from gaot_formulas.exports.identifiers import symbols_of
 from gaot_formulas.exports.printer import FormulaPrinter, Node
 from gaot_formulas.exports.splitting import split_to_fit
 from gaot_formulas.exports.typeset.layers import Layer, grouped_steps
+from gaot_formulas.exports.typeset.symbols import GREEK, symbol_parts
 from gaot_formulas.exports.typeset.widths import (
     BRACKETS,
     OPERATOR,
@@ -28,10 +28,6 @@ from gaot_formulas.operators import FUNCTIONS
 PAGE_WIDTH = 90
 _COLUMN_GAP = 1.5
 
-_GREEK_NAMES = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho
-    sigma tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"""
-GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", strict=True))
-_SUBSCRIPTED = re.compile(r"([A-Za-z]+)(\d+)|([A-Za-z]{1,2}|[A-Za-z]+(?=_\w$))_([A-Za-z0-9]+)")
 _ACTIVATION_NAMES = {"tansig": "tansig", "logsig": "logsig", "relu": "ReLU"}
 
 
@@ -72,9 +68,9 @@ class TypesetPrinter(FormulaPrinter):
             split_to_fit(formula, lambda term: width_of(term) / (self._room - 4), keep_sums=True)
         )
         self._matrix_numbers = count(1)
-        parts = {symbol: _symbol_parts(symbol) for symbol in symbols_of(self.formula)}
+        parts = {symbol: symbol_parts(symbol) for symbol in symbols_of(self.formula)}
         # x1 and x_1 must not look alike, nor a column called pi like the constant.
-        uses = Counter([*parts.values(), _symbol_parts("pi")])
+        uses = Counter([*parts.values(), symbol_parts("pi")])
         self.symbol_parts = {s: p if uses[p] == 1 else (s, "") for s, p in parts.items()}
 
     def operator(self, sign: str) -> str:
@@ -283,10 +279,3 @@ def _runs(widths: Sequence[float], first_room: float, later_room: float) -> list
         runs[-1].append(position)
         room -= width
     return runs
-
-
-def _symbol_parts(symbol: str) -> tuple[str, str]:
-    """The letters and the subscript: Z and 1 for Z1, ρ and l for rho_l."""
-    match = _SUBSCRIPTED.fullmatch(symbol)
-    base, index = filter(None, match.groups()) if match else (symbol, "")
-    return GREEK.get(base, base), index

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from html import escape
 
-from gaot_formulas.exports.legend import HEADINGS, entries, remarks, title_for
+from gaot_formulas.exports.legend import HEADINGS, title_for
 from gaot_formulas.exports.printer import Node
+from gaot_formulas.exports.typeset.captions import entries, remarks
 from gaot_formulas.exports.typeset.layout import PAGE_WIDTH, Equation, TypesetPrinter
 from gaot_formulas.formula import Formula
 from gaot_formulas.together import together

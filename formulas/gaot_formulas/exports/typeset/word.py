@@ -10,7 +10,8 @@ from docx.oxml.ns import nsdecls
 from docx.shared import Cm, Pt, RGBColor
 
 from gaot_formulas.exports.basis import basis
-from gaot_formulas.exports.legend import HEADINGS, entries, remarks, title_for
+from gaot_formulas.exports.legend import HEADINGS, title_for
+from gaot_formulas.exports.typeset.captions import entries, remarks
 from gaot_formulas.exports.typeset.layout import TypesetPrinter
 from gaot_formulas.formula import Formula
 from gaot_formulas.together import together

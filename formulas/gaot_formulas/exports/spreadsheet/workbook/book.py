@@ -8,6 +8,7 @@ from gaot_formulas.errors import GaotError
 from gaot_formulas.exports.digits import digits
 from gaot_formulas.exports.legend import plain_name
 from gaot_formulas.exports.spreadsheet.cells import MAX_COLUMNS
+from gaot_formulas.exports.spreadsheet.printer import ExcelPrinter
 from gaot_formulas.exports.spreadsheet.workbook.model import Model, limits_of, text_column
 from gaot_formulas.expression import Expr
 from gaot_formulas.formula import Formula
@@ -15,7 +16,7 @@ from gaot_formulas.names.concrete import concrete_in, kind_of
 from gaot_formulas.names.naming import unused_symbol
 from gaot_formulas.region import likeness
 from gaot_formulas.together import shared_inputs, together
-from gaot_formulas.variable import Category, Variable
+from gaot_formulas.variable import ANY_OTHER, Category, Variable
 
 # A cell can compare this many inputs with limits that are written into it.
 _MOST_COMPARED = 60
@@ -77,6 +78,8 @@ class Book:
         assert variable.category
         known = self.lists[text_column(variable)]
         value = f"INDEX({known},{variable.category.known.index(variable.category.value) + 1})"
+        if ANY_OTHER in variable.category.known:
+            return "=" + ExcelPrinter({}).is_label(cell, value, '""')
         return f'=IF(SUMPRODUCT(--EXACT({cell},{known}))=0,"",IF(EXACT({cell},{value}),1,0))'
 
     def own_ranges(self, model: Model) -> list[Variable] | None:

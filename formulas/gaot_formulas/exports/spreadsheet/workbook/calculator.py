@@ -15,7 +15,7 @@ from gaot_formulas.exports.spreadsheet.workbook.rows import blank_for_nan
 from gaot_formulas.exports.spreadsheet.workbook.sheet import Sheet
 from gaot_formulas.exports.text import equations
 from gaot_formulas.region import UNLIKE
-from gaot_formulas.variable import Variable
+from gaot_formulas.variable import ANY_OTHER, Variable
 
 _WIDTHS = (32, 10, 14, 13, 11, 11, 24)
 _VALUE, _LOW, _HIGH, _CHECK = 2, 4, 5, 6
@@ -139,7 +139,9 @@ def _choice(sheet: Sheet, book: Book, row: int, column: str, text: str) -> None:
     sheet.put(row, _VALUE, text, "text entry")
     known, cell = book.lists[book.choices[column]], xl_rowcol_to_cell(row, _VALUE)
     sheet.raw.data_validation(row, _VALUE, row, _VALUE, {"validate": "list", "source": f"={known}"})
-    check = f'=IF(SUMPRODUCT(--EXACT({cell},{known}))=0,"{_NO_CHOICE}","{OK}")'
+    is_open = ANY_OTHER in book.choices[column].known
+    is_unknown = f'TRIM({cell})=""' if is_open else f"SUMPRODUCT(--EXACT({cell},{known}))=0"
+    check = f'=IF({is_unknown},"{_NO_CHOICE}","{OK}")'
     sheet.formula(row, _CHECK, check, OK if text else _NO_CHOICE, "indented")
 
 

@@ -12,6 +12,7 @@ from gaot.report.folders import whole_folder
 from gaot.report.joint import fill_joint
 from gaot.report.presenting import fit_findings
 from gaot.report.summaries import WIDTH
+from gaot.studies.saved import save_fit
 from gaot.tables.selecting.measurements import Measurements
 from gaot_formulas import progress
 from gaot_formulas.errors import GaotError, spell
@@ -60,6 +61,8 @@ class Fits:
         }
         with whole_folder(folder, overwrite, "fit") as scratch:
             fill_joint(scratch, results)
+            for target, name in self.folders.items():
+                save_fit(self.results[target], scratch / name)
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())

@@ -6,6 +6,7 @@ from dataclasses import replace
 from gaot_formulas.errors import GaotError
 from gaot_formulas.expression import Symbol, substitute
 from gaot_formulas.formula import Formula
+from gaot_formulas.names.concrete import is_same_water, same_ingredient
 from gaot_formulas.names.naming import matching_names, unused_symbol
 from gaot_formulas.names.unit_names import same_unit, split_unit
 from gaot_formulas.region import ABOUT_KEY
@@ -15,8 +16,8 @@ from gaot_formulas.variable import Variable
 def together(formulas: Sequence[Formula]) -> list[Formula]:
     """The same formulas, in which a symbol means one thing throughout.
 
-    Inputs of one name get the symbol and unit of the first formula that has them. Each formula
-    keeps its own ranges.
+    Inputs of one name, or one ingredient of concrete, get the symbol and unit of the first formula
+    that has them. Each formula keeps its own names and ranges.
     """
     shared: list[Variable] = []
     taken: set[str] = set()
@@ -76,12 +77,20 @@ def _partners(formula: Formula, shared: Sequence[Variable]) -> dict[str, Variabl
         names = [name for name in names if len(stem) > 2 or split_unit(name)[0] == stem]
         if len(like := matching_names(variable.name, names)) == 1:
             found[variable.symbol] = next(v for v in free if v.name == like[0])
+            continue
+        twin = same_ingredient(variable, formula.inputs, shared)
+        if twin and twin in free and twin.name not in own and _agree(variable, twin):
+            found[variable.symbol] = twin
     return found
+
+
+def _agree(variable: Variable, other: Variable) -> bool:
+    return same_unit(variable.unit, other.unit) or is_same_water(variable, other.unit)
 
 
 def _in_their_units(formula: Formula, partners: Mapping[str, Variable]) -> Formula:
     pairs = [(v, partners[v.symbol]) for v in formula.inputs if v.symbol in partners]
-    units = {v.name: other.unit for v, other in pairs if not same_unit(v.unit, other.unit)}
+    units = {v.name: other.unit for v, other in pairs if not _agree(v, other)}
     try:
         return formula.convert(units) if units else formula
     except GaotError as error:

@@ -17,9 +17,10 @@ from gaot.tables.suspects import are_placeholders
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.errors import Answer, GaotError, Question, spell
 from gaot_formulas.formula import Formula
+from gaot_formulas.names.concrete import is_same_water, same_ingredient
 from gaot_formulas.names.input_columns import holds_labels, indicator, match_columns
 from gaot_formulas.names.naming import listing, matching_names
-from gaot_formulas.names.unit_names import same_unit
+from gaot_formulas.names.unit_names import same_unit, split_unit
 from gaot_formulas.percentages import shifted, takes_fractions
 from gaot_formulas.variable import Variable
 
@@ -159,7 +160,10 @@ def _with_advice(
     others = list(dict.fromkeys(repr(column_name(v)) for v in absent))[1:]
     more = f" It also needs {listing(others)}." if others else ""
     label = column_name(absent[0]) if absent[0].category else absent[0].symbol
-    example = spell("symbols", {"COLUMN": label})
+    columns = [Variable(name, "", split_unit(name)[1]) for name in names]
+    twins = ((same_ingredient(v, formula.inputs, columns), v.symbol) for v in absent)
+    likely = {twin.name: symbol for twin, symbol in twins if twin}
+    example = spell("symbols", likely or {"COLUMN": label})
     return GaotError(f"{error}{more} To match a column of another name, add {example}.", "symbols")
 
 
@@ -211,7 +215,7 @@ def _converted(
     stated = [unit for name, unit in options.units.items() if matching_names(name, labels)]
     unit, numbers, remark = [*stated, column.unit][0], column.numbers, ""
     factor, offset = 1.0, 0.0
-    if not same_unit(unit, variable.unit):
+    if not (same_unit(unit, variable.unit) or is_same_water(variable, unit)):
         factor, offset = _conversion(header, unit, variable)
         numbers = numbers * factor + offset
         remark = f"Converted {header} from {unit} to {variable.unit}."

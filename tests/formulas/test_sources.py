@@ -69,3 +69,12 @@ def test_formulas_together_share_inputs_by_name_and_never_by_symbol():
     values = dict(zip((v.symbol for v in inputs), (3.0, 0.5, 7.0, 11.0), strict=True))
     predicted = [f.predict([values[v.symbol] for v in f.inputs])[0] for f in joined]
     np.testing.assert_allclose(predicted, [6.5, 9018])
+
+
+def test_one_ingredient_under_two_names_is_one_input_where_the_units_agree():
+    units = {"Slag": "kg/m3", "Water": "kg/m3", "SP": "kg/m3"}
+    first = Formula.parse("y = Slag + Water + SP", units=units)
+    units = {"GGBS": "kg/m³", "Water": "l/m3", "Admixture": "%"}
+    second = Formula.parse("z = GGBS + Water + Admixture", units=units)
+    inputs = shared_inputs(together([first, second]))
+    assert [v.name for v in inputs] == ["Slag", "Water", "SP", "Admixture"]

@@ -62,7 +62,7 @@ def test_a_saved_table_shows_few_digits_and_holds_all(gaot):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("predict both new.csv", "needs a column 'Cement'.*--symbol COLUMN=Cement"),
+        ("predict both new.csv", "needs a column 'Cement'.*--symbol Zement=Cement"),
         ("predict both new.csv --symbol Zement=Sand", "has no 'Sand'"),
         ("predict both new.csv --symbol Zement=Cement --symbol Mix=Cement", "cannot both be"),
         ("predict both Water=200", "also needs Cement="),

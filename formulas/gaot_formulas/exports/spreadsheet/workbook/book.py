@@ -107,7 +107,9 @@ class Book:
         )
 
     def _mix_models(self) -> Iterator[Model]:
-        concrete = concrete_in(self.inputs)
+        # From one formula, since two may have different names for one binder.
+        found = filter(None, (concrete_in(model.formula.inputs) for model in self.results))
+        concrete = max(found, key=lambda c: (len(c.binders), bool(c.water)), default=None)
         if concrete and (concrete.water or concrete.binders[1:]):
             yield self._model("Total binder", "B", concrete.unit, concrete.binder)
             if ratio := concrete.water_binder:

@@ -12,6 +12,7 @@ from gaot_formulas.arrays import Floats
 from gaot_formulas.names.input_columns import match_columns, name_columns
 from gaot_formulas.names.naming import matching_names
 from gaot_formulas.names.unit_names import same_unit
+from gaot_formulas.parsing.choices import on_flags_of
 from gaot_formulas.percentages import in_percents
 from gaot_formulas.sources import formula_files, is_formula_source
 
@@ -76,6 +77,7 @@ def over_table(formula: Formula, X: pd.DataFrame, y: "pd.Series[float]") -> Form
     """The formula with its inputs named as the table names them, and in the table's units."""
     formula = cast(Formula, in_percents(formula, X, y))
     columns, target = name_columns(X, y, X.shape[1])
+    formula = on_flags_of(formula, columns)
     by_name = {column.name: column for column in columns}
     found = match_columns(formula.inputs, list(by_name), {v.symbol for v in formula.used_inputs})
     theirs = {v: by_name[name] for v, name in found.items()} | {formula.output: target}

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from gaot.verify.reader import FUNCTIONS
 
-_SIGNS = str.maketrans({"−": "-", "·": "*", "⋅": "*", "×": "*", "⋯": ""})
+_SIGNS = str.maketrans({"−": "-", "·": "*", "⋅": "*", "×": "*", "⋯": "", "\u2002": ""})
 # Marks the name of a matrix, which may also be the name of an input.
 _BOLD = "ß"
 _LATEX_WORDS = {

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gaot_formulas.errors import GaotError
-from gaot_formulas.expression import Call, Expr, Number, Symbol, mul
-from gaot_formulas.names.naming import listing
+from gaot_formulas.expression import Call, Expr, Number, Symbol, mul, substitute, symbols_in
+from gaot_formulas.formula import Formula, Step
+from gaot_formulas.names.naming import listing, unused_symbol
 from gaot_formulas.variable import ANY_OTHER, Category, Variable
 
 
@@ -45,3 +46,24 @@ def with_flag(
     kept = (replace(v, category=replace(own[v], known=labels)) if v in own else v for v in inputs)
     new = Variable(f"{column} = {label}", symbol, "", 0.0, 1.0, Category(column, label, labels))
     return [*kept, new]
+
+
+def on_flags_of(formula: Formula, columns: Sequence[Variable]) -> Formula:
+    """The formula for a table that has no 0/1 column for some label, such as its commonest."""
+    names = {column.name for column in columns}
+    for variable in formula.used_inputs:
+        category = variable.category
+        flag = category and flag_among(columns, category.column, category.value)
+        if not flag or variable.name in names:
+            continue
+        inputs = {v.name: v for v in formula.inputs if v != variable}
+        taken = [x.symbol for x in (*formula.inputs, formula.output)]
+        taken += [step.symbol for step in formula.steps]
+        needed = [column for column in columns if column.symbol in symbols_in(flag)]
+        for column in (column for column in needed if column.name not in inputs):
+            taken.append(unused_symbol(column.symbol, taken))
+            inputs[column.name] = replace(column, symbol=taken[-1], low=0.0, high=1.0)
+        flag = substitute(flag, {c.symbol: Symbol(inputs[c.name].symbol) for c in needed})
+        steps = (Step(variable.symbol, flag), *formula.steps)
+        formula = replace(formula, inputs=tuple(inputs.values()), steps=steps)
+    return formula

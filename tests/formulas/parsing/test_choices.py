@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from gaot import FormRegressor, GAOTRegressor, TableOptions, load_measurements
+from gaot.methods.given import over_table
 from gaot.verify import verify
 from gaot.verify.libreoffice import recalculate
 from gaot_formulas import Formula, GaotError
@@ -39,6 +40,11 @@ def test_a_choice_with_any_kind_of_inputs(text, data):
     for inputs in (None, ["Shape", "c", "d"], SLABS, data.X):
         formula = loads(dumps(Formula.parse(text, inputs)))
         np.testing.assert_allclose(formula.predict(SLABS), PERIMETER)
+    np.testing.assert_allclose(formula.predict(data.X), PERIMETER)
+
+
+def test_a_saved_choice_is_compared_on_a_table_that_has_no_input_for_its_label(data):
+    formula = over_table(Formula.parse(CHOICE), data.X, data.y)
     np.testing.assert_allclose(formula.predict(data.X), PERIMETER)
 
 

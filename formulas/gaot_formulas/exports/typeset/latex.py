@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from gaot_formulas.exports.legend import HEADINGS, title_for
+from gaot_formulas.exports.legend import HEADINGS
 from gaot_formulas.exports.printer import Node
-from gaot_formulas.exports.typeset.captions import entries, remarks
+from gaot_formulas.exports.typeset.captions import entries, remarks, title
 from gaot_formulas.exports.typeset.latex_text import GREEK_COMMANDS, escaped
 from gaot_formulas.exports.typeset.layout import PAGE_WIDTH, Equation, TypesetPrinter
 from gaot_formulas.formula import Formula
@@ -96,9 +96,15 @@ def render_several(
     ]
     for number, formula in enumerate(together(formulas)):
         lines += [""] * bool(number)
-        lines += [f"\\section*{{{escaped(title_for([formula]))}}}"] * document
+        lines += [_heading(formula)] if document else []
         lines += _body(formula, width or (PAGE_WIDTH if document else _ARTICLE_WIDTH))
     return "\n".join([*lines, *[r"\end{document}"] * document, ""])
+
+
+def _heading(formula: Formula) -> str:
+    before, symbol, after = title(formula)
+    typeset = f"${LatexPrinter(formula).symbol(symbol)}$" if symbol else ""
+    return "\\section*{" + " ".join(filter(None, [escaped(before), typeset, escaped(after)])) + "}"
 
 
 def _body(formula: Formula, width: float) -> list[str]:

@@ -5,7 +5,7 @@ from html import escape
 
 from gaot_formulas.exports.legend import HEADINGS, title_for
 from gaot_formulas.exports.printer import Node
-from gaot_formulas.exports.typeset.captions import entries, remarks
+from gaot_formulas.exports.typeset.captions import entries, remarks, title
 from gaot_formulas.exports.typeset.layout import PAGE_WIDTH, Equation, TypesetPrinter
 from gaot_formulas.formula import Formula
 from gaot_formulas.together import together
@@ -21,6 +21,9 @@ th { border-bottom: 1px solid; }
 
 class MathmlPrinter(TypesetPrinter):
     def operator(self, sign: str) -> str:
+        if sign == ",":
+            # Or max(0, 120) would read as a decimal.
+            return '<mo separator="true" rspace="0.4em">,</mo>'
         # At the start of a continued line a sign would be spaced as if it had one operand.
         return f'<mo form="infix">{sign}</mo>'
 
@@ -102,9 +105,11 @@ def _section(formula: Formula, document: bool, width: float) -> str:
         + "".join(f"<td>{escape(text)}</td>" for text in texts)
         for symbol, *texts in entries(formula)
     ]
+    before, symbol, after = title(formula)
+    typeset = "<i>{}</i><sub>{}</sub>".format(*printer.symbol_parts[symbol]) if symbol else ""
     return "\n".join(
         [
-            f"<h1>{escape(title_for([formula]))}</h1>",
+            f"<h1>{escape(before)}{typeset}{escape(after)}</h1>",
             equations,
             "<table>",
             *(f"<tr>{row}</tr>" for row in rows),

@@ -24,7 +24,7 @@ def symbol_parts(symbol: str) -> tuple[str, str]:
     base, *own = filter(None, match.groups()) if match else [head]
     is_letter = len(base) <= 2 or base in GREEK
     # Words that an underscore joins, as in Fly_ash, stay on the line.
-    if not all(index and (is_letter or len(index) == 1 or index.isdigit()) for index in indices):
+    if not all(index and (is_letter or len(index) == 1 or index[0].isdigit()) for index in indices):
         return symbol, ""
     return GREEK.get(base, base), ",".join([*own, *indices])
 

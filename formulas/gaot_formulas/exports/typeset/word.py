@@ -11,15 +11,16 @@ from docx.shared import Cm, Pt, RGBColor
 
 from gaot_formulas.exports.basis import basis
 from gaot_formulas.exports.legend import HEADINGS, title_for
-from gaot_formulas.exports.typeset.captions import entries, remarks
+from gaot_formulas.exports.typeset.captions import entries, remarks, title
 from gaot_formulas.exports.typeset.layout import TypesetPrinter
+from gaot_formulas.exports.typeset.symbols import symbol_parts
 from gaot_formulas.formula import Formula
 from gaot_formulas.together import together
 
 # Cambria Math at 11 points is wider than LaTeX's type.
 _WIDTH = 78
 _FONT = '<w:rPr><w:rFonts w:ascii="Cambria Math" w:hAnsi="Cambria Math"/></w:rPr>'
-_COLUMN_CM = (2.5, 7.5, 2.5, 4.5)
+_COLUMN_CM = (2.8, 6.5, 2.5, 5.2)
 
 
 def _element(tag: str, properties: str = "", **parts: str) -> str:
@@ -34,6 +35,9 @@ def _run(text: str, style: str = "") -> str:
 
 class WordPrinter(TypesetPrinter):
     def operator(self, sign: str) -> str:
+        if sign == ",":
+            # Or max(0, 120) would read as a decimal.
+            return _run(",") + _run("\u2002", "<m:nor/>")
         return _run(sign.replace("·", "⋅").replace("−", "-"))
 
     def figures(self, text: str) -> str:
@@ -77,7 +81,11 @@ def render(formula: Formula) -> bytes:
 def render_several(formulas: Sequence[Formula]) -> bytes:
     document = _blank_document(title_for(formulas))
     for number, formula in enumerate(together(formulas)):
-        heading = document.add_heading(title_for([formula]), 1)
+        before, symbol, after = title(formula)
+        heading = document.add_heading(before, 1)
+        if symbol:
+            _add_symbol(heading, *symbol_parts(symbol))
+        heading.add_run(after)
         heading.paragraph_format.page_break_before = number > 0
         _add_formula(document, formula)
     file = BytesIO()
@@ -125,6 +133,11 @@ def _add_line(document: Any, markup: str, indent_cm: float) -> None:
     paragraph._p.append(parse_xml(xml))
 
 
+def _add_symbol(paragraph: Any, base: str, index: str) -> None:
+    paragraph.add_run(base).italic = True
+    paragraph.add_run(index).font.subscript = True
+
+
 def _add_table(document: Any, formula: Formula, printer: WordPrinter) -> None:
     table = document.add_table(rows=1, cols=len(HEADINGS), style="Table Grid")
     table.autofit = False
@@ -135,9 +148,7 @@ def _add_table(document: Any, formula: Formula, printer: WordPrinter) -> None:
         cell.paragraphs[0].add_run(heading).bold = True
     for symbol, *texts in entries(formula):
         first, *others = table.add_row().cells
-        base, index = printer.symbol_parts[symbol]
-        first.paragraphs[0].add_run(base).italic = True
-        first.paragraphs[0].add_run(index).font.subscript = True
+        _add_symbol(first.paragraphs[0], *printer.symbol_parts[symbol])
         for cell, text in zip(others, texts, strict=True):
             cell.text = text
     for row in table.rows:

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
-
-from matplotlib.figure import Figure
+from typing import Any, NamedTuple
 
 from gaot.evolution.genes import CONSTANT
 from gaot.evolution.operation_tree import OperationTree
@@ -29,36 +27,48 @@ def _short_number(value: float) -> str:
     return "≈" * (float(f"{value:.6g}") != value) + f"{value:.6g}"
 
 
-def _leaf_inches(tree: OperationTree, labels: dict[int, str]) -> dict[int, float]:
-    return {p: 0.45 + 0.085 * len(label) for p, label in labels.items() if not tree.children(p)}
+class Layout(NamedTuple):
+    """By position: each node's label, and its inches from the left. Then the whole width."""
+
+    labels: dict[int, str]
+    across: dict[int, float]
+    inches: float
 
 
-def tree_inches(tree: OperationTree, names: Sequence[str] | None) -> float:
-    """The width at which no two leaves touch."""
-    return max(sum(_leaf_inches(tree, _labels(tree, names)).values()), 2.0)
-
-
-def draw_tree(tree: OperationTree, names: Sequence[str] | None, ax: Any = None) -> Any:
+def tree_layout(tree: OperationTree, names: Sequence[str] | None) -> Layout:
     """Leaves side by side in reading order, and each operator above its operands."""
     labels = _labels(tree, names)
     across, width = {}, 0.0
-    for leaf, inches in _leaf_inches(tree, labels).items():
+    for leaf in (position for position in labels if not tree.children(position)):
+        inches = 0.45 + 0.085 * len(labels[leaf])
         across[leaf], width = width + inches / 2, width + inches
     for position in sorted(labels.keys() - across.keys(), reverse=True):
         children = tree.children(position)
         across[position] = sum(across[child] for child in children) / len(children)
+    return Layout(labels, across, width)
+
+
+def node_colour(tree: OperationTree, position: int) -> str:
+    if tree.children(position):
+        return _OPERATOR
+    return _NUMBER if tree.genes[position - 1] == CONSTANT else _INPUT
+
+
+def draw_tree(tree: OperationTree, names: Sequence[str] | None, ax: Any = None) -> Any:
+    # Slow to load, and a report needs only the layout.
+    from matplotlib.figure import Figure
+
+    labels, across, width = tree_layout(tree, names)
     layers = max(labels).bit_length()
     if ax is None:
-        size = (tree_inches(tree, names), 0.7 * layers)
-        ax = Figure(figsize=size, layout="constrained").add_subplot()
+        ax = Figure(figsize=(max(width, 2.0), 0.7 * layers), layout="constrained").add_subplot()
     for position, label in labels.items():
         x, y = across[position], -position.bit_length()
         children = tree.children(position)
         for child in children:
             ax.plot([x, across[child]], [y, y - 1], color="#8a8a8a", linewidth=1, zorder=1)
-        leaf_colour = _NUMBER if tree.genes[position - 1] == CONSTANT else _INPUT
         box = {"boxstyle": "round,pad=0.35", "ec": "#555555", "lw": 0.8}
-        box["fc"] = _OPERATOR if children else leaf_colour
+        box["fc"] = node_colour(tree, position)
         ax.text(x, y, label, ha="center", va="center", bbox=box, parse_math=False)
         side = -1 if position % 2 == 0 else 1
         ax.annotate(

@@ -1,14 +1,16 @@
-"""The figures of a report."""
+"""The figures of a result folder."""
 
+import math
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from gaot.report.sensitivity import Response
-from gaot.report.style import BLUE, GREY, ORANGE, label_points, log_scale, new_figure, new_panels
+from gaot.report.sketching import BLUE, GREY, INK, ORANGE, Axis, Box, Mark, Plot, Sketch, Text
+from gaot.report.sketching.plot import fitted
 from gaot.report.tables import number
 from gaot_formulas import Formula, Variable
 from gaot_formulas.arrays import Floats
@@ -17,157 +19,153 @@ from gaot_formulas.exports.legend import band_level, one_line, titled
 Rows = Sequence[tuple[str, Floats, Floats]]
 
 _MOST_POINTS = 1000
-_MARKS: dict[str, dict[str, Any]] = {
-    "All rows": {"color": BLUE, "marker": "o"},
-    "Fitted rows": {"color": BLUE, "marker": "o", "markerfacecolor": "none"},
-    "Held-out rows": {"color": ORANGE, "marker": "s", "markeredgewidth": 0},
-    "Cross-validation": {"color": ORANGE, "marker": "^", "markeredgewidth": 0},
-}
-
-
-def _label(variable: Variable, longest: int = 36) -> str:
-    return one_line(titled(variable), longest)
+# An axis is logarithmic where its values differ by more than these factors.
+_WIDE_ERRORS, _WIDE_VALUES = 12, 500
+_PANEL = (180, 156)
+_CURVE_COLOURS = (BLUE, ORANGE, "#2e8b57", "#c0392b", "#8e6bbf", "#7a5230", "#d96cb3", GREY, INK)
 
 
 def _in_unit(text: str, unit: str) -> str:
     return f"{text} ({one_line(unit, 16)})" if unit else text
 
 
-def _plot_rows(axes: Any, formula: Formula, rows: Rows, as_residuals: bool) -> None:
-    for label, measured, predicted in reversed(rows):
+def _stroke(colour: str) -> Mark:
+    return Mark(16, 1.6, fill=colour)
+
+
+def _row_mark(label: str, count: int) -> Mark:
+    size = 5 if count < 200 else 3.5
+    if label == "Fitted rows":
+        return Mark.dot(size + 0.5, edge=BLUE, opacity=0.8)
+    if label == "All rows":
+        return Mark.dot(size, BLUE, opacity=0.8)
+    return Mark(size, size, fill=ORANGE, opacity=0.8)
+
+
+def _scatter(formula: Formula, rows: Rows, as_residuals: bool) -> Sketch:
+    sketch, output, kinds = Sketch(), formula.output, []
+    for label, measured, predicted in rows:
+        mark = _row_mark(label, len(measured))
         if len(measured) > _MOST_POINTS:
             shown = np.random.default_rng(0).choice(len(measured), _MOST_POINTS, replace=False)
             label += f" ({_MOST_POINTS:,} of {len(measured):,})"
             measured, predicted = measured[shown], predicted[shown]
-        size = 5 if len(measured) < 200 else 3.5
-        up = measured - predicted * as_residuals
-        style = _MARKS[label.partition(" (")[0]]
-        axes.plot(predicted, up, linestyle="", markersize=size, alpha=0.8, label=label, **style)
-    ends = np.concatenate([p[np.isfinite(p)] for _, _, p in rows] + [m for _, m, _ in rows])
-    line = np.linspace(ends.min(), ends.max(), 200)
-    axes.plot(line, line - line * as_residuals, color=GREY, linewidth=1, zorder=1.5)
-    if band := formula.band:
+        kinds.append((label, mark, measured, predicted))
+    key = [kind[:2] for kind in kinds]
+    if formula.band:
+        key.append((f"{band_level(formula.band)} error band", Mark(16, 8, 0, GREY, opacity=0.2)))
+    values = np.concatenate([column for kind in kinds for column in kind[2:]])
+    x = Axis.over(f"Predicted {titled(output)}", values, log_from=_WIDE_VALUES)
+    y = Axis.over(f"Measured {titled(output)}", values, log_from=_WIDE_VALUES)
+    if as_residuals:
+        misses = np.concatenate([measured - predicted for *_, measured, predicted in kinds])
+        y = Axis.over(_in_unit("Measured − predicted", output.unit), np.r_[misses, -misses], 0.1)
+    plot = Plot(sketch, x, y, sketch.key(key))
+    line = (np.geomspace if x.is_log else np.linspace)(np.nanmin(values), np.nanmax(values), 100)
+    if formula.band:
         low, high = (edge - line * as_residuals for edge in formula.band_around(line))
-        label = f"{band_level(band)} error band"
-        axes.fill_between(line, low, high, color=GREY, alpha=0.15, linewidth=0, label=label)
-    axes.set_xlabel(f"Predicted {_label(formula.output)}")
-    axes.legend(
-        loc="lower center",
-        bbox_to_anchor=(0.5, 1),
-        ncols=3 if sum(len(m) for _, m, _ in rows) <= _MOST_POINTS else 2,
-        fontsize=8.5,
-        handletextpad=0.3,
-        columnspacing=1,
-    )
+        plot.band(line, low, high, GREY)
+    plot.line(line, line - line * as_residuals, GREY, 1)
+    for _, mark, measured, predicted in reversed(kinds):
+        plot.marks(predicted, measured - predicted * as_residuals, mark)
+    return sketch
 
 
-def measured_against_predicted(formula: Formula, rows: Rows) -> Figure:
-    figure, axes = new_figure()
-    _plot_rows(axes, formula, rows, as_residuals=False)
-    axes.set_ylabel(f"Measured {_label(formula.output)}")
-    figure.tight_layout()
-    return figure
+def measured_against_predicted(formula: Formula, rows: Rows) -> Sketch:
+    return _scatter(formula, rows, as_residuals=False)
 
 
-def residuals(formula: Formula, rows: Rows) -> Figure:
-    figure, axes = new_figure()
-    _plot_rows(axes, formula, rows, as_residuals=True)
-    axes.set_ylabel(_in_unit("Measured − predicted", formula.output.unit))
-    figure.tight_layout()
-    return figure
+def residuals(formula: Formula, rows: Rows) -> Sketch:
+    return _scatter(formula, rows, as_residuals=True)
 
 
-def responses(formula: Formula, curves: Sequence[Response]) -> Figure:
-    figure, grid = new_panels(len(curves), titled(formula.output))
-    for axes, curve in zip(grid, curves, strict=False):
-        is_label = curve.variable.category is not None
-        axes.plot(curve.values, curve.outputs, "o:" if is_label else "-", color=BLUE, linewidth=2)
-        axes.set_xlabel(_label(curve.variable, 28))
-        axes.locator_params(nbins=4)
-        if is_label:
-            axes.set_xticks([0, 1], ["no", "yes"])
-    return figure
+def responses(formula: Formula, curves: Sequence[Response]) -> Sketch:
+    """A panel for each input, all on one vertical scale."""
+    columns = 3 if len(curves) in (5, 6, 9) else min(4, len(curves))
+    width, height = _PANEL if columns > 1 else (340, 240)
+    sketch = Sketch(20 + width * columns, height * math.ceil(len(curves) / columns))
+    title = fitted(titled(formula.output), sketch.height - 30)
+    sketch.add(Text(10, sketch.height / 2 - 14, title, is_upright=True))
+    y = Axis.over("", np.concatenate([curve.outputs for curve in curves]), log_from=_WIDE_VALUES)
+    for k, curve in enumerate(curves):
+        left, top = 20 + width * (k % columns), height * (k // columns)
+        frame, name = (left, top, left + width, top + height), titled(curve.variable)
+        if curve.variable.category:
+            plot = Plot(sketch, Axis.of_names(name, ["no", "yes"]), y, frame=frame)
+            plot.marks(curve.values, curve.outputs, Mark.dot(6, BLUE))
+        else:
+            plot = Plot(sketch, Axis.over(name, curve.values), y, frame=frame)
+            plot.line(curve.values, curve.outputs, BLUE, 2)
+    return sketch
 
 
-def importance(changes: Mapping[Variable, float], unit: str) -> Figure:
-    figure, axes = new_figure(6.5, 0.9 + 0.3 * len(changes))
-    bars = axes.barh(range(len(changes)), list(changes.values()), color=BLUE, height=0.65)
-    axes.bar_label(bars, [number(value) for value in changes.values()], padding=3)
-    axes.set_yticks(range(len(changes)), [one_line(v.name, 30) for v in changes])
-    axes.invert_yaxis()
-    axes.margins(x=0.12)
-    axes.grid(False, axis="y")
-    axes.set_xlabel(_in_unit("Typical change of the result", unit))
-    figure.tight_layout()
-    return figure
+def importance(changes: Mapping[Variable, float], unit: str) -> Sketch:
+    sketch = Sketch(360, 50 + 21 * len(changes))
+    names = [fitted(one_line(variable.name), 120, 9) for variable in changes]
+    largest = max(filter(math.isfinite, changes.values()), default=0) or 1
+    x = Axis(_in_unit("Typical change of the result", unit), 0, 1.25 * largest)
+    plot = Plot(sketch, x, Axis.of_names("", names, downwards=True))
+    for k, change in enumerate(changes.values()):
+        start, end = plot.places([0, change], [k, k])
+        sketch.add(Box((start + end) / 2, Mark(end[0] - start[0], 13, fill=BLUE)))
+        sketch.add(Text(end[0] + 4, end[1], number(change), "start", 9))
+    return sketch
 
 
-def _spans_magnitudes(values: Any) -> bool:
-    finite = np.asarray(values, dtype=float)[np.isfinite(values)]
-    return bool(len(finite) and finite.min() > 0 and finite.max() > 12 * finite.min())
-
-
-def method_errors(scores: pd.DataFrame, summary: pd.DataFrame, unit: str) -> Figure:
-    figure, axes = new_figure()
+def method_errors(
+    scores: pd.DataFrame, summary: pd.DataFrame, unit: str, published: Mapping[str, float] = {}
+) -> Sketch:
+    """The `published` error of a method is marked with a square."""
+    sketch = Sketch(360, max(288, 50 + 13 * len(summary)))
+    errors = np.r_[scores["test_rmse"], summary["test_rmse"], list(published.values())]
+    x = Axis.over(_in_unit("RMSE on unseen rows", unit), errors, log_from=_WIDE_ERRORS)
+    names = [fitted(one_line(name), 120, 9) for name in summary["method"]]
+    plot = Plot(sketch, x, Axis.of_names("", names, downwards=True))
     for k, row in enumerate(summary.to_dict("records")):
-        errors = scores.loc[scores["method"] == row["method"], "test_rmse"]
+        own = scores.loc[scores["method"] == row["method"], "test_rmse"]
         colour = ORANGE if row["recommended"] else BLUE
-        axes.plot(errors, [k] * len(errors), "o", color=colour, alpha=0.45, markeredgewidth=0)
-        axes.plot(row["test_rmse"], k, "|", color="black", markersize=16, markeredgewidth=2)
-    axes.set_yticks(range(len(summary)), [one_line(name, 22) for name in summary["method"]])
-    axes.set_ylim(len(summary) - 0.5, -0.5)
-    if _spans_magnitudes(scores["test_rmse"]):
-        log_scale(axes, "x")
-    axes.set_xlabel(_in_unit("RMSE on unseen rows", unit))
-    figure.tight_layout()
-    return figure
+        plot.marks(own, [k] * len(own), Mark.dot(6, colour, opacity=0.45))
+        plot.marks([row["test_rmse"]], [k], Mark(2, 14, fill=INK))
+        plot.marks([published.get(row["method"], np.nan)], [k], Mark(8, 8, 0, ORANGE, INK))
+    return sketch
 
 
 def error_against_size(
     front: pd.DataFrame | None, summary: pd.DataFrame | None, unit: str
-) -> Figure:
-    figure, axes = new_figure()
-    labels = {}
+) -> Sketch:
+    """The formulas on offer or, without those, the methods."""
+    sketch, curves, named = Sketch(), {}, {}
     if front is not None:
-        steps: dict[str, Any] = {"drawstyle": "steps-post", "marker": "."}
-        for column, colour, rows in (
-            ("fitted_rmse", GREY, "fitted"),
-            ("test_rmse", BLUE, "unseen"),
-        ):
-            if front[column].notna().any():
-                label = f"Tree formulas, {rows} rows"
-                axes.plot(front["size"], front[column], color=colour, label=label, **steps)
-    if summary is not None:
-        sized = summary[np.isfinite(summary["size"] + summary["test_rmse"])]
-        axes.plot(
-            sized["size"], sized["test_rmse"], "D", color=ORANGE, label="Methods, unseen rows"
-        )
-        places = zip(sized["size"], sized["test_rmse"], strict=True)
-        labels = {one_line(n, 18): place for n, place in zip(sized["method"], places, strict=True)}
-    axes.margins(0.1)
-    for which, data in (("x", "get_xdata"), ("y", "get_ydata")):
-        if _spans_magnitudes(np.concatenate([getattr(line, data)() for line in axes.lines])):
-            log_scale(axes, which)
-    quantity = "RMSE on unseen rows" if front is None else "RMSE"
-    axes.set(xlabel="Size of the formula", ylabel=_in_unit(quantity, unit))
-    if front is not None:
-        axes.legend(fontsize=8.5)
-    figure.tight_layout()
-    label_points(axes, labels)
-    return figure
+        kinds = (("Cross-validated", "test_rmse", BLUE), ("Fitted rows", "fitted_rmse", GREY))
+        curves = {(n, colour): front[c] for n, c, colour in kinds if front[c].notna().any()}
+    table = front if front is not None else summary
+    assert table is not None
+    for row in table[np.isfinite(table["size"] + table["test_rmse"])].to_dict("records"):
+        if name := row["method" if front is None else "role"]:
+            named[one_line(name, 18)] = row["size"], row["test_rmse"]
+    x = Axis.over("Size of the formula", table["size"], 0.1, _WIDE_ERRORS, is_whole=True)
+    title = _in_unit("RMSE" if curves else "RMSE on unseen rows", unit)
+    y = Axis.over(title, np.concatenate([table["test_rmse"], *curves.values()]), 0.1, _WIDE_ERRORS)
+    plot = Plot(sketch, x, y, sketch.key([(name, _stroke(colour)) for name, colour in curves]))
+    for (_, colour), errors in reversed(curves.items()):
+        plot.line(table["size"], errors, colour)
+        plot.marks(table["size"], errors, Mark.dot(4, colour))
+    for size, error in named.values():
+        plot.marks([size], [error], Mark.dot(8, ORANGE))
+    plot.name_points(named)
+    return sketch
 
 
-def convergence(curves: Mapping[str, Any], unit: str) -> Figure:
-    figure, axes = new_figure()
+def convergence(curves: Mapping[str, Any], unit: str) -> Sketch:
+    sketch, colours = Sketch(), dict(zip(curves, cycle(_CURVE_COLOURS), strict=False))
+    lengths = [len(curve) for curve in curves.values()]
+    log_from = 1 if max(lengths) > _WIDE_ERRORS * min(lengths) else math.inf
+    x = Axis.over("Generation or iteration", [1, max(lengths)], log_from=log_from, is_whole=True)
+    errors = np.concatenate(list(curves.values()))
+    y = Axis.over(_in_unit("RMSE on fitted rows", unit), errors, log_from=_WIDE_ERRORS)
+    plot = Plot(sketch, x, y, sketch.key([(one_line(n, 30), _stroke(colours[n])) for n in curves]))
     for name, curve in curves.items():
-        axes.plot(np.arange(1, len(curve) + 1), curve, label=one_line(name, 30))
-    if _spans_magnitudes(np.concatenate(list(curves.values()))):
-        log_scale(axes, "y")
-    if _spans_magnitudes([len(curve) for curve in curves.values()]):
-        log_scale(axes, "x")
-    else:
-        axes.locator_params("x", integer=True)
-    axes.set(xlabel="Generation or iteration", ylabel=_in_unit("RMSE on fitted rows", unit))
-    axes.legend()
-    figure.tight_layout()
-    return figure
+        # No more points than can be told apart.
+        shown = np.unique(np.geomspace(1, len(curve), 2000).round().astype(int))
+        plot.line(shown, np.asarray(curve)[shown - 1], colours[name])
+    return sketch

@@ -22,9 +22,9 @@ class Findings:
     reading, procedure: lines on what was read, and on how the errors were obtained.
     scores, summary, differences: a row for each method and split, each method, and each pair.
     verdict: what the summary means.
-    front: `size`, `fitted_rmse`, `test_rmse`, `file` and `formula` for each size of a tree search.
+    front: the formulas on offer, as in `Fit.front`.
     convergence: training RMSE by iteration, for each method.
-    drawings: for each file stem, a function that gives a matplotlib Figure.
+    drawings: for each file stem, a function that gives a Sketch or a matplotlib Figure.
     other_formulas: further formulas to save, by their path in the folder.
     title: for a report that is about the comparison first, and the formula second.
     """

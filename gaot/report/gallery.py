@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from gaot.report import figures, sensitivity
 from gaot.report.findings import Findings
@@ -21,13 +21,14 @@ class Picture:
     """`section` is where the page shows it, and `stem` names its files.
 
     The page draws those of the section "files" itself, so that their points can name their rows.
+    `draw` gives a Sketch, or a matplotlib Figure if it is decorated with `@styled()`.
     """
 
     section: str
     stem: str
     title: str
     caption: str
-    draw: Callable[[], Figure]
+    draw: Callable[[], Any]
 
 
 def pictures(
@@ -106,7 +107,7 @@ def _search(findings: Findings, unit: str) -> Iterator[Picture]:
         )
     if front is not None or (summary is not None and summary["size"].notna().any()):
         yield Picture(
-            "search" if summary is None else "methods",
+            "methods" if front is None else "front",
             "error-size",
             "Error against size",
             "Lower is more accurate, and further left is shorter.",

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
+from gaot.report.diagrams import draw_network
 from gaot.report.findings import Findings, findings_on
 from gaot.report.folders import whole_folder
 from gaot.report.joint import fill_joint
@@ -37,7 +39,7 @@ def imported_findings(result: Imported) -> Findings:
         findings_on(result.formula, sample) if sample else Findings(),
         warnings=list(_warnings(network, result.formula, sample)),
         procedure=procedure,
-        drawings={"network": network.draw} if is_small else {},
+        drawings={"network": partial(draw_network, network)} if is_small else {},
     )
 
 

@@ -1,6 +1,5 @@
 """report.html and calculator.html: each is one file that needs no network."""
 
-from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -14,8 +13,8 @@ from gaot.report import sensitivity, tables
 from gaot.report.calculator import page_data, page_script, without_tests
 from gaot.report.findings import Findings
 from gaot.report.gallery import pictures
+from gaot.report.images import save_images
 from gaot.report.rows import PAGE_ROWS, suspect_lists
-from gaot.report.style import save_figure, styled
 from gaot_formulas import Formula, GaotError, Step
 from gaot_formulas.exports import TARGETS, legend
 from gaot_formulas.exports.spreadsheet import pasted
@@ -52,13 +51,9 @@ def write_report(
     points = sensitivity.sample_points(formula, X) if formula else None
     wanted = list(pictures(formula, findings, points))
     sections = defaultdict(list)
-    with styled():
-        for done, picture in enumerate(wanted):
-            report(done / len(wanted))
-            figure = picture.draw()
-            svg = save_figure(figure, folder / "figures", picture.stem)
-            image = {"svg": b64encode(svg).decode(), "inches": figure.get_figwidth()}
-            sections[picture.section].append(vars(picture) | image)
+    images = save_images(folder / "figures", {each.stem: each.draw for each in wanted}, report)
+    for picture in wanted:
+        sections[picture.section].append(vars(picture) | images[picture.stem])
     page = template("report.html").render(
         title=findings.title or (formula and f"Formula for {legend.titled(formula.output)}"),
         findings=findings,
@@ -95,7 +90,7 @@ def _with_calculator(
     """Writes calculator.html, and gives the data for the report's own, which has the tests."""
     data = page_data(formulas, findings)
     notes = [
-        f"{legend.plain_name(formula.output)}: " * (len(formulas) > 1) + line
+        f"{legend.plain_name(formula.output)}. " * (len(formulas) > 1) + line
         for formula, found in zip(formulas, findings, strict=True)
         for line in (
             tables.headline(formula, found),

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from gaot.report import explanations
+from gaot.report.diagrams import draw_network, draw_trees
 from gaot.report.findings import Findings, findings_on
-from gaot.report.trees import draw_sum
 from gaot.studies.comparison import Comparison
 from gaot.studies.fitting import Fit
 from gaot_formulas import Formula
@@ -16,11 +16,11 @@ from gaot_formulas import Formula
 def _drawings(model: Any, formula: Formula) -> Iterator[tuple[str, Callable[[], Any]]]:
     weights, trees, inputs = model.trees_of(formula) if hasattr(model, "trees_") else ([], [], [])
     if len(trees) == 1:
-        yield "tree", partial(trees[0].draw, inputs)
+        yield "tree", partial(draw_trees, trees, inputs)
     elif trees:
-        yield "trees", partial(draw_sum, trees, weights, inputs)
+        yield "trees", partial(draw_trees, trees, inputs, weights)
     if hasattr(model, "network_"):
-        yield "network", model.network_.draw
+        yield "network", partial(draw_network, model.network_)
 
 
 def error_findings(fit: Fit) -> Findings:

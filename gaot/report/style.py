@@ -1,21 +1,22 @@
-"""One look for every figure, and the files that each is saved as."""
+"""One look for the studies' matplotlib figures, and the files that each is saved as."""
 
 import math
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
-from matplotlib.transforms import Bbox
+from matplotlib.ticker import MaxNLocator
 
+from gaot.report.sketching import BLUE as BLUE
+from gaot.report.sketching import GREY as GREY
+from gaot.report.sketching import ORANGE as ORANGE
 from gaot_formulas.exports.legend import one_line
 
-# Told apart by readers with any kind of colour blindness, and in grey print.
-BLUE, ORANGE, GREY = "#1f6fb2", "#e07b00", "#8a9099"
 _SETTINGS: dict[Any, Any] = {
     # A dollar sign in a column's name is text.
     "text.parse_math": False,
@@ -30,12 +31,6 @@ _SETTINGS: dict[Any, Any] = {
     "legend.frameon": False,
     "svg.hashsalt": "gaot",
 }
-_SIDES = [
-    {"position": (0, 5), "ha": "center", "va": "bottom"},
-    {"position": (0, -6), "ha": "center", "va": "top"},
-    {"position": (-7, 0), "ha": "right", "va": "center"},
-    {"position": (7, 0), "ha": "left", "va": "center"},
-]
 
 
 @contextmanager
@@ -69,32 +64,20 @@ def new_panels(
     return figure, grid[:count]
 
 
-def log_scale(axes: Any, which: str) -> None:
-    """A logarithmic "x" or "y" axis with plain numbers on it. Call it after plotting."""
-    getattr(axes, f"set_{which}scale")("log")
-    axis = getattr(axes, f"{which}axis")
-    low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axis.set_minor_formatter(NullFormatter())
+def _thin_ticks(figure: Figure) -> None:
+    """Leaves fewer ticks wherever the numbers under a plot would touch."""
+    for axes in figure.axes:
+        is_automatic = isinstance(axes.xaxis.get_major_locator(), MaxNLocator)
+        for bins in (4, 3, 2, 1) if axes.axison and is_automatic else ():
+            low, high = sorted(axes.get_xlim())
+            labels = (t for t in axes.get_xticklabels() if low <= t.get_position()[0] <= high)
+            boxes = [label.get_window_extent().padded(3) for label in labels]
+            if not any(one.overlaps(other) for one, other in pairwise(boxes)):
+                break
+            axes.locator_params("x", nbins=bins, min_n_ticks=min(2, bins))
 
 
-def label_points(axes: Any, labels: Mapping[str, tuple[float, float]]) -> None:
-    """Puts each name on the side of its point where it covers least. Call it after the layout."""
-    centres = [axes.transData.transform(place) for place in labels.values()]
-    taken = [Bbox([centre - 5, centre + 5]) for centre in centres]
-    for name, place in labels.items():
-        text = axes.annotate(name, place, (0, 0), textcoords="offset points", fontsize=9)
-        clashes = []
-        for side in _SIDES:
-            text.set(**side)
-            box = text.get_window_extent()
-            sticks_out = box.x0 < axes.bbox.x0 or box.x1 > axes.figure.bbox.x1
-            clashes.append(box.count_overlaps(taken) + sticks_out)
-        text.set(**_SIDES[clashes.index(min(clashes))])
-        taken.append(text.get_window_extent())
-
-
+@styled()
 def save_figure(figure: Figure, folder: Path, stem: str) -> bytes:
     """Writes a PNG at print resolution and an SVG, whose content it returns."""
     folder.mkdir(exist_ok=True)
@@ -102,6 +85,7 @@ def save_figure(figure: Figure, folder: Path, stem: str) -> bytes:
     if engine := figure.get_layout_engine():
         engine.execute(figure)
         figure.set_layout_engine(None)
+    _thin_ticks(figure)
     dpi = min(300.0, 4000 / max(figure.get_size_inches()))
     figure.savefig(folder / f"{stem}.png", dpi=dpi, pil_kwargs={"compress_level": 3})
     # As text, the labels can be edited, and a browser finds a font for any script.

@@ -1,7 +1,6 @@
 """A study as sections of text, tables and figures: for the terminal, and as a web page."""
 
 import textwrap
-from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -12,9 +11,10 @@ import pandas as pd
 
 from gaot.report.findings import Findings
 from gaot.report.folders import whole_folder
+from gaot.report.images import save_images
 from gaot.report.page import template
 from gaot.report.results import fill_folder
-from gaot.report.style import save_figure, styled
+from gaot.report.style import styled
 from gaot.report.tables import TextTable
 from gaot.tables.writing import write_table
 from gaot_formulas import Formula, progress
@@ -24,7 +24,7 @@ from gaot_formulas.files import write_text
 
 @dataclass(frozen=True)
 class Drawing:
-    """`stem` names its files, and `draw` gives a matplotlib Figure."""
+    """`stem` names its files, and `draw` gives a Sketch or a matplotlib Figure."""
 
     stem: str
     caption: str
@@ -81,12 +81,8 @@ class WriteUp:
             write_text(scratch / "report.html", self._page(scratch / "figures"))
 
     def _page(self, figures: Path) -> str:
-        drawings = [p for s in self.sections for p in s.parts if isinstance(p, Drawing)]
-        images = {}
+        parts = (part for section in self.sections for part in section.parts)
+        drawings = {part.stem: part.draw for part in parts if isinstance(part, Drawing)}
         with styled(), progress.task("Drawing") as report:
-            for done, drawing in enumerate(drawings):
-                report(done / len(drawings), "")
-                figure = drawing.draw()
-                svg = b64encode(save_figure(figure, figures, drawing.stem)).decode()
-                images[drawing.stem] = {"svg": svg, "pixels": round(100 * figure.get_figwidth())}
+            images = save_images(figures, drawings, lambda done: report(done, ""))
         return template("write_up.html").render(study=self, images=images)

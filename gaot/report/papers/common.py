@@ -6,6 +6,7 @@ from typing import Any
 
 from gaot.report import figures
 from gaot.report.description import p_value_text
+from gaot.report.diagrams import draw_network
 from gaot.report.findings import Findings, findings_on
 from gaot.report.tables import TextTable, number
 from gaot.report.write_up import Drawing
@@ -23,7 +24,7 @@ def network_result(model: Any, comparison: Comparison) -> tuple[Formula, Finding
     return formula, replace(
         findings_on(formula, sample, comparison.splits[0][1]),
         convergence={model.trainer: model.convergence_},
-        drawings={"network": model.network_.draw},
+        drawings={"network": lambda: draw_network(model.network_)},
     )
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gaot.report import figures
 from gaot.report.papers.common import claim, network_result
-from gaot.report.style import ORANGE, new_panels
+from gaot.report.style import new_panels
 from gaot.report.tables import TextTable
 from gaot.report.write_up import Drawing, Section, WriteUp
 from gaot.studies.comparison import Comparison
@@ -130,7 +130,7 @@ def _among_our_splits(comparison: Comparison) -> Section:
         for name, paper in PAPER.items()
     ]
     headings = ["Test RMSE", "Paper", "Our lowest", "Median", "Highest", "Splits as low as paper's"]
-    caption = "A dot for each of our splits, a bar at their mean, and a star for the paper's split."
+    caption = "A dot for each of our splits, a bar at their mean, and a square for the paper's."
     drawing = Drawing("splits", caption, partial(_draw_splits, comparison))
     return Section(
         "Where the paper's split falls", [TextTable(headings, rows, headings[:1]), drawing]
@@ -139,11 +139,8 @@ def _among_our_splits(comparison: Comparison) -> Section:
 
 def _draw_splits(comparison: Comparison) -> Any:
     summary = comparison.summary.assign(recommended=False)
-    figure = figures.method_errors(comparison.scores, summary, "cm")
-    places = [list(summary["method"]).index(name) for name in PAPER]
-    theirs = [paper.test_rmse for paper in PAPER.values()]
-    figure.axes[0].plot(theirs, places, "*", color=ORANGE, markersize=14)
-    return figure
+    theirs = {name: paper.test_rmse for name, paper in PAPER.items()}
+    return figures.method_errors(comparison.scores, summary, "cm", theirs)
 
 
 def _equations(results: Results) -> Section:

@@ -6,10 +6,8 @@ import pytest
 
 import gaot
 from browser import DESKTOP, PHONE, sideways_scroll
-from gaot.evolution.operation_tree import OperationTree
 from gaot.report import sensitivity
 from gaot.report.results import write_results
-from gaot.report.trees import draw_sum
 from gaot_formulas.exports import TARGETS
 from study_cases import made_table
 
@@ -122,15 +120,3 @@ def test_importance_and_responses_of_a_known_formula():
     assert list(changes.values()) == pytest.approx([3 * 2**0.5, 2**0.5], rel=0.06)
     curve = sensitivity.response(formula, points, formula.inputs[1])
     np.testing.assert_allclose(curve.outputs, 3 * curve.values + 10, atol=0.1)
-
-
-def test_drawn_trees_have_short_numbers_and_leaves_that_do_not_touch():
-    full = OperationTree([1] * 7 + [8] * 8 + [7] * 16, [1.0] * 31)
-    numbers = OperationTree([1] + [7] * 30, [1.0, 2 / 3, np.pi] + [1.0] * 28)
-    figure = draw_sum([numbers, full, full], [1, 2, 3], ["Cement"])
-    figure.draw_without_rendering()
-    assert {"2/3", "≈3.14159"} <= {text.get_text() for text in figure.axes[0].texts}
-    patches = (text.get_bbox_patch() for axes in figure.axes for text in axes.texts)
-    boxes = [patch.get_window_extent() for patch in patches if patch]
-    assert len(boxes) == 33
-    assert all(box.count_overlaps(boxes) == 1 for box in boxes)

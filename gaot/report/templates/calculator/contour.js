@@ -1,6 +1,6 @@
 // One result over two inputs, with the others held at their values on the page.
 
-const [PALEST, DEEPEST] = [[240, 246, 251], [74, 144, 200]];
+const [PALEST, DEEPEST] = [[232, 241, 249], [104, 164, 212]];
 const shade = (share) => PALEST.map((pale, k) => Math.round(pale + share * (DEEPEST[k] - pale)));
 
 // Marching squares: the pieces of the line where a grid's values equal `level`, in grid steps.
@@ -23,7 +23,7 @@ function contourLine(grid, level) {
   return pieces;
 }
 
-// A shade for each step between levels, greyed and hatched where `doubts` is above 1.
+// A shade for each step between levels, faded and hatched where `doubts` is above 1.
 function paint(canvas, grid, doubts, levels) {
   const { width, height } = canvas;
   const image = new ImageData(width, height);
@@ -42,7 +42,7 @@ function paint(canvas, grid, doubts, levels) {
       while (value >= levels[step]) step++;
       const isDoubtful = doubt[i] + (along - i) * (doubt[i + 1] - doubt[i]) > 1;
       const pixel = 4 * (row * width + column);
-      for (let k = 0; k < 3; k++) image.data[pixel + k] = isDoubtful ? ((row + column) % 9 ? 246 : 220) : shades[step][k];
+      for (let k = 0; k < 3; k++) image.data[pixel + k] = isDoubtful ? ((row + column) % 9 ? 190 + shades[step][k] / 4 : 205) : shades[step][k];
       image.data[pixel + 3] = 255;
     }
   }

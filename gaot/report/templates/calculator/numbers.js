@@ -14,10 +14,11 @@ function plain(value, digits = 12) {
   return size && (size < 1e-4 || size >= 1e9) ? short.toExponential().replace("+", "") : String(short);
 }
 
-// A result or an edge of its band, to the place that gives the band's half width two digits.
+// A result or an edge of its band, by the rule of gaot_formulas.precision.
 function justified(value, { value: centre, low, high }) {
   const half = Math.max(centre - low, high - centre);
-  const decimals = 1 - Math.floor(Math.log10(half));
+  const place = 1 - Math.floor(Math.log10(half));
+  const decimals = place === -1 ? 0 : place;
   if (!(decimals <= 12 && Math.abs(value) < 1e15)) return plain(value, 4);
   if (decimals >= 0) return (Number(value.toFixed(decimals)) + 0).toFixed(decimals);
   // The near edge of a wide ratio band must not round to nothing.

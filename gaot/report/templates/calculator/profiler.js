@@ -47,7 +47,7 @@ function profileOf(view, k, index) {
     box.show(
       height + (input.choices ? 16 : 0),
       svg("text", { x: 0, y: 12 }, shortened(title, width)),
-      leftAxis(x, y, y.ticks(height / 30)),
+      leftAxis(x, y, y.ticks(height / 24)),
       clipped(x, y, curveOf(view, model, index, { x, y })),
       isInside && svg("line", { class: "cursor", x1: x(value), x2: x(value), y1: y.from, y2: y.to }),
       nearbyTests(view, model, index, { x, y }),
@@ -82,7 +82,7 @@ PARTS.profiler = (view) => {
   function draw() {
     const height = boxes.filter((box) => box.checked).length > 1 ? 116 : 150;
     const extents = view.answers.map(({ value, low, high }, k) => extentOf([...bases[k], value, low, high]));
-    const left = 8 + textWidth(extents.flatMap(([low, high, isLog]) => scaleOf(low, high, 0, 1, isLog).ticks(height / 30)));
+    const left = 8 + textWidth(extents.flatMap(([low, high, isLog]) => scaleOf(low, high, 0, 1, isLog).ticks(height / 24)));
     view.root.style.setProperty("--axis", `${left}px`);
     const width = fields[charted[0]]?.charts.clientWidth;
     for (const profile of profiles.flat()) {

@@ -99,7 +99,7 @@ def draw_network(network: Network) -> Sketch:
         sketch.add(Text(column[0, 0], 12, title, colour=_EDGE))
     for number, (x, y) in enumerate((place for column in places[1:-1] for place in column), 1):
         sketch.add(Text(x, y, f"Z{number}", size=node / 3))
-    is_used, size = network.layers[0].weights.any(axis=0), min(9.0, node)
+    is_used, size = np.count_nonzero(network.layers[0].weights, axis=0), min(9.0, node)
     for (x, y), name, used in zip(places[0], names[0], is_used, strict=True):
         sketch.add(Text(x - node / 2 - 4, y, name, "end", size, INK if used else GREY))
     for (x, y), name in zip(places[-1], names[1], strict=True):

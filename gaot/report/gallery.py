@@ -107,7 +107,7 @@ def _search(findings: Findings, unit: str) -> Iterator[Picture]:
         )
     if front is not None or (summary is not None and summary["size"].notna().any()):
         yield Picture(
-            "methods" if front is None else "front",
+            "front" if summary is None else "methods",
             "error-size",
             "Error against size",
             "Lower is more accurate, and further left is shorter.",

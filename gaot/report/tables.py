@@ -142,19 +142,18 @@ def front_table(front: pd.DataFrame, width: int | None = None) -> TextTable:
     fitted, unseen = (list(map(number, front[name])) for name in ("fitted_rmse", "test_rmse"))
     columns = {"Size": [str(size) for size in front["size"]]}
     if width is None:
-        texts = [one_line(text, 240) for text in texts]
+        texts = [one_line(text, 400) for text in texts]
         columns |= {
             "Fitted RMSE": fitted,
             "Cross-validated RMSE": unseen,
             "Method": [one_line(name, 40) for name in front["method"]],
             "Choice": list(front["role"]),
-            "File": list(front["file"]),
         }
     else:
         columns |= {"Fitted": fitted, "Unseen": unseen}
         texts = [one_line(text, width - 28) for text in texts]
     marked = next((k for k, role in enumerate(front["role"]) if role == "recommended"), None)
-    words = ["Method", "Choice", "File", "Formula"]
+    words = ["Method", "Choice", "Formula"]
     return _without_blank_columns(columns | {"Formula": texts}, words=words, marked=marked)
 
 

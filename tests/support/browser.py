@@ -37,5 +37,9 @@ def page(browser):
 
 
 def sideways_scroll(page):
-    """By how many pixels the page is wider than its window."""
-    return page.evaluate("document.documentElement.scrollWidth - innerWidth")
+    """By how many pixels the page, or the widest part of it, can be scrolled sideways."""
+    return page.locator("*").evaluate_all(
+        """all => Math.max(...all
+            .filter(e => e.tagName === "HTML" || /auto|scroll/.test(getComputedStyle(e).overflowX))
+            .map(e => e.scrollWidth - e.clientWidth))"""
+    )

@@ -54,7 +54,8 @@ class Axis:
     def share(self, values: Any) -> Floats:
         """From 0 at its start to 1 at its end. Values beyond those are held there."""
         scaled = np.log if self.is_log else np.asarray
-        inside = np.clip(np.asarray(values, dtype=float), *sorted((self.low, self.high)))
+        least, most = sorted((self.low, self.high))
+        inside = np.asarray(values, dtype=float).clip(least, most)
         low, high = scaled([self.low, self.high])
         return np.asarray((scaled(inside) - low) / (high - low))
 
@@ -134,8 +135,8 @@ class Plot:
             text = Text(ends[0, 0], self.bottom + 10, label, size=_TICK_SIZE)
             if left <= text.extent[0] and text.extent[2] <= right:
                 sketch.add(text)
-        for ends in (([x.low, x.high], [y.low] * 2), ([x.low] * 2, [y.low, y.high])):
-            self.line(*ends, GREY, 0.8)
+        self.line([x.low, x.high], [y.low, y.low], GREY, 0.8)
+        self.line([x.low, x.low], [y.low, y.high], GREY, 0.8)
         middle = (self.left + self.right) / 2
         sketch.add(Text(middle, bottom - 11, fitted(x.title, 2 * (right - middle) - 4)))
         if y.title:

@@ -123,7 +123,7 @@ class Box:
     def paint(self, image: Image.Image, zoom: float) -> None:
         width, height, radius, fill, edge, opacity = self.mark
         size, strength = (round(width * zoom) + 1, round(height * zoom) + 1), round(255 * opacity)
-        stroke = {"outline": strength, "width": round(0.8 * zoom * _FINER)}
+        stroke: dict[str, Any] = {"outline": strength, "width": round(0.8 * zoom * _FINER)}
         for colour, style in ((fill, {"fill": strength}), (edge, stroke)):
             if colour:
                 mask = Image.new("L", (_FINER * size[0], _FINER * size[1]))

@@ -1,7 +1,8 @@
 // What the charts share: scales, axes, dragging, and points that name their tests.
 
 const svg = (tag, attributes = {}, ...children) => filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-const LETTER_WIDTH = 6.6;
+const LETTER_WIDTH = 7;
+const MOST_POINTS = 200;
 
 // From values to pixels. `value` goes back.
 function scaleOf(low, high, from, to, isLog = spansDecades(low, high)) {
@@ -77,16 +78,21 @@ function runsOf(items, passes) {
   return runs.filter((run) => run.length);
 }
 
-// The tests that are most like the values on the page in the inputs that a chart holds still.
+// The tests, from the most like the values on the page in the inputs that a chart holds still.
 // `closeness` falls from 1 to 0 where those differ by 30% of their ranges, as a root mean square.
-function testsNear(view, model, moving) {
+// Only the `most` closest, and any exact matches, count as near.
+function testsNear(view, model, moving, most) {
   const held = [...model.uses].filter((k) => !moving.includes(k) && view.inputs[k].notches.length);
   const shares = held.map((k) => (view.inputs[k].choices ? null : inputScale(view.inputs[k], 0, 1)));
   const tests = model.rows.map((row) => {
     const gaps = held.map((k, n) => (shares[n] ? shares[n](row.values[k]) - shares[n](view.values[k]) : row.values[k] === view.values[k] ? 0 : Infinity));
     return { row, closeness: Math.max(0, 1 - Math.hypot(...gaps) / Math.sqrt(held.length || 1) / 0.3) || 0 };
   });
-  return tests.filter(({ row }) => moving.every((k) => Number.isFinite(row.values[k]))).sort((a, b) => b.closeness - a.closeness);
+  return tests
+    .filter(({ row }) => moving.every((k) => Number.isFinite(row.values[k])))
+    .sort((a, b) => b.closeness - a.closeness)
+    .slice(0, MOST_POINTS)
+    .map(({ row, closeness }, k) => ({ row, closeness, isNear: closeness > 0.999 || (closeness > 0 && k < most) }));
 }
 
 function testPoint(model, row, cx, cy, attributes, more = []) {

@@ -119,9 +119,9 @@ PARTS.contour = (view) => {
       height,
       frame.axes,
       lines.map(({ level, pieces }) => svg("path", { class: "contour", "data-level": level, d: pieces.map(pathOf).join("") })),
-      testsNear(view, model, [a, b]).slice(0, 200).reverse().map(({ row, closeness }) => {
+      testsNear(view, model, [a, b], 2 * MOST_NEARBY).reverse().map(({ row, closeness, isNear }) => {
         const more = [a, b].map((k) => valueLine(inputs[k], row.values[k]));
-        return testPoint(model, row, x(row.values[a]), y(row.values[b]), closeness ? { opacity: 0.5 + 0.5 * closeness } : { class: "test far", r: 2.5 }, more);
+        return testPoint(model, row, x(row.values[a]), y(row.values[b]), isNear ? { opacity: 0.5 + 0.5 * closeness } : { class: "test far", r: 2.5 }, more);
       }),
       labelled(lines, x, y),
       isInside(a) && isInside(b) && svg("circle", { class: "here", cx: x(view.values[a]), cy: y(view.values[b]), r: 7 }),

@@ -25,8 +25,8 @@ function curveOf(view, model, index, { x, y }) {
 }
 
 function nearbyTests(view, model, index, { x, y }) {
-  const near = testsNear(view, model, [index]).filter(({ closeness }, k) => closeness > 0.999 || (closeness > 0 && k < MOST_NEARBY));
-  return near.slice(0, 150).reverse().map(({ row, closeness }) => {
+  const near = testsNear(view, model, [index], MOST_NEARBY).filter(({ isNear }) => isNear);
+  return near.reverse().map(({ row, closeness }) => {
     const value = row.values[index];
     return testPoint(model, row, x(value), y(row.measured), { opacity: 0.3 + 0.7 * closeness }, [valueLine(view.inputs[index], value)]);
   });

@@ -11,6 +11,7 @@ from gaot.report.findings import Findings
 from gaot.tables.reading.table import counted
 from gaot_formulas import Formula
 from gaot_formulas.exports.legend import one_line
+from gaot_formulas.learning.losses import PROPORTIONAL, loss_value
 from gaot_formulas.learning.measures import MEASURES
 
 UNDEFINED = "-"
@@ -193,15 +194,20 @@ def headline(formula: Formula, findings: Findings) -> str:
         error = quantity(scored.errors()["rmse"], unit)
         source = {
             "Held-out rows": "on {} rows that it was not fitted to",
-            "Cross-validation": "by cross-validation of its method on {} rows",
+            "Cross-validation": "by cross-validation on {} rows",
             "Fitted rows": "on the {} rows that it was fitted to; expect more on new rows",
             "All rows": "on {} rows of the table",
         }[label]
         name = "RMSE" if scored.weights is None else "weighted RMSE"
-        text = f"Typical error ({name}): {error} {source.format(f'{len(scored.measured):,}')}."
+        rows, subject = source.format(f"{len(scored.measured):,}"), "it"
+        text = f"Typical error ({name}): {error} {rows}."
+        if formula.about.get("loss") in PROPORTIONAL and scored.measured.all():
+            share = number(100 * math.sqrt(loss_value("relative", *scored.allowed())))
+            text = f"Typical error: {share}% of the measured value ({name} {error}) {rows}."
+            subject = "the RMSE"
         if everything := findings.with_set_aside(formula):
             aside = counted(len(everything.measured) - len(scored.measured), "row")
             error = quantity(everything.errors()["rmse"], unit)
-            text += f" With the {aside} set aside counted in, it is {error}."
+            text += f" With the {aside} set aside counted in, {subject} is {error}."
         return text
     return ""

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,10 @@ import pytest
 import gaot
 from browser import DESKTOP, PHONE, sideways_scroll
 from gaot.report import sensitivity
+from gaot.report.findings import findings_on
 from gaot.report.results import write_results
+from gaot.report.tables import headline
+from gaot.studies.sample import sample_of
 from gaot_formulas.exports import TARGETS
 from study_cases import made_table
 
@@ -120,3 +124,12 @@ def test_importance_and_responses_of_a_known_formula():
     assert list(changes.values()) == pytest.approx([3 * 2**0.5, 2**0.5], rel=0.06)
     curve = sensitivity.response(formula, points, formula.inputs[1])
     np.testing.assert_allclose(curve.outputs, 3 * curve.values + 10, atol=0.1)
+
+
+def test_errors_that_grow_with_the_result_are_headed_by_a_percentage():
+    X = pd.DataFrame({"x": np.geomspace(1, 1e4, 20)})
+    formula, sample = gaot.Formula.parse("y = 1.1*x", X), sample_of(X, X.x.rename("y"))
+    findings = findings_on(formula, sample)
+    assert headline(formula, findings).startswith("Typical error (RMSE)")
+    formula = replace(formula, about={"loss": "log"})
+    assert headline(formula, findings).startswith("Typical error: 10.0% of the measured value")

@@ -1,0 +1,106 @@
+"""The characteristic and design factors of a resistance, from measured and predicted values.
+
+The steps are those of EN 1990:2002, D.8. They were not checked against the standard's text.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from gaot_formulas.arrays import Floats
+
+K_CHARACTERISTIC, K_DESIGN = 1.64, 3.04
+CHARACTERISTIC_SHARE, DESIGN_SHARE = 0.05, float(stats.norm.sf(K_DESIGN))
+_MANY_TESTS = 100
+# The lowest ratios, whose spread is carried on to the design value.
+_TAIL_SHARE, _FEWEST_IN_TAIL = 0.1, 3
+
+
+class Factors(NamedTuple):
+    """What the prediction is multiplied by."""
+
+    characteristic: float
+    design: float
+
+
+@dataclass(frozen=True)
+class Steps:
+    """`mean` and `s` are of Δ = ln(measured ÷ (b·predicted)), over `n` tests."""
+
+    n: int
+    b: float
+    mean: float
+    s: float
+    v_rt: float = 0.0
+
+    @staticmethod
+    def of(measured: Floats, predicted: Floats, v_rt: float = 0.0) -> "Steps":
+        weights = predicted / predicted.max()
+        b = float(measured @ weights / (predicted @ weights))
+        deltas = np.log(measured / (b * predicted))
+        return Steps(len(deltas), b, float(deltas.mean()), float(deltas.std(ddof=1)), v_rt)
+
+    @property
+    def v_delta(self) -> float:
+        return math.sqrt(math.expm1(self.s**2))
+
+    @property
+    def v_r(self) -> float:
+        return math.sqrt(math.expm1(self.q**2))
+
+    @property
+    def q_rt(self) -> float:
+        return math.sqrt(math.log1p(self.v_rt**2))
+
+    @property
+    def q(self) -> float:
+        return math.hypot(self.s, self.q_rt)
+
+    @property
+    def alphas(self) -> tuple[float, float]:
+        """Of the inputs' scatter, and of the formula's."""
+        return (self.q_rt / self.q, self.s / self.q) if self.q else (0.0, 1.0)
+
+    @property
+    def ks(self) -> Factors:
+        """k_n and k_d,n. Student's t gives the standard's tables to within 0.03."""
+        if self.n >= _MANY_TESTS:
+            return Factors(K_CHARACTERISTIC, K_DESIGN)
+        ks = stats.t.ppf([0.95, 0.999], self.n - 1) * math.sqrt(1 + 1 / self.n)
+        return Factors(*(round(float(k), 2) for k in ks))
+
+    @property
+    def factors(self) -> Factors:
+        inputs, formula = self.alphas[0] * self.q_rt, self.alphas[1] * self.s
+        pairs = zip((K_CHARACTERISTIC, K_DESIGN), self.ks, strict=True)
+        return Factors(
+            *(self.b * math.exp(-k * inputs - k_n * formula - self.q**2 / 2) for k, k_n in pairs)
+        )
+
+    @property
+    def offset(self) -> float:
+        """How far the mean of Δ is from the −s²/2 that the procedure takes it to be."""
+        return self.mean + self.s**2 / 2
+
+    def centred(self) -> "Steps":
+        """With the mean ratio for b, so that a small specimen counts as much as a large one."""
+        b = self.b * math.exp(self.offset)
+        return Steps(self.n, b, -(self.s**2) / 2, self.s, self.v_rt)
+
+
+def counted_factors(measured: Floats, predicted: Floats, v_rt: float = 0.0) -> Factors:
+    """From the lowest ratios themselves, for those that are not log-normal.
+
+    The design value lies beyond most sets of tests, so their tail is carried on as an exponential.
+    """
+    logs, count = np.sort(np.log(measured / predicted)), len(measured)
+    characteristic = np.quantile(logs, CHARACTERISTIC_SHARE, method="weibull")
+    tail = min(count - 1, max(_FEWEST_IN_TAIL, round(_TAIL_SHARE * count)))
+    depth = float(np.mean(logs[tail] - logs[:tail]))
+    design = logs[tail] - depth * math.log((tail + 1) / (count + 1) / DESIGN_SHARE)
+    design = min(design, np.quantile(logs, DESIGN_SHARE, method="weibull"))
+    scattered, exact = (Steps.of(measured, predicted, v).factors for v in (v_rt, 0.0))
+    return Factors(*(np.exp([characteristic, design]) * scattered / exact).tolist())

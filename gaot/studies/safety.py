@@ -1,0 +1,273 @@
+"""A resistance formula's characteristic and design versions, with fractiles that hold."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from gaot.studies.fractiles import CHARACTERISTIC_SHARE, Factors, Steps, counted_factors
+from gaot.studies.tested import Tested, recorded
+from gaot.studies.yardstick import rounded_down, rounded_up
+from gaot.tables.reading.table import counted, row_list
+from gaot_formulas import Formula, GaotError, Variable, region
+from gaot_formulas.arrays import Flags, Floats
+from gaot_formulas.expression import Symbol
+from gaot_formulas.formula import Step
+from gaot_formulas.names.naming import unused_symbol
+from gaot_formulas.refitting.jacobian import derivatives, update_values
+from gaot_formulas.tape import Tape
+
+Basis = Literal["independent", "cross-validated", "left out"]
+
+FEWEST_TESTS = 4
+# The chance of a false sign, for the distribution and for all the trends together.
+_CHANCE, _TREND_CHANCE = 0.05, 0.01
+# In standard errors of the mean of Δ: how far b may be from the mean ratio.
+_MOST_OFFSET = 1.5
+_MOST_FOR_SHAPIRO = 5000
+# A rank correlation below this is too weak to matter, however many tests show it.
+_WEAKEST_TREND = 0.1
+
+
+class Trend(NamedTuple):
+    """Rank correlations of the ratios, and of their scatter, with an input or the prediction."""
+
+    variable: Variable
+    values: Floats
+    level: float
+    scatter: float
+    is_clear: bool
+
+
+class Candidate(NamedTuple):
+    """Factors by one `rule`. That for an `end` comes from the `rows` at one end of a trend."""
+
+    rule: Literal["procedure", "mean ratio", "count", "end"]
+    factors: Factors
+    trend: Trend | None = None
+    rows: Flags | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class SafeVersion:
+    """`predicted` does not rest on the test itself; `basis` says how. `v_rt` is the inputs' part.
+
+    `unpredicted` tests were left out because their prediction is not above 0.
+    """
+
+    tests: Tested
+    predicted: Floats
+    basis: Basis
+    v_rt: float
+    unpredicted: Tested
+
+    @staticmethod
+    def of(tests: Tested, scatter: Mapping[Variable, float] | None = None) -> "SafeVersion":
+        """`scatter` has the standard deviation in practice of any inputs."""
+        if (is_zero := tests.measured <= 0).any():
+            raise GaotError(
+                f"The procedure is for a resistance, which is above 0, but "
+                f"{tests.formula.output.name} is not in "
+                f"{row_list(tests.places['row'].to_numpy()[is_zero])}."
+            )
+        predicted, basis = _independent(tests)
+        is_used = predicted > 0
+        if is_used.sum() < FEWEST_TESTS:
+            raise GaotError(
+                f"Cannot tell from {counted(int(is_used.sum()), 'test')} with a prediction above "
+                f"0: the procedure needs at least {FEWEST_TESTS}."
+            )
+        if np.log(tests.measured[is_used] / predicted[is_used]).std() > 3:
+            raise GaotError(
+                "Measured ÷ predicted scatters over many powers of ten. Check the units."
+            )
+        v_rt = _from_inputs(tests, scatter or {})
+        return SafeVersion(
+            tests.take(is_used), predicted[is_used], basis, v_rt, tests.take(~is_used)
+        )
+
+    @cached_property
+    def ratios(self) -> Floats:
+        return self.tests.measured / self.predicted
+
+    @cached_property
+    def steps(self) -> Steps:
+        return Steps.of(self.tests.measured, self.predicted, self.v_rt)
+
+    @cached_property
+    def shapiro_p(self) -> float:
+        logs = np.log(self.ratios[:: math.ceil(len(self.ratios) / _MOST_FOR_SHAPIRO)])
+        return float(stats.shapiro(logs).pvalue) if np.ptp(logs) > 1e-9 else 1.0
+
+    @cached_property
+    def is_log_normal(self) -> bool:
+        """By Shapiro and Wilk's test, and by the count below the log-normal 5% fractile."""
+        fractile = replace(self.steps, v_rt=0.0).centred().factors.characteristic
+        below = int((self.ratios < fractile * (1 - 1e-9)).sum())
+        by_count = stats.binom.sf(below - 1, len(self.ratios), CHARACTERISTIC_SHARE)
+        return bool(min(self.shapiro_p, by_count) >= _CHANCE)
+
+    @cached_property
+    def trends(self) -> list[Trend]:
+        tests, logs = self.tests, np.log(self.ratios).round(9)
+        # A cross-validated prediction has its error in it, which would look like a trend.
+        columns = {tests.formula.output: tests.predicted}
+        columns |= {v: tests.X[v.name].to_numpy() for v in tests.formula.used_inputs}
+        columns = {v: x for v, x in columns.items() if np.ptp(x) and np.ptp(logs)}
+        trends = []
+        for variable, x in columns.items():
+            pairs = [stats.spearmanr(x, y) for y in (logs, np.abs(logs - logs.mean()))]
+            chance = _TREND_CHANCE / (2 * len(columns))
+            is_clear = any(p < chance and abs(r) > _WEAKEST_TREND for r, p in pairs)
+            is_clear &= len(x) >= 2 * FEWEST_TESTS
+            trends.append(Trend(variable, x, float(pairs[0][0]), float(pairs[1][0]), is_clear))
+        return trends
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        """The procedure's factors, and then others wherever its assumptions fail."""
+        steps = self.steps
+        found = [Candidate("procedure", steps.factors)]
+        if abs(steps.offset) > _MOST_OFFSET * steps.s / math.sqrt(steps.n) + 1e-9:
+            found.append(Candidate("mean ratio", steps.centred().factors))
+        if not self.is_log_normal:
+            factors = counted_factors(self.tests.measured, self.predicted, self.v_rt)
+            found.append(Candidate("count", factors))
+        for trend in (trend for trend in self.trends if trend.is_clear):
+            found.append(min(self._ends(trend), key=lambda end: end.factors.characteristic))
+        return found
+
+    def _ends(self, trend: Trend) -> Iterator[Candidate]:
+        """From the quarter of the tests at each end, or from ten if that is more."""
+        count, ordered = len(trend.values), np.sort(trend.values)
+        size = max(count // 4, min(count // 2, 10))
+        for rows in (trend.values <= ordered[size - 1], trend.values >= ordered[-size]):
+            pairs = self.tests.measured[rows], self.predicted[rows], self.v_rt
+            factors = Steps.of(*pairs).centred().factors
+            if not self.is_log_normal:
+                lowest = min(factors.characteristic, counted_factors(*pairs).characteristic)
+                factors = Factors(lowest, factors.design * lowest / factors.characteristic)
+            yield Candidate("end", factors, trend, rows)
+
+    @cached_property
+    def factors(self) -> Factors:
+        """The lowest candidates, rounded down.
+
+        Where b alone is off, that is chance in the largest tests, and the mean ratio replaces it.
+        """
+        each = [candidate.factors for candidate in self.candidates]
+        if [candidate.rule for candidate in self.candidates] == ["procedure", "mean ratio"]:
+            each = each[1:]
+        return Factors(*map(rounded_down, np.min(each, axis=0)))
+
+    @property
+    def partial_factor(self) -> float:
+        return rounded_up(self.factors.characteristic / self.factors.design)
+
+    def share_below(self, factor: float) -> float:
+        return float((self.ratios < factor).mean())
+
+    @cached_property
+    def characteristic(self) -> Formula:
+        return self._scaled("characteristic", "k", self.factors.characteristic)
+
+    @cached_property
+    def design(self) -> Formula:
+        return self._scaled("design", "d", self.factors.design)
+
+    def _scaled(self, kind: str, suffix: str, factor: float) -> Formula:
+        """The old result becomes a step, so that its equation is printed as it was."""
+        old, X, steps = self.tests.formula, self.tests.X, self.steps
+        taken = [item.symbol for item in (*old.inputs, *old.steps, old.output)]
+        joint = "" if "_" in old.output.symbol else "_"
+        symbol = unused_symbol(old.output.symbol + joint + suffix, taken)
+        inputs = (
+            replace(v, low=float(X[v.name].min()), high=float(X[v.name].max()))
+            if v.name in X and not v.pieces
+            else v
+            for v in old.inputs
+        )
+        facts = {"tests": steps.n, "predictions": self.basis, "b": steps.b}
+        facts |= {"v_delta": steps.v_delta, "v_rt": steps.v_rt}
+        facts |= {f"{name}_factor": value for name, value in self.factors._asdict().items()}
+        about = {key: old.about[key] for key in ("zero", region.ABOUT_KEY) if key in old.about}
+        about |= {
+            "description": f"the {kind} value, {factor:g} times the formula, from "
+            f"{counted(steps.n, 'test')} in {self.tests.name}",
+            "factor": factor,
+            "partial_factor": self.partial_factor,
+            "safety": facts,
+        }
+        floor, ceiling = (x and float(f"{factor * x:.12g}") for x in (old.floor, old.ceiling))
+        return replace(
+            old,
+            inputs=tuple(inputs),
+            output=Variable(f"{kind.title()} {old.output.name}", symbol, old.output.unit),
+            steps=(*old.steps, Step(old.output.symbol, old.result)),
+            result=factor * Symbol(old.output.symbol),
+            floor=floor,
+            ceiling=ceiling,
+            band=None,
+            about=about,
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """A line for each test, with results in the table's unit."""
+        tests, shown = self.tests, self.tests.as_in_table
+        return tests.places.assign(
+            measured=shown(tests.measured),
+            predicted=shown(self.predicted),
+            ratio=self.ratios,
+            below_characteristic=self.ratios < self.factors.characteristic,
+            below_design=self.ratios < self.factors.design,
+        )
+
+
+@np.errstate(all="ignore")
+def _independent(tests: Tested) -> tuple[Floats, Basis]:
+    listed = np.isfinite(tests.cross_validated)
+    if listed.any():
+        return np.where(listed, tests.cross_validated, tests.predicted), "cross-validated"
+    if not tests.is_fitted.any():
+        return tests.predicted, "independent"
+    # The file has no such predictions. Leverage gives those of the constants, and the errors on
+    # record say how much more the choice of the formula cost.
+    formula, measured, predicted = tests.formula, tests.measured, tests.predicted
+    unseen = recorded(formula, "cross_validation", "rmse") or recorded(formula, "held_out", "rmse")
+    optimism = unseen / (recorded(formula, "fitted", "rmse") or math.inf)
+    stretch = np.maximum(1 / (1 - np.minimum(_leverage(tests), 0.8)), optimism)
+    return np.where(predicted > 0, measured * (predicted / measured) ** stretch, 0), "left out"
+
+
+def _leverage(tests: Tested) -> Floats:
+    tape = Tape(tests.formula, lambda step: True)
+    slots = [constant.slot for constant in tape.constants]
+    if not 0 < len(slots) * len(tests) < 10**7:
+        return np.full(len(tests), len(slots) / len(tests))
+    values: list[object] = list(tape.numbers)
+    for v in tests.formula.used_inputs:
+        values[tape.input_slots[v.symbol]] = tests.X[v.name].to_numpy()
+    update_values(tape, values, set(range(len(values))))
+    slopes = derivatives(tape, values, slots, len(tests)).T
+    slopes /= np.linalg.norm(slopes, axis=0) + 1e-300
+    return np.asarray(np.einsum("ij,ji->i", slopes, np.linalg.pinv(slopes, 1e-9)))
+
+
+def _from_inputs(tests: Tested, scatter: Mapping[Variable, float]) -> float:
+    """V_rt, by central differences at the inputs' means."""
+    formula, means, step = tests.formula, tests.X.mean().to_dict(), 1e-4
+    changes = []
+    for v, deviation in scatter.items():
+        around = means[v.name] + step * deviation * np.array([-1.0, 0.0, 1.0])
+        low, centre, high = formula.predict(
+            {k: np.full(3, x) for k, x in means.items()} | {v.name: around}
+        )
+        if not (centre > 0 and np.isfinite(high - low)):
+            raise GaotError("The formula has no value above 0 at the inputs' means.", "scatter")
+        changes.append((high - low) / (2 * step * centre))
+    return math.hypot(*changes)

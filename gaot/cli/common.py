@@ -18,6 +18,9 @@ TABLE_HELP = "A CSV, text, xlsx, xls or ods file, or one of: slump, flow, streng
 TableArgument = Annotated[str, typer.Argument(metavar="TABLE", help=TABLE_HELP)]
 FORMULA_HELP = "A result folder, a saved formula.json, or a ready one: slump, flow, strength."
 FormulaArgument = Annotated[Path, typer.Argument(metavar="FORMULA", help=FORMULA_HELP)]
+EquationArgument = Annotated[
+    str, typer.Argument(metavar="FORMULA", help=f'{FORMULA_HELP} Or an equation: "V = 0.3*b*d".')
+]
 
 
 def read_measurements(table: str, options: TableOptions, min_rows: int = 5) -> "Measurements":

@@ -1,0 +1,258 @@
+"""`gaot.check`: the verdict on a formula in words, its control chart, and the updated formula."""
+
+import datetime
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gaot.options import check as check_types
+from gaot.report.findings import Findings
+from gaot.report.folders import whole_folder
+from gaot.report.joint import fill_joint
+from gaot.report.results import fill_folder
+from gaot.report.tables import TextTable, number, quantity
+from gaot.report.tested import file_name, formulas_of, left_out, name_of, out_of_range, tests_of
+from gaot.report.tested_charts import control_chart
+from gaot.report.write_up import Drawing, Section, WriteUp
+from gaot.studies.checking import FEWEST_FOR_YES, FEWEST_TESTS, Check, Verdict, half_interval
+from gaot.studies.updating import Update, updated
+from gaot.tables.options import ReadOptions
+from gaot.tables.reading import Source
+from gaot.tables.reading.table import counted
+from gaot.tables.writing import write_table
+from gaot_formulas import Formula, GaotError
+from gaot_formulas.errors import spell
+from gaot_formulas.exports.legend import band_level, band_sentence, plain_name
+from gaot_formulas.files import write_text
+from gaot_formulas.formula import Record
+from gaot_formulas.names.naming import listing, unused_symbol
+
+Part = str | TextTable | Formula | Drawing
+_WORST_FIRST: tuple[Verdict, ...] = ("no", "cannot tell", "yes")
+_CAPTION = (
+    "Above, each test's error. Below, the cumulative sums (CUSUM) of the errors beyond half a "
+    "standard deviation: a sum that passes its limit shows a lasting change."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Checks(WriteUp):
+    """Prints as the command's report. `checks` and `updates` go by the result's name.
+
+    `formulas` is empty unless something was updated, and then has every result's formula by the
+    name of its subfolder.
+    """
+
+    checks: Mapping[str, Check] = field(default_factory=dict)
+    updates: Mapping[str, Update] = field(default_factory=dict)
+    formulas: Mapping[str, Formula] = field(default_factory=dict)
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worst among the results: "no", "cannot tell" or "yes"."""
+        return min((each.verdict for each in self.checks.values()), key=_WORST_FIRST.index)
+
+    @property
+    def formula(self) -> Formula:
+        """The updated formula, where there is one result."""
+        if len(self.formulas) > 1:
+            raise GaotError(f"There are several, in `formulas`: {listing(self.formulas)}.")
+        if not self.formulas:
+            raise GaotError(f"That takes {spell('update', True)}, and enough new tests.", "update")
+        return next(iter(self.formulas.values()))
+
+    def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
+        """Writes report.html, the tests and any updated formulas' files, all or none."""
+        with whole_folder(folder, overwrite, self.command) as scratch:
+            if self.formulas:
+                self._write_formulas(scratch)
+            for name, table in self.tables.items():
+                write_table(table, scratch / f"{name}.csv")
+            write_text(scratch / "report.html", self._page(scratch / "figures"))
+
+    def _write_formulas(self, folder: Path) -> None:
+        if len(self.formulas) == 1:
+            fill_folder(folder, self.formula, Findings())
+        else:
+            fill_joint(folder, {name: (f, Findings()) for name, f in self.formulas.items()})
+        (folder / "report.html").rename(folder / "formula.html")
+
+
+def check(
+    formula: Any,
+    table: Source,
+    options: ReadOptions | None = None,
+    *,
+    target: str | None = None,
+    update: bool = False,
+) -> Checks:
+    """Whether a formula still holds for the tests in a table; with `update`, an adapted one too.
+
+    `formula` is a Formula, its file or folder, a ready name, an equation, or a list of formulas.
+    `table` is a file or a DataFrame. `target` names the measured column, or one of several results.
+    """
+    check_types({"update": update}, "check")
+    given = formulas_of(formula)
+    each, reading = tests_of(given, table, options, target)
+    sections, tables, checks, updates = [], {}, dict[str, Check](), dict[str, Update]()
+    formulas: dict[str, Formula] = {}
+    for old in given:
+        stem = unused_symbol(old.output.symbol, formulas)
+        formulas[stem] = old
+        if (tests := next((t for t in each if t.formula is old), None)) is None:
+            continue
+        name = stem if old.output.name in checks else old.output.name
+        checked = checks[name] = Check.of(tests)
+        suffix = f"-{stem}" if each[1:] else ""
+        tables[f"tests{suffix}"] = checked.to_frame()
+        chart = Drawing(f"cusum{suffix}", _CAPTION, partial(control_chart, checked))
+        title = plain_name(old.output)
+        sections.append(Section(title if each[1:] else "", [*_findings(checked, update), chart]))
+        if update:
+            if change := updated(checked):
+                formulas[stem] = _with_record(change, checked, file_name(formula))
+                change = updates[name] = replace(change, formula=formulas[stem])
+            heading = f"Update of {title}" if each[1:] else "Update"
+            sections.append(Section(heading, list(_update_words(change, checked))))
+    if each[1:]:
+        rows = [(name, c.verdict, f"{len(c.tests):,}") for name, c in checks.items()]
+        headings = ("Result", "Still holds?", "Tests")
+        sections.insert(0, Section("", [TextTable(headings, rows, headings[:2])]))
+    sections.append(Section("What was read", [reading]))
+    subject = "Do the formulas" if each[1:] else f"Does the formula for {title}"
+    heading = f"{subject} still hold?"
+    return Checks(
+        "check", heading, sections, tables, {}, checks, updates, formulas if updates else {}
+    )
+
+
+def _findings(checked: Check, is_updating: bool) -> Iterator[Part]:
+    tests, all_tests = checked.tests, checked.all_tests
+    yield " ".join(_verdict(checked))
+    if seen := len(all_tests) - len(tests):
+        yield f"Only the new tests are judged: the formula was made from the other {seen:,}."
+    yield TextTable(("Measure", "Value"), list(_measures(checked)), ("Measure", "Value"))
+    yield from out_of_range(tests)
+    yield from left_out(all_tests)
+    if checked.verdict == "no" and not is_updating:
+        yield f"To adapt the formula to these tests, add {spell('update', True)}."
+
+
+def _verdict(checked: Check) -> Iterator[str]:
+    tests, faults = checked.tests, checked.faults
+    count = counted(len(tests), "test")
+    if checked.verdict == "yes":
+        yield f"Yes. The formula still holds: its errors on {count} are within chance."
+        if not tests.formula.band:
+            yield "It states no error band, so only its bias and drift could be judged."
+    elif checked.verdict == "no":
+        yield f"No. The formula does not hold for these {count}."
+    elif not checked.is_new:
+        yield "Cannot tell. The formula was made from these very tests; a check needs new ones."
+    elif len(tests) < FEWEST_FOR_YES:
+        yield f"Cannot tell from {count}. It takes at least {FEWEST_FOR_YES}, and 15 are better."
+    else:
+        yield "Cannot tell. The formula states no error, and does no better than the tests' mean."
+    if "bias" in faults:
+        side = "above" if checked.errors.mean() > 0 else "below"
+        yield f"They lie {side} it by more than chance explains."
+    if "band" in faults:
+        yield "Too many are outside its band."
+    if "scatter" in faults:
+        yield "Its errors are far too large."
+    if checked.step:
+        yield f"The errors changed at about {_when(checked, checked.step)}."
+    elif "drift" in faults:
+        first = int((checked.cusum > checked.cusum_limit).any(axis=0).argmax())
+        yield f"The control chart passes its limit at {_when(checked, first)}."
+    if checked.holds_in_range:
+        yield "It does hold for the tests that are inside its valid ranges."
+    elif tests.is_outside.all():
+        yield "Every test is outside its valid ranges."
+
+
+def _when(checked: Check, position: int) -> str:
+    places = checked.tests.places
+    day = f" ({places['date'].iloc[position]:%Y-%m-%d})" if "date" in places else ""
+    return name_of(places, position) + day
+
+
+def _measures(checked: Check) -> Iterator[tuple[str, str]]:
+    tests, unit = checked.tests, checked.tests.unit
+    bias = _plus_minus(checked.bias, checked.bias_uncertainty, unit)
+    yield "Bias (measured − predicted)", bias
+    if checked.yardstick.is_ratio and (checked.predicted != 0).all():
+        ratios = tests.measured / checked.predicted
+        yield "Measured ÷ predicted", _plus_minus(float(ratios.mean()), half_interval(ratios), "")
+    if band := tests.formula.band:
+        inside = int(checked.inside.sum())
+        share = f"{inside:,} of {len(tests):,} ({inside / len(tests):.0%})"
+        yield f"Inside the {band_level(band)} band", share
+    yield "Typical error (RMSE)", quantity(checked.rmse, unit)
+    if len(tests) >= FEWEST_TESTS and math.isfinite(checked.r2):
+        yield "R²", f"{checked.r2:.2f}" if checked.r2 > -100 else number(checked.r2)
+
+
+def _plus_minus(value: float, half: float, unit: str) -> str:
+    if not 1e-7 < half < 1e7:
+        return quantity(value, unit)
+    decimals = max(0, 1 - math.floor(math.log10(half)))
+    both = f"{round(value, decimals) + 0.0:.{decimals}f} ± {half:.{decimals}f} {unit}"
+    return f"{both.strip()}, with 95% confidence"
+
+
+def _change(update: Update) -> str:
+    unit = update.formula.output.unit
+    words = {
+        "none": "no change to the equation",
+        "shift": f"a shift of {update.amount:+.12g} {unit}".strip(),
+        "factor": f"a factor of {update.amount:.12g}",
+        "constants": "new constants, pulled towards their old values",
+    }[update.change]
+    is_floored = update.formula.floor != update.tests.formula.floor
+    return words + ", and a floor of 0" * is_floored
+
+
+def _with_record(update: Update, checked: Check, source: str) -> Formula:
+    old, new, tests = update.tests.formula, update.formula, update.tests
+    facts: dict[str, Any] = {"change": update.change, "verdict": checked.verdict}
+    facts |= {"from": source or None, "previous": str(old), "unit": tests.unit}
+    figures = {"amount": update.amount, "bias": checked.bias, "rmse_before": checked.rmse}
+    facts |= {k: v for k, v in (figures | {"rmse": update.rmse}).items() if np.isfinite(v)}
+    kind = "check" if new == old else "update"
+    finding = "it still holds" if checked.verdict == "yes" else _change(update)
+    finding += f"; the typical error is {quantity(update.rmse, tests.unit)}."
+    record = Record(kind, datetime.date.today().isoformat(), tests.name, len(tests), finding, facts)
+    return replace(new, history=(*new.history, record))
+
+
+def _update_words(update: Update | None, checked: Check) -> Iterator[Part]:
+    if update is None:
+        since = " since the change" * bool(checked.step)
+        yield f"Not updated: there are too few new tests{since} to say how."
+        return
+    tests, formula = update.tests, update.formula
+    change = _change(update)
+    if update.change == "shift" and tests.factor != 1:
+        change += f" ({tests.factor * update.amount:+.4g} {tests.unit})"
+    yield f"The simplest change that the tests support: {change}."
+    if len(tests) < len(checked.tests):
+        yield f"From the last {counted(len(tests), 'test')}: {name_of(tests.places, 0)} on."
+    yield formula
+    if update.change != "none":
+        before = quantity(Check.of(tests).rmse, tests.unit)
+        yield (
+            f"The typical error goes from {before} to {quantity(update.rmse, tests.unit)}, with "
+            "each test left out in turn."
+        )
+    yield band_sentence(formula)
+    if checked.verdict == "no" and update.rmse >= tests.factor * tests.measured.std() > 0:
+        yield "Even so it does no better than these tests' mean. Make more tests, and fit anew."
+    if tests.is_outside.any():
+        yield "The valid ranges stay as they were, so inputs like those listed are still flagged."

@@ -1,0 +1,102 @@
+"""What `check` and `safety` share: their arguments, and the words for tests."""
+
+import dataclasses
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gaot.options import check
+from gaot.predicting.tested import read_tests
+from gaot.report.tables import TextTable
+from gaot.studies.tested import Tested
+from gaot.tables.options import ReadOptions, TableOptions
+from gaot.tables.reading import Source
+from gaot.tables.reading.table import counted
+from gaot_formulas import Formula, GaotError
+from gaot_formulas.errors import spell
+from gaot_formulas.exports.legend import one_line, plain_name, valid_range
+from gaot_formulas.sources import is_formula_source, load_formulas, pick_result
+
+_MOST_LISTED = 30
+_TAKEN = {"target", "keep_suspects", *(f.name for f in dataclasses.fields(ReadOptions))}
+
+
+def formulas_of(source: Any) -> list[Formula]:
+    """Saved formulas, or a typed equation."""
+    is_typed = isinstance(source, str) and "=" in source and not is_formula_source(source)
+    return [Formula.parse(source)] if is_typed else load_formulas(source)
+
+
+def tests_of(
+    formulas: list[Formula], table: Source, options: ReadOptions | None, target: str | None
+) -> tuple[list[Tested], str]:
+    """Among several formulas `target` picks the result; for one it names the measured column."""
+    if not isinstance(options := options or TableOptions(), ReadOptions):
+        raise GaotError(f"The options must be a TableOptions, not {options!r}.")
+    for name, value in vars(options).items():
+        if value and name not in _TAKEN:
+            raise GaotError(f"{spell(name)} is for a fit: a formula knows its inputs.", name)
+    target = target or getattr(options, "target", None)
+    check({"target": target}, "check")
+    if not formulas:
+        raise GaotError("Give at least one formula.")
+    if target and formulas[1:]:
+        formulas, target = [pick_result(formulas, target)], None
+    keep = getattr(options, "keep_suspects", False)
+    each, lines = read_tests(formulas, table, options, target, keep)
+    return each, " ".join(line + "." * (line[-1] not in ".?") for line in lines)
+
+
+def name_of(places: pd.DataFrame, position: int) -> str:
+    """As in "row 22, TM-018"."""
+    place = places.iloc[position]
+    label = one_line(place.get("label", ""), 40)
+    return f"row {places['row'].iloc[position]}" + f", {label}" * bool(label)
+
+
+def listed(places: pd.DataFrame, heading: str, texts: Any) -> Iterator[str | TextTable]:
+    """The first of some tests, each with a text."""
+    shown = range(min(len(places), _MOST_LISTED))
+    rows = [
+        (name_of(places, k), one_line(text, 200)) for k, text in zip(shown, texts, strict=False)
+    ]
+    yield TextTable(("Test", heading), rows, ("Test", heading))
+    if rest := len(places) - len(rows):
+        yield f"... and {rest:,} more."
+
+
+def left_out(tests: Tested) -> Iterator[str | TextTable]:
+    if count := len(tests.set_aside):
+        advice = f"To use every test, add {spell('keep_suspects', True)}."
+        yield f"Set aside as likely mistakes: {counted(count, 'test')}. {advice}"
+        yield from listed(tests.set_aside, "Reason", tests.set_aside["reason"])
+    if count := len(tests.unusable):
+        yield f"Could not be used: {counted(count, 'test')}."
+        yield from listed(tests.unusable, "Reason", tests.unusable["reason"])
+
+
+def out_of_range(tests: Tested) -> Iterator[str | TextTable]:
+    rows = np.flatnonzero(tests.is_outside)
+    if not len(rows):
+        return
+    inputs = [v for v in tests.formula.used_inputs if v.name in tests.outside]
+    texts = (
+        "; ".join(
+            f"{plain_name(v)} {tests.X[v.name].iloc[row]:.6g} (valid: "
+            + f"{valid_range(v)} {v.unit}".strip()
+            + ")"
+            for v in inputs
+            if tests.outside[v.name][row]
+        )
+        for row in rows
+    )
+    yield f"Outside the valid ranges: {len(rows):,} of {counted(len(tests), 'test')}."
+    yield from listed(tests.places.iloc[rows], "Input", texts)
+
+
+def file_name(source: Any) -> str:
+    """Of a saved formula, without the folders above it."""
+    return Path(source).name if isinstance(source, str | Path) and "=" not in str(source) else ""

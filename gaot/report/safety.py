@@ -1,0 +1,256 @@
+"""`gaot.safety`: the characteristic and design formulas, with every step that led to them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from gaot.options import check
+from gaot.report.folders import whole_folder
+from gaot.report.tables import TextTable
+from gaot.report.tested import formulas_of, left_out, listed, out_of_range, tests_of
+from gaot.report.tested_charts import probability_plot, ratio_trends
+from gaot.report.write_up import Drawing, Section, WriteUp
+from gaot.studies.fractiles import Factors
+from gaot.studies.safety import Candidate, SafeVersion, Trend
+from gaot.studies.tested import Tested
+from gaot.studies.yardstick import rounded_down
+from gaot.tables.options import ReadOptions
+from gaot.tables.reading import Source
+from gaot.tables.reading.cells import number_and_unit, spelled
+from gaot.tables.reading.table import counted
+from gaot.tables.writing import write_table
+from gaot_formulas import Formula, GaotError, Variable
+from gaot_formulas.errors import spell
+from gaot_formulas.exports.legend import plain_name
+from gaot_formulas.files import write_text
+from gaot_formulas.names.naming import find_name, listing
+from gaot_formulas.units import conversion
+
+Part = str | TextTable | Formula | Drawing
+_BASES = {
+    "independent": "The formula has no record of being fitted to these tests, so p is its own "
+    "prediction. If its constants were in fact chosen on them, the scatter is too small.",
+    "cross-validated": "The formula was fitted to these tests, so p is each test's "
+    "cross-validated prediction.",
+    "left out": "The formula was fitted to these tests, and its file has no cross-validated "
+    "predictions for them. So p leaves each test out of the constants, and its error is at least "
+    "as much larger as the errors on record for unseen tests were.",
+}
+_NOT_CHECKED = (
+    "This is the log-normal procedure of EN 1990:2002, Annex D.8, for a resistance: a low result "
+    "is the unsafe one. The steps were not checked against the standard's text."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Safety(WriteUp):
+    """Prints as the command's report. `details` has the steps, the ratios and their trends."""
+
+    characteristic: Formula
+    design: Formula
+    factors: Factors
+    partial_factor: float
+    details: SafeVersion
+
+    def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
+        """Writes characteristic.json, design.json, tests.csv and report.html, all or none."""
+        with whole_folder(folder, overwrite, self.command) as scratch:
+            self.characteristic.save(scratch / "characteristic.json")
+            self.design.save(scratch / "design.json")
+            write_table(self.tables["tests"], scratch / "tests.csv")
+            write_text(scratch / "report.html", self._page(scratch / "figures"))
+
+
+def safety(
+    formula: Any,
+    table: Source,
+    options: ReadOptions | None = None,
+    *,
+    target: str | None = None,
+    scatter: Mapping[str, float | str] | None = None,
+) -> Safety:
+    """The characteristic and design versions of a resistance formula, from a table of tests.
+
+    `scatter` has each input's coefficient of variation in practice, as 0.07 or "7%", or its
+    standard deviation with a unit, as "5 mm". The other arguments are those of `check`.
+    """
+    check({"scatter": scatter}, "safety")
+    formulas = formulas_of(formula)
+    if formulas[1:] and not (target or getattr(options, "target", None)):
+        names = listing(repr(each.output.name) for each in formulas)
+        raise GaotError(f"Name one of the results with {spell('target')}: {names}.", "target")
+    (tests,), reading = tests_of(formulas, table, options, target)
+    deviations = dict(_deviation(tests, *given) for given in dict(scatter or {}).items())
+    safe = SafeVersion.of(tests, deviations)
+    sections = [
+        Section("", list(_outcome(safe))),
+        Section("The steps", list(_steps(safe, deviations))),
+        Section("Do the fractiles hold?", list(_assumptions(safe))),
+        Section("What was read", [reading, *_rows(safe)]),
+    ]
+    return Safety(
+        "safety",
+        f"A safe version of the formula for {plain_name(tests.formula.output)}",
+        sections,
+        {"tests": safe.to_frame()},
+        characteristic=safe.characteristic,
+        design=safe.design,
+        factors=safe.factors,
+        partial_factor=safe.partial_factor,
+        details=safe,
+    )
+
+
+def _deviation(tests: Tested, name: str, given: float | str) -> tuple[Variable, float]:
+    inputs = [v for v in tests.formula.used_inputs if not v.category]
+    known = {v.name: v for v in inputs} | {v.symbol: v for v in inputs}
+    variable = known.get(name) or known[find_name(name, list(known), "input")]
+    text = str(given).strip()
+    digits, unit = (text[:-1], "%") if text.endswith("%") else number_and_unit(text) or (text, "")
+    value = float(np.fmin(*spelled(digits.strip())))
+    if unit not in ("", "%") and variable.unit and value >= 0:
+        return variable, value * conversion(unit, variable.unit, variable)[0]
+    share = value / 100 if unit == "%" else value
+    if unit not in ("", "%") or not 0 <= share < 1:
+        other = f", or a standard deviation with its unit, as 5 {variable.unit}" * bool(
+            variable.unit
+        )
+        raise GaotError(
+            f"{spell('scatter', {name: given})}: give a coefficient of variation below 1, as 0.07 "
+            f"or 7%{other}.",
+            "scatter",
+        )
+    return variable, share * abs(float(tests.X[variable.name].mean()))
+
+
+def _below(safe: SafeVersion, factor: float) -> str:
+    share = safe.share_below(factor)
+    return f"{round(share * len(safe.ratios)):,} ({share:.1%})"
+
+
+def _outcome(safe: SafeVersion) -> Iterator[Part]:
+    (characteristic, design), count = safe.factors, counted(len(safe.ratios), "test")
+    yield (
+        f"From {count}, the characteristic value is {characteristic:g} times the formula and the "
+        f"design value {design:g} times. The partial factor is {safe.partial_factor:g}. All three "
+        "are rounded towards safety."
+    )
+    yield safe.characteristic
+    rows = [
+        (formula.output.symbol, kind, f"{factor:g}", _below(safe, factor), aim)
+        for formula, kind, factor, aim in (
+            (safe.characteristic, "Characteristic", characteristic, "5%"),
+            (safe.design, "Design", design, "0.1%"),
+        )
+    ]
+    yield TextTable(("Symbol", "Value", "Factor", "Tests below", "Aim"), rows, ("Symbol", "Value"))
+    own = safe.steps.factors
+    if not np.allclose(safe.factors, list(map(rounded_down, own)), atol=0):
+        yield (
+            f"The procedure alone gives {own.characteristic:.4g} and {own.design:.4g}, but these "
+            "tests do not meet all that it assumes; see below."
+        )
+    yield _NOT_CHECKED
+
+
+def _steps(safe: SafeVersion, deviations: Mapping[Variable, float]) -> Iterator[Part]:
+    steps = safe.steps
+    yield f"With e for measured and p for predicted. {_BASES[safe.basis]}"
+    ending = "·α_δ·Q_δ − Q²/2)"
+    rows = [
+        ("Mean correction", "b = Σe·p ÷ Σp²", steps.b),
+        ("Scatter of Δ = ln(e ÷ (b·p))", "s = Q_δ", steps.s),
+        ("Variation of the errors", "V_δ = √(exp(s²) − 1)", steps.v_delta),
+        ("Variation from the inputs", "V_rt = √Σ(∂p/∂x·σ)² ÷ p", steps.v_rt),
+        ("Both together", "V_r = √((1 + V_δ²)(1 + V_rt²) − 1)", steps.v_r),
+        ("On the log scale", "Q_rt = √ln(1 + V_rt²)", steps.q_rt),
+        ("", "Q = √ln(1 + V_r²)", steps.q),
+        ("Weights", "α_rt = Q_rt ÷ Q", steps.alphas[0]),
+        ("", "α_δ = Q_δ ÷ Q", steps.alphas[1]),
+        (f"For {counted(steps.n, 'test')}", "k_n", steps.ks.characteristic),
+        ("", "k_d,n", steps.ks.design),
+        ("Characteristic factor", f"b·exp(−1.64·α_rt·Q_rt − k_n{ending}", steps.factors[0]),
+        ("Design factor", f"b·exp(−3.04·α_rt·Q_rt − k_d,n{ending}", steps.factors[1]),
+        ("Partial factor", "the first ÷ the second", steps.factors[0] / steps.factors[1]),
+    ]
+    texts = [(what, how, f"{x:.4f}" if 0.01 <= x < 1e4 else f"{x:.4g}") for what, how, x in rows]
+    yield TextTable(("Step", "Equation", "Value"), texts, ("Step", "Equation"))
+    if deviations:
+        each = (f"{v.symbol} {sd:.3g} {v.unit}".strip() for v, sd in deviations.items())
+        yield f"The inputs' standard deviations σ, at their means: {listing(each, 100)}."
+    else:
+        yield (
+            "The inputs are taken as exact. In practice they scatter too, which lowers both "
+            f"values: give that with {spell('scatter')}."
+        )
+
+
+def _assumptions(safe: SafeVersion) -> Iterator[Part]:
+    steps, clear = safe.steps, [trend for trend in safe.trends if trend.is_clear]
+    p = f"p = {safe.shapiro_p:.2g}" if safe.shapiro_p >= 0.001 else "p < 0.001"
+    look = "look" if safe.is_log_normal else "do not look"
+    many = not safe.is_log_normal and safe.shapiro_p >= 0.05
+    yield (
+        f"The ratios e ÷ p {look} log-normal (Shapiro–Wilk, {p}{'; too many are low' * many}). "
+        f"The mean of Δ is {steps.mean:.4f}, where the procedure assumes {-(steps.s**2) / 2:.4f}."
+    )
+    yield Drawing(
+        "log-normal", "Log-normal ratios follow the line.", partial(probability_plot, safe)
+    )
+    if safe.trends:
+        names = listing(_name(safe, trend) for trend in clear)
+        yield (
+            f"They have a trend with {names}. The factors are set at its unsafe end; a formula "
+            "without the trend would be more economical."
+            if clear
+            else "They show no clear trend with the prediction or with any input."
+        )
+        rows = [
+            (_name(safe, t), f"{t.level:.2f}", f"{t.scatter:.2f}", "yes" if t.is_clear else "no")
+            for t in safe.trends
+        ]
+        headings = ("Rank correlation with", "Of the ratios", "Of their scatter", "Trend")
+        yield TextTable(headings, rows, (headings[0], headings[-1]))
+        caption = "The ratios, with the characteristic (solid) and design (dashed) factors."
+        yield Drawing("trends", caption, partial(ratio_trends, safe))
+    if safe.candidates[1:]:
+        named = [(_rule(safe, each), each.factors) for each in safe.candidates]
+        table = [
+            (rule, f"{k:.4g}", _below(safe, k), f"{d:.4g}", _below(safe, d))
+            for rule, (k, d) in (*named, ("Adopted", safe.factors))
+        ]
+        yield TextTable(("Rule", "Characteristic", "Below", "Design", "Below"), table, ("Rule",))
+        yield (
+            "b is led by the largest specimens, so the mean ratio takes its place."
+            if safe.is_log_normal and not clear
+            else "The lowest of each is adopted."
+        )
+
+
+def _name(safe: SafeVersion, trend: Trend) -> str:
+    is_output = trend.variable is safe.tests.formula.output
+    return "the prediction" if is_output else plain_name(trend.variable)
+
+
+def _rule(safe: SafeVersion, candidate: Candidate) -> str:
+    if trend := candidate.trend:
+        values = trend.values[candidate.rows]
+        span = f"{values.min():.4g} to {values.max():.4g}"
+        return f"{counted(len(values), 'test')} with {_name(safe, trend)} {span}"
+    return {
+        "procedure": "The procedure",
+        "mean ratio": f"The mean ratio, {safe.steps.centred().b:.4g}, for b",
+        "count": "The lowest ratios themselves",
+    }[candidate.rule]
+
+
+def _rows(safe: SafeVersion) -> Iterator[Part]:
+    yield from left_out(safe.tests)
+    if count := len(none := safe.unpredicted):
+        yield f"Left out, as on the safe side of any factor: {counted(count, 'test')}."
+        yield from listed(none.places, "Reason", ["The prediction is not above 0"] * count)
+    yield from out_of_range(safe.tests)

@@ -18,6 +18,8 @@ CALLS = {
     "fit": gaot.fit,
     "compare": gaot.compare,
     "reproduce": gaot.reproduce,
+    "check": gaot.check,
+    "safety": gaot.safety,
     "design": gaot.design_mix,
     "verify": verify,
     "parse": gaot.Formula.parse,

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from gaot.evolution.regressor import GAOTRegressor as GAOTRegressor
     from gaot.methods.forms import FormRegressor as FormRegressor
     from gaot.methods.regression import PolynomialRegressor as PolynomialRegressor
+    from gaot.report.check import check as check
     from gaot.report.papers import reproduce as reproduce
+    from gaot.report.safety import safety as safety
     from gaot.studies.automatic import AutoRegressor as AutoRegressor
     from gaot.studies.description import describe as describe
     from gaot.tables.options import TableOptions as TableOptions
@@ -38,6 +40,8 @@ _MODULE_OF = {
     "GoalsNotMet": "gaot.design",
     "design_mix": "gaot.design",
     "compare": "gaot.api",
+    "check": "gaot.report.check",
+    "safety": "gaot.report.safety",
     "describe": "gaot.studies.description",
     "reproduce": "gaot.report.papers",
     "fit": "gaot.api",

@@ -24,6 +24,8 @@ COMMANDS: dict[str, str] = {
     "reproduce": "reproduce",
     "import": "import_network",
     "predict": "predict",
+    "check": "check",
+    "safety": "safety",
     "export": "export",
     "verify": "verify",
     "design": "design",

@@ -16,6 +16,9 @@ from gaot_formulas.arrays import Floats, Integers
 _RESAMPLINGS = 400
 # More groups than this are merged, which changes no mean and no standard error.
 _MOST_GROUPS = 500
+# A whole standard error cost a tenth of the accuracy on slump. A constant still gets it, since a
+# formula that explains nothing misleads.
+_STANDARD_ERRORS = 0.5
 # However many rows there are, 1% of the error (2% of its square) is not worth a longer formula.
 _LEAST_MARGIN = 0.02
 
@@ -53,6 +56,7 @@ class Losses:
         # formula's own standard error caps it.
         paired = standard_error(self.means - self.means[:, [best]])
         margin = np.minimum(paired, standard_error(self.means[:, best]))
+        margin *= np.where(self.sizes > 1, _STANDARD_ERRORS, 1.0)
         # The best of many near-copies leads by luck, though their paired error is tiny.
         least = means[best] * max(_LEAST_MARGIN, 1 / math.sqrt(2 * self.rows))
         is_close = means <= means[best] + np.maximum(margin, least)

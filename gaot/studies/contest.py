@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,6 @@ from gaot_formulas.learning.losses import loss_value
 from gaot_formulas.learning.splits import Split
 
 # A fold's search gets this share of the effort, and no less than this unless the whole has less.
-# Its error is then a few percent above that of the full search.
 FOLD_EFFORT = 0.1
 _TRIAL_ROWS = 100
 # The time that a method takes, for sharing out the progress. Any other kind counts as 1.
@@ -95,18 +94,23 @@ class Contest:
         estimator = clone(entry.estimator).set_params(max_size=int(self.largest))
         return replace(entry, name=f"{name}-{self.largest}", estimator=estimator)
 
+    @cached_property
+    def _shared(self) -> dict[str, Any]:
+        # The ranges of the held-out inputs are no secret, and the formula is tested there.
+        ranges = widened_ranges(self.lineup.X, self.lineup.settings.get("valid_range", {}))
+        return {"valid_range": ranges, "loss": self.lineup.loss}
+
+    @cached_property
+    def _ingredients(self) -> dict[str, str]:
+        return concrete_inputs(self.lineup.X, self.lineup.y, self.lineup.settings)
+
     def _configured(self, entry: Contender, time_share: float, **values: Any) -> Any:
         """A copy with those of the `values` that it, or a search inside it, takes."""
-        lineup, estimator = self.lineup, entry.estimator
-        # The ranges of the held-out inputs are no secret, and the formula is tested there.
-        ranges = widened_ranges(lineup.X, lineup.settings.get("valid_range", {}))
-        values |= {"valid_range": ranges, "loss": lineup.loss}
-        if limit := lineup.settings.get("time_limit"):
+        values, estimator = values | self._shared, entry.estimator
+        if limit := self.lineup.settings.get("time_limit"):
             values["time_limit"] = limit * time_share
-        if entry.name == "gaot" and (
-            derived := concrete_inputs(lineup.X, lineup.y, lineup.settings)
-        ):
-            values["derived"] = derived
+        if entry.name == "gaot" and self._ingredients:
+            values["derived"] = self._ingredients
         keys = {key: key.rpartition("__")[2] for key in estimator.get_params()}
         return clone(estimator).set_params(**{k: values[n] for k, n in keys.items() if n in values})
 
@@ -115,7 +119,7 @@ class Contest:
         # The paper's plain search gains to its end, and one split costs no more than the fit.
         is_cut = entry.name != "gaot-paper" and len(self.splits) > 1
         effort = min(self.effort, FOLD_EFFORT * max(self.effort, 1)) if is_cut else self.effort
-        estimator = self._configured(entry, 0.5 / turns, effort=effort)
+        estimator = self._configured(entry, 0.5 / turns, effort=effort, rounding=False)
         return self.sample.run(estimator, *split, with_front=True)
 
     def _trial(self, entry: Contender) -> Run:

@@ -21,9 +21,10 @@ _LEAST_NODE_COST = 0.001
 _LENGTH_CHARGE = 10.0
 # A consensus is already free of noise, so following it is charged little more than for length.
 _GUIDED_COSTS, _GUIDED_NODE_SHARE = (0.003, 0.0006, 0.0003), 0.6
-# How far a search must be ahead of a committee to go on alone. A short formula has had little
-# chance to fit noise, and may be behind.
-_LEAD, _SHORT_LEAD, _LINE_LEAD, _SHORT_SIZE = 3.0, -10.0, -7.0, 12
+# How far a search must be ahead of a committee to go on alone. A line, or a short formula that
+# leaves little unexplained, has had little chance to fit noise, and may be behind.
+_LEAD, _SHORT_LEAD, _LINE_LEAD, _SHORT_SIZE = 12.0, -10.0, -7.0, 12
+_LAW_NOISE = 0.15
 _OPTIMISM, _MANY_ROWS = 0.7, 200
 
 
@@ -75,4 +76,5 @@ def is_ahead(
         refund += _INPUT_CHARGE * len(lengths) / len(problem.columns)
         return lead + len(lengths) * refund > _LINE_LEAD
     is_short = favourite.size <= _SHORT_SIZE * (2 if len(lengths) == 1 else 1)
-    return lead > (_SHORT_LEAD if is_short else _LEAD)
+    is_law = is_short and favourite.error < math.log(_LAW_NOISE)
+    return lead > (_SHORT_LEAD if is_law else _LEAD)

@@ -17,7 +17,7 @@ from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.learning.losses import loss_weights
 from gaot_formulas.learning.training import TrainingData
 
-_FOLDS = 5
+_FOLDS = 8
 _RESAMPLINGS = 40
 _ADDED_ROWS = 560
 _ADDED_WEIGHT = 4

@@ -1,5 +1,6 @@
 """Fits the members of a committee: short searches, networks and lines, each without a fold."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from gaot.evolution.consensus import Committee
@@ -9,9 +10,9 @@ from gaot.evolution.summed import Evolution
 from gaot_formulas.arrays import Flags
 from gaot_formulas.expression import Expr
 
-_TREES_FOR_A_FOLD = 3
+_TREES_FOR_A_FOLD = 2
 _TREE_ROUNDS, _NETWORK_ROUNDS = 70, 40
-_NEURONS = (3, 5, 4)
+_NEURONS = (3, 3, 4)
 _MAX_SITTINGS = 12
 
 
@@ -32,17 +33,19 @@ def sittings(
         trained = list(_networks(networks, folds, sitting, run))
         for kind, expression, fold in members + trained:
             committee.add(kind, run.frame.formula(expression), fold)
-        yield _TREE_ROUNDS * len(starts) + _NETWORK_ROUNDS * len(trained)
+        yield _TREE_ROUNDS * len(starts) + _NETWORK_ROUNDS * len(trained) * (2 if sitting else 1)
 
 
 def _networks(
     networks: Mapping[str, Networks], folds: Sequence[Flags], sitting: int, run: Run
 ) -> Iterator[tuple[str, Expr, Flags]]:
-    for name, each in networks.items():
+    # Pruning takes three times as long, so a short search does without it.
+    size = math.inf if sitting else None
+    for number, (name, each) in enumerate(networks.items()):
         shapes = {name: _NEURONS[sitting % len(_NEURONS)]}
-        if sitting < 2:
+        if sitting == number:
             shapes["lines"] = 0
         for kind, neurons in shapes.items():
             for fold in folds:
-                trees, intercept = each.train(neurons, None, run.next_seed(), fold)
+                trees, intercept = each.train(neurons, size, run.next_seed(), fold)
                 yield kind, each.problem.expression(*trees, intercept=intercept), fold

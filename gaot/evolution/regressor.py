@@ -269,7 +269,7 @@ class GAOTRegressor(FormulaRegressor):
         if self.time_limit is None:
             return None
         size = (self.max_size or DEFAULT_SIZE) / DEFAULT_SIZE
-        for_finishing = 0.01 * self.time_limit + size * (0.03 + 8e-6 * len(frame.data.y))
+        for_finishing = 0.01 * self.time_limit + size * (0.035 + 8e-6 * len(frame.data.y))
         return self._started + self.time_limit - for_finishing
 
     def _check_settings(self) -> None:

@@ -81,6 +81,11 @@ def _within_float32(rows: TrainingData) -> TrainingData:
     return replace(rows, X=rows.X[kept], y=rows.y[kept], weights=rows.weights[kept])
 
 
+def _networks_for(problem: Problem) -> dict[str, Networks]:
+    kinds = {name: Networks(problem, name == "logs") for name in ("inputs", "logs")}
+    return {name: each for name, each in kinds.items() if each.is_useful}
+
+
 class _Search:
     def __init__(self, run: Run) -> None:
         self._run, self._budget = run, run.budget
@@ -254,23 +259,25 @@ class _Search:
         rows = self._effective_rows()
         costs = Costs.of(len(self._rows.y), len(self._run.frame.offered), rows)
         is_noisy = self._leader and self._leader.individual.error > math.log(_LEAST_NOISE)
-        kinds = {name: Networks(self._problem, name == "logs") for name in ("inputs", "logs")}
-        kinds = {name: each for name, each in kinds.items() if each.is_useful}
-        if kinds and self._run.grammar.has_steps:
-            self._seed(list(kinds.values()))
+        kinds = _networks_for(self._problem)
+        self._seed(kinds)
         if rows < 0.7 * len(self._rows.y):
             self._move_to(None, costs)
         is_small = len(self._rows.y) >= 15 and rows <= _MAX_CONSENSUS_ROWS
         if is_noisy and is_small and self._run.frame.loss != "robust" and self._work >= 2500:
-            self._evolve(self._budget.spent + 0.1)
+            self._evolve(self._budget.spent + 0.08)
             self._consult(kinds, costs, rows)
 
-    def _seed(self, kinds: Sequence[Networks]) -> None:
+    def _seed(self, kinds: Mapping[str, Networks]) -> None:
+        if not self._run.grammar.has_steps or self._budget.spent >= 1:
+            return
         evolution, starts = self._evolution, []
-        most = max(2, min(evolution.cap // 11, 8))
-        shapes = cycle([(each, n) for n in range(most, most // 2 - 1, -1) for each in kinds])
+        most = max(2, min(evolution.cap // 14, 7))
+        shapes = cycle(
+            [(each, n) for n in range(most, most // 2 - 1, -1) for each in kinds.values()]
+        )
         until = self._budget.spent + 0.06
-        for networks, neurons in islice(shapes, 1 + int(self._work / 6000)):
+        for networks, neurons in islice(shapes, 1 + int(self._work / 5000)):
             trees, _ = networks.train(neurons, evolution.cap + 2, self._run.next_seed())
             starts.append(evolution.new_start(self._first_rounds, trees=trees))
             self._record(evolution, _NETWORK_ROUNDS)
@@ -296,6 +303,7 @@ class _Search:
         favourite = by_favour(evolution.front, len(rows.y))[0]
         if not is_ahead(favourite, math.log(error / variance), self._problem, effective):
             self._move_to(guide, costs.for_a_consensus())
+            self._seed(_networks_for(self._evolution.problem))
 
     def _move_to(self, guide: TrainingData | None, costs: Costs) -> None:
         """Carries the population over to new rows, weights or costs, unless time is up first."""

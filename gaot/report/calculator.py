@@ -25,6 +25,7 @@ from gaot_formulas.names.concrete import concrete_in
 from gaot_formulas.names.input_columns import input_columns
 from gaot_formulas.percentages import as_fitted
 from gaot_formulas.region import UNLIKE, Region, likeness
+from gaot_formulas.variable import ANY_OTHER
 
 Json = dict[str, Any]
 Key = tuple[str, str | None]
@@ -60,7 +61,7 @@ def page_data(formulas: Sequence[Formula], findings: Sequence[Findings] = ()) ->
         "results": [
             _result(result, keys) | {"tests": _tests(result, fields)} for result in results
         ],
-        "derived": next(filter(None, (list(_derived(f, keys)) for f in formulas)), []),
+        "derived": list(_derived(max(formulas, key=_binder_count), keys)),
         "unlike": UNLIKE,
     }
 
@@ -110,15 +111,19 @@ def _start(formula: Formula, inputs: list[Variable], columns: dict[str, Floats])
         valid = {v.symbol: v for v in inputs if v.pieces}
         centre = zip(region.symbols, region.centre.tolist(), strict=True)
         start |= {s: x for s, x in centre if s in valid and not valid[s].outside(x)}
-    for v in inputs:
-        if v.symbol in start:
-            low, high = v.pieces[0][0], v.pieces[-1][1]
-            digits = 3 + int(np.log10(max(1, abs(start[v.symbol]) / (high - low or np.inf))))
-            start[v.symbol] = min(high, max(low, float(f"{start[v.symbol]:.{digits}g}")))
     medians = sensitivity.typical_values(columns)
     rule = likeness(formula, medians)
     is_unlike = rule and rule.unlike({s: np.array([x]) for s, x in medians.items()})[0]
-    return medians | start if is_unlike else start | medians
+    start = medians | start if is_unlike else start | medians
+    return {v.symbol: _rounded(start[v.symbol], v) for v in inputs if v.symbol in start}
+
+
+def _rounded(value: float, variable: Variable) -> float:
+    """To three digits, or more where the range is narrow, unless that would leave the range."""
+    width = variable.pieces[-1][1] - variable.pieces[0][0] if variable.pieces else 0
+    digits = 3 + int(np.log10(max(1, abs(value) / width))) if width else 10
+    short = float(f"{value:.{digits}g}")
+    return value if variable.pieces and variable.outside(short) else short
 
 
 def _field(key: Key, results: Sequence[_Result]) -> Json:
@@ -167,7 +172,8 @@ def _tree(node: Expr) -> Any:
 def _read(variable: Variable, keys: list[Key], is_used: bool) -> Json:
     read = {"symbol": variable.symbol, "input": keys.index(_key(variable)), "used": is_used}
     if category := variable.category:
-        return read | {"choice": category.value, "known": list(category.known)}
+        known = {"known": list(category.known), "takesAny": ANY_OTHER in category.known}
+        return read | known | {"choice": category.value}
     limits = f"{legend.valid_range(variable)} {legend.one_line(variable.unit, 40)}".strip()
     return read | {"pieces": [list(piece) for piece in variable.pieces], "range": limits}
 
@@ -230,6 +236,11 @@ def _cross_validated(findings: Findings, rows: Integers) -> list[float | None] |
         return None
     first = pd.Series(unseen.predicted, unseen.rows).groupby(level=0).first().reindex(rows)
     return [float(f"{value:.8g}") if np.isfinite(value) else None for value in first]
+
+
+def _binder_count(formula: Formula) -> int:
+    concrete = concrete_in(formula.inputs)
+    return len(concrete.binders) if concrete else 0
 
 
 def _derived(formula: Formula, keys: list[Key]) -> Iterator[Json]:

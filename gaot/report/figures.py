@@ -57,17 +57,25 @@ def _scatter(formula: Formula, rows: Rows, as_residuals: bool) -> Sketch:
     values = np.concatenate([column for kind in kinds for column in kind[2:]])
     x = Axis.over(f"Predicted {titled(output)}", values, log_from=_WIDE_VALUES)
     y = Axis.over(f"Measured {titled(output)}", values, log_from=_WIDE_VALUES)
+
+    def up(value: Floats, predicted: Floats) -> Floats:
+        """Over several decades, only the largest differences would show, so they are shares."""
+        if not as_residuals:
+            return value
+        return 100 * (value / predicted - 1) if x.is_log else value - predicted
+
     if as_residuals:
-        misses = np.concatenate([measured - predicted for *_, measured, predicted in kinds])
-        y = Axis.over(_in_unit("Measured − predicted", output.unit), np.r_[misses, -misses], 0.1)
+        misses = np.concatenate([up(*kind[2:]) for kind in kinds])
+        title = _in_unit("Measured − predicted", "%" if x.is_log else output.unit)
+        y = Axis.over(title, np.r_[misses, -misses], 0.1)
     plot = Plot(sketch, x, y, sketch.key(key))
     line = (np.geomspace if x.is_log else np.linspace)(np.nanmin(values), np.nanmax(values), 100)
     if formula.band:
-        low, high = (edge - line * as_residuals for edge in formula.band_around(line))
+        low, high = (up(edge, line) for edge in formula.band_around(line))
         plot.band(line, low, high, GREY)
-    plot.line(line, line - line * as_residuals, GREY, 1)
+    plot.line(line, up(line, line), GREY, 1)
     for _, mark, measured, predicted in reversed(kinds):
-        plot.marks(predicted, measured - predicted * as_residuals, mark)
+        plot.marks(predicted, up(measured, predicted), mark)
     return sketch
 
 
@@ -135,6 +143,11 @@ def error_against_size(
 ) -> Sketch:
     """The formulas on offer or, without those, the methods."""
     sketch, curves, named = Sketch(), {}, {}
+    quantity = "RMSE on unseen rows" if front is None else "RMSE"
+    title = _in_unit(quantity, unit)
+    if front is not None and "test_loss" in front and front["test_loss"].notna().any():
+        # The formulas were chosen by the loss, and their RMSE may rank them otherwise.
+        front, title = front.assign(test_rmse=front["test_loss"], fitted_rmse=np.nan), "Loss"
     if front is not None:
         kinds = (("Cross-validated", "test_rmse", BLUE), ("Fitted rows", "fitted_rmse", GREY))
         curves = {(n, colour): front[c] for n, c, colour in kinds if front[c].notna().any()}
@@ -144,7 +157,6 @@ def error_against_size(
         if name := row["method" if front is None else "role"]:
             named[one_line(name, 18)] = row["size"], row["test_rmse"]
     x = Axis.over("Size of the formula", table["size"], 0.1, _WIDE_ERRORS, is_whole=True)
-    title = _in_unit("RMSE" if curves else "RMSE on unseen rows", unit)
     y = Axis.over(title, np.concatenate([table["test_rmse"], *curves.values()]), 0.1, _WIDE_ERRORS)
     plot = Plot(sketch, x, y, sketch.key([(name, _stroke(colour)) for name, colour in curves]))
     for (_, colour), errors in reversed(curves.items()):

@@ -58,10 +58,10 @@ def write_report(
         title=findings.title or (formula and f"Formula for {legend.titled(formula.output)}"),
         findings=findings,
         pictures=sections,
-        suspects=_suspects(findings),
+        suspects=suspects_of(findings),
         methods=None if findings.summary is None else tables.method_table(findings.summary),
         front=None if findings.front is None else tables.front_table(findings.front),
-        formula=formula and _formula_parts(formula, findings),
+        formula=formula and formula_parts(formula, findings),
         exports=formula and list(_exports(formula)),
         data=formula and _with_calculator(folder, [formula], [findings]),
     )
@@ -75,8 +75,8 @@ def write_joint_pages(folder: Path, results: Mapping[str, tuple[Formula, Finding
     page = template("joint.html").render(
         title=f"Formulas for {_names(formulas)}",
         results=[
-            _formula_parts(formula, found)
-            | {"folder": name, "findings": found, "suspects": _suspects(found)}
+            formula_parts(formula, found)
+            | {"folder": name, "findings": found, "suspects": suspects_of(found)}
             for name, (formula, found) in results.items()
         ],
         data=_with_calculator(folder, formulas, findings),
@@ -112,11 +112,11 @@ def _names(formulas: Sequence[Formula]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def _suspects(findings: Findings) -> list[tuple[str, list[str]]]:
+def suspects_of(findings: Findings) -> list[tuple[str, list[str]]]:
     return list(suspect_lists(findings.sample, PAGE_ROWS)) if findings.sample else []
 
 
-def _formula_parts(formula: Formula, findings: Findings) -> dict[str, Any]:
+def formula_parts(formula: Formula, findings: Findings) -> dict[str, Any]:
     printer, readable = MathmlPrinter(formula), _readable(formula)
     return {
         "name": legend.titled(formula.output),

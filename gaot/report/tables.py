@@ -33,6 +33,7 @@ MEANINGS = {
     "CoV": "the scatter of measured ÷ predicted",
     "a20": "the share of rows with measured ÷ predicted from 0.8 to 1.2",
     "+ set aside": "the RMSE with the rows set aside counted in, in their share of the table",
+    "Loss": "the error on unseen rows, by the measure that the fit made smallest",
     "Size": "the count of numbers, symbols and operations in the formula",
 }
 
@@ -147,6 +148,7 @@ def front_table(front: pd.DataFrame, width: int | None = None) -> TextTable:
         columns |= {
             "Fitted RMSE": fitted,
             "Cross-validated RMSE": unseen,
+            "Loss": list(map(number, front.get("test_loss", []))),
             "Method": [one_line(name, 40) for name in front["method"]],
             "Choice": list(front["role"]),
         }

@@ -24,3 +24,15 @@ async function copy(button) {
 for (const button of document.querySelectorAll("[data-export]")) {
   button.addEventListener("click", () => copy(button));
 }
+
+// An equation that could not be broken to fit is set smaller, as far as it stays legible.
+function fitEquations() {
+  for (const equation of document.querySelectorAll(".equations math")) {
+    equation.style.fontSize = "";
+    const share = (equation.parentElement.clientWidth - 44) / equation.getBoundingClientRect().width;
+    const size = parseFloat(getComputedStyle(equation).fontSize);
+    if (share > 0 && share < 1) equation.style.fontSize = `${Math.max(9, share * size)}px`;
+  }
+}
+fitEquations();
+addEventListener("resize", fitEquations);

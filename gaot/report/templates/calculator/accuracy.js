@@ -7,9 +7,11 @@ function scatterOf(model, rows, isResidual) {
     : "A perfect formula would put every point on the line.";
   const box = chartBox(title);
   const across = extentOf(rows.flatMap((row) => [row.value, row.measured]));
-  const up = (value, predicted) => (isResidual ? value - predicted : value);
-  const largest = Math.max(...rows.map((row) => Math.abs(row.measured - row.value)));
-  const label = isResidual ? titled({ name: "Measured − predicted", unit: model.unit }) : `Measured ${titled(model)}`;
+  // Over several decades, only the largest differences would show, so they are percentages.
+  const isLog = across[2];
+  const up = (value, predicted) => (isResidual ? (value - predicted) / (isLog ? predicted / 100 : 1) : value);
+  const largest = Math.max(...rows.map((row) => Math.abs(up(row.measured, row.value))));
+  const label = isResidual ? titled({ name: "Measured − predicted", unit: isLog ? "% of predicted" : model.unit }) : `Measured ${titled(model)}`;
   let drawnWidth = 0;
 
   function draw() {

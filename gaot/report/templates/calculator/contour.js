@@ -8,6 +8,8 @@ function contourLine(grid, level) {
   const pieces = [];
   for (let j = 0; j + 1 < grid.length; j++) {
     for (let i = 0; i + 1 < grid.length; i++) {
+      const isBelow = grid[j][i] < level;
+      if (grid[j][i + 1] < level === isBelow && grid[j + 1][i] < level === isBelow && grid[j + 1][i + 1] < level === isBelow) continue;
       const corners = [[i, j], [i + 1, j], [i + 1, j + 1], [i, j + 1]];
       const heights = corners.map(([a, b]) => grid[b][a] - level);
       if (heights.some(Number.isNaN)) continue;
@@ -50,12 +52,12 @@ function paint(canvas, grid, doubts, levels) {
 }
 
 // Each line's number goes as near the middle as it can without touching another.
-function labelled(lines, x, y) {
-  const taken = [];
+function labelled(lines, x, y, here) {
+  const taken = [here];
   return lines.map(({ level, pieces }) => {
     const half = textWidth([level]) / 2 + 4;
     const offCentre = ([a, b]) => Math.hypot(a - (x.from + x.to) / 2, b - (y.from + y.to) / 2);
-    const isFree = ([a, b]) => a > x.from + half && a < x.to - half && b > y.to + 10 && b < y.from - 10 && taken.every(([c, d]) => Math.abs(a - c) > 2 * half || Math.abs(b - d) > 16);
+    const isFree = ([a, b]) => a > x.from + half && a < x.to - half && b > y.to + 10 && b < y.from - 10 && !taken.some(([c, d]) => Math.abs(a - c) < 2 * half && Math.abs(b - d) < 16);
     const [place] = pieces.map(([start]) => start).filter(isFree).sort((a, b) => offCentre(a) - offCentre(b));
     if (place) taken.push(place);
     return place && svg("text", { class: "level", x: place[0], y: place[1] + 4, "text-anchor": "middle" }, tickText(level));
@@ -123,7 +125,7 @@ PARTS.contour = (view) => {
         const more = [a, b].map((k) => valueLine(inputs[k], row.values[k]));
         return testPoint(model, row, x(row.values[a]), y(row.values[b]), isNear ? { opacity: 0.5 + 0.5 * closeness } : { class: "test far", r: 2.5 }, more);
       }),
-      labelled(lines, x, y),
+      labelled(lines, x, y, [x(view.values[a]), y(view.values[b])]),
       isInside(a) && isInside(b) && svg("circle", { class: "here", cx: x(view.values[a]), cy: y(view.values[b]), r: 7 }),
     );
     const others = model.uses.size > 2 ? " The other inputs stay at their values above." : "";
@@ -144,5 +146,15 @@ PARTS.contour = (view) => {
     ),
     box.element,
   );
-  return { element, draw };
+
+  // Out of sight, it waits for a pause, so that the curves follow a slider more closely.
+  let timer;
+  function drawSoon() {
+    clearTimeout(timer);
+    const { top, bottom } = box.element.getBoundingClientRect();
+    if (!frame || (top < innerHeight && bottom > 0)) draw();
+    else timer = setTimeout(draw, 200);
+  }
+
+  return { element, draw: drawSoon };
 };

@@ -23,7 +23,7 @@ function fieldOf(view, input, index) {
   const element = html(
     "div",
     { class: choices ? "field choice" : "field" },
-    html("label", { for: id }, html("span", { class: "name" }, input.name), " ", html("span", { class: "unit" }, input.unit)),
+    html("label", { for: id, class: input.name.length > 24 && "long" }, html("span", { class: "name" }, input.name), " ", html("span", { class: "unit" }, input.unit)),
     box,
     charts,
     slider && html("div", { class: "slide" }, slider, html("span", {}, plain(input.low, 5)), html("span", {}, plain(input.high, 5))),

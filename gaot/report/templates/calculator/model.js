@@ -38,7 +38,7 @@ function modelOf(result, inputs) {
     const value = values[read.input];
     if (!read.known) return read.used || !isOutside(read, value) ? value : NaN;
     const text = inputs[read.input].choices[value];
-    return read.known.includes(text) ? Number(text === read.choice) : NaN;
+    return read.takesAny || read.known.includes(text) ? Number(text === read.choice) : NaN;
   }
 
   // `strangeness` is above 1 where the inputs together are unlike those of the tests.

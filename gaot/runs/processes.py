@@ -8,7 +8,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from importlib import import_module
 from multiprocessing.util import Finalize
 from typing import Any
 
@@ -82,7 +81,12 @@ def start_helpers(n_jobs: int) -> None:
 
 def get_ready() -> None:
     with loading():
-        import_module("gaot.methods.lineup")
+        from gaot.evolution.regressor import GAOTRegressor
+        from gaot.evolution.warm_up import warm_up
+        from gaot.runs.store import is_compiled
+
+        if is_compiled(search := GAOTRegressor()):
+            warm_up(search.mode)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
@@ -16,9 +16,9 @@ from gaot.runs.processes import local_pool
 from gaot.runs.run import Outcome, Run, carry_out
 from gaot.runs.store import (
     Store,
-    cache_folder,
-    code_version,
+    is_compiled,
     load_outcome,
+    note_compiled,
     save_outcome,
     source_version,
 )
@@ -137,31 +137,6 @@ def _results(
             del pending[k]
             yield k, outcome
         tick()
-
-
-def _marker(estimator: Any) -> Path | None:
-    """A file that is there once this kind of learner has run with this version of the code."""
-    if not type(estimator).__module__.startswith(("gaot.", "netexport.")):
-        return None
-    kind = [type(estimator).__name__, *(getattr(estimator, n, "") for n in ("mode", "trainer"))]
-    return cache_folder() / "kernels" / "ready" / code_version() / "-".join(kind)
-
-
-def is_compiled(estimator: Any) -> bool:
-    marker = _marker(estimator)
-    if marker is None:
-        return True
-    try:
-        marker.parent.mkdir(parents=True, exist_ok=True)
-        return marker.exists()
-    except OSError:
-        return True  # With nowhere to keep kernels, compiling here first would not help.
-
-
-def note_compiled(estimator: Any) -> None:
-    with suppress(OSError):
-        if not is_compiled(estimator) and (marker := _marker(estimator)):
-            marker.touch()
 
 
 def _on_cluster(pending: dict[int, Run], address: str, tick: Callable[[], None]) -> Finished:

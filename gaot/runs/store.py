@@ -1,4 +1,7 @@
-"""Finished runs on disk, under a key that changes with the data, the settings and the code."""
+"""Finished runs on disk, under a key that changes with the data, the settings and the code.
+
+The same folder records which learners have had their kernels compiled.
+"""
 
 import hashlib
 import io
@@ -47,6 +50,31 @@ def source_version() -> str:
 def code_version() -> str:
     """The same, with the versions of the libraries that a fit depends on."""
     return str(joblib.hash([source_version(), *map(version, _LIBRARIES)]))
+
+
+def _marker(estimator: Any) -> Path | None:
+    """A file that is there once this kind of learner has run with this version of the code."""
+    if not type(estimator).__module__.startswith(("gaot.", "netexport.")):
+        return None
+    kind = [type(estimator).__name__, *(getattr(estimator, n, "") for n in ("mode", "trainer"))]
+    return cache_folder() / "kernels" / "ready" / code_version() / "-".join(kind)
+
+
+def is_compiled(estimator: Any) -> bool:
+    marker = _marker(estimator)
+    if marker is None:
+        return True
+    try:
+        marker.parent.mkdir(parents=True, exist_ok=True)
+        return marker.exists()
+    except OSError:
+        return True  # With nowhere to keep kernels, compiling here first would not help.
+
+
+def note_compiled(estimator: Any) -> None:
+    with suppress(OSError):
+        if not is_compiled(estimator) and (marker := _marker(estimator)):
+            marker.touch()
 
 
 class _ModuleFinder(pickle.Pickler):

@@ -16,7 +16,7 @@ from gaot.methods.registry import Contender
 from gaot.methods.settings import widened_ranges
 from gaot.runs.crew import Crew, crew_of
 from gaot.runs.run import Outcome, Run, describe_failure, fit_model
-from gaot.runs.scheduling import is_compiled, note_compiled
+from gaot.runs.store import is_compiled, note_compiled
 from gaot.studies.cross_validation import CrossValidation
 from gaot.studies.sample import Sample
 from gaot_formulas import Formula, GaotError, progress

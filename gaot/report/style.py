@@ -10,7 +10,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from gaot.report.sketching import BLUE as BLUE
 from gaot.report.sketching import GREY as GREY
@@ -62,6 +62,16 @@ def new_panels(
     left = 0.95 / figure.get_figwidth()
     figure.subplots_adjust(left, 0.55 / height, 0.98, 1 - 0.2 / height, 0.14, 0.42)
     return figure, grid[:count]
+
+
+def log_scale(axes: Any, which: str) -> None:
+    """A logarithmic "x" or "y" axis with plain numbers on it. Call it after plotting."""
+    getattr(axes, f"set_{which}scale")("log")
+    axis = getattr(axes, f"{which}axis")
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_formatter(NullFormatter())
 
 
 def _thin_ticks(figure: Figure) -> None:

@@ -17,6 +17,7 @@ from gaot_formulas.errors import GaotError
 
 # Command name → module, whose function `command` runs it.
 COMMANDS: dict[str, str] = {
+    "app": "start_app",
     "fit": "fit",
     "take": "take",
     "compare": "compare",

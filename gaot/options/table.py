@@ -224,6 +224,11 @@ _OTHER = _group(
       "An input's coefficient of variation in practice, or its standard deviation with a unit.",
       commands="safety"),
 ) + _group(
+    "The app", "app",
+    S("port", k.COUNT, None, "Port", "8080", "The port on this computer. By default a free one."),
+    S("browser", k.SWITCH, True, "Open a browser", "", "Only print the address.", "--no-browser"),
+    S("shortcut", k.SWITCH, False, "Shortcut", "", "Put a shortcut on the desktop, and exit."),
+) + _group(
     "Mix design", "design",
     S("goals", k.TEXTS, (), "Goals", "fc>=40",
       "A goal for a result. Also a range, class or change: Slump=18..22, S3, Slump+=5.", "--goal"),

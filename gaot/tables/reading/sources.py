@@ -96,7 +96,7 @@ def _from_file(source: Any, options: ReadOptions, decimal: Mark | None) -> Table
         saved = _content(path) if path else _buffered(source)
     except OSError as error:
         raise GaotError(f"Cannot read {path or shown}: {error.strerror or error}.") from None
-    _check_bytes(shown, len(saved), saved[:4])
+    check_bytes(shown, len(saved), saved[:4])
     is_sheet = isinstance(saved, bytes) and is_workbook(saved)
     if len(saved) > (5 if is_sheet else 100) * 10**6:
         progress.announce(f"Reading {shown} ...")
@@ -116,7 +116,7 @@ def _content(path: Path) -> bytes:
         problem = f"{path} is a folder" if path.is_dir() else f"There is no file {path}"
         raise GaotError(f"{problem}. Give a table's file, or one of: {', '.join(DATASETS)}.")
     with path.open("rb") as file:
-        _check_bytes(path.name, path.stat().st_size, file.read(4))
+        check_bytes(path.name, path.stat().st_size, file.read(4))
     return path.read_bytes()
 
 
@@ -136,7 +136,7 @@ def _buffered(source: Any) -> str | bytes:
     return content
 
 
-def _check_bytes(name: str, size: int, start: str | bytes) -> None:
+def check_bytes(name: str, size: int, start: str | bytes) -> None:
     is_sheet = isinstance(start, bytes) and is_workbook(start)
     limit = MAX_WORKBOOK_BYTES if is_sheet else MAX_TEXT_BYTES
     if size > limit:

@@ -1,0 +1,132 @@
+"""A table as the library understood it, in plain values for the page."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gaot.app.values import Json, Problem, Texts, key_of, keywords_of
+from gaot.methods.choices import choices, exports_taking
+from gaot.options import SETTINGS
+from gaot.report.rows import suspect_lists
+from gaot.studies.sample import Sample, sample_of
+from gaot.tables.options import TableOptions
+from gaot.tables.reading import Table, open_table
+from gaot.tables.reading.cells import text_of
+from gaot.tables.reading.columns import Column
+from gaot.tables.reading.sources import check_bytes
+from gaot.tables.selecting.measurements import load_each_target
+from gaot.tables.selecting.roles import evident_role
+from gaot_formulas.errors import GaotError
+from gaot_formulas.exports import TARGETS
+from gaot_formulas.names.unit_names import split_unit
+
+_MOST_ROWS, _MOST_CELLS, _MOST_LISTED = 200, 5000, 20
+_LONGEST_CELL = 60
+
+admit = check_bytes
+
+
+def prepare() -> None:
+    """Importing this module has loaded the reader."""
+
+
+def catalogue() -> Json:
+    """What forms need from the registries."""
+    rows = [row for row in SETTINGS if row.flags]
+    return {
+        "choices": {(row.group, key_of(row)): list(choices(row)) for row in rows},
+        "exports": {name: target.title for name, target in TARGETS.items()},
+        "takers": {key_of(r): exports_taking(r.name) for r in rows if r.commands == "export"},
+    }
+
+
+def read(source: str, texts: Texts) -> Json:
+    """A table that opens is shown even if there is a `problem` with its columns."""
+    options = TableOptions(**keywords_of("fit", texts)[0])
+    table, samples, problem = open_table(source, options), [], None
+    try:
+        samples = [sample_of(data) for data in load_each_target(table, options)]
+    except GaotError as error:
+        problem = Problem.of(error)
+    columns = _columns(table, samples)
+    lines = [line for sample in samples for line in sample.data.summary] or table.summary()
+    return {
+        "problem": problem,
+        "columns": columns,
+        "targets": [str(sample.data.y.name) for sample in samples],
+        "size": len(table.rows),
+        "used": [len(sample.used) for sample in samples],
+        "lines": [t for t in dict.fromkeys(lines) if not t.startswith(("Target:", "Inputs:"))],
+        "suspects": [
+            (f"{sample.data.y.name}. " * (len(samples) > 1) + heading, listed)
+            for sample in samples
+            for heading, listed in suspect_lists(sample, _MOST_LISTED)
+        ],
+        "rows": _rows(table, samples),
+    }
+
+
+def _columns(table: Table, samples: Sequence[Sample]) -> list[Json]:
+    roles = {} if samples else {name: evident_role(table, name) for name in table.columns}
+    symbols, units = {}, {}
+    rank = {"target": 2, "input": 1}
+    for sample in samples:
+        symbols |= sample.data.X.attrs["symbols"]
+        units |= sample.data.X.attrs["units"]
+        for role in sample.data.roles:
+            if role.name not in roles or rank.get(role.role, 0) > rank.get(
+                roles[role.name].role, 0
+            ):
+                roles[role.name] = role
+    return [
+        {
+            "name": name,
+            "title": split_unit(name)[0],
+            "role": roles[name].role,
+            "reason": roles[name].reason.partition(";")[0],
+            "is_text": column.is_text,
+            "symbol": symbols.get(name, ""),
+            "unit": units.get(name, column.unit or split_unit(name)[1]),
+        }
+        for name, column in table.columns.items()
+    ]
+
+
+def _rows(table: Table, samples: Sequence[Sample]) -> list[Json]:
+    """The first rows and, of a long table, later ones that are marked."""
+    marks: dict[tuple[int, str], tuple[str, str]] = {}
+    is_used, zero = np.full(len(table.rows), not samples), set()
+    for sample in samples:
+        places = np.searchsorted(table.rows, np.asarray(sample.data.rows))
+        is_used[places[sample.used]] = True
+        zero |= set(sample.data.X.attrs["zero"])
+        found = sample.suspects
+        for kind, cells in (("unusual", found.outliers), ("suspect", found.set_aside)):
+            marks |= {(int(places[cell.row]), cell.column): (kind, cell.reason) for cell in cells}
+    most = max(10, min(_MOST_ROWS, _MOST_CELLS // len(table.columns)))
+    marked = [*sorted({row for row, _ in marks}), *np.flatnonzero(~is_used)[:most].tolist()]
+    wanted = dict.fromkeys([*marked[: most // 2], *range(min(most, len(table.rows)))])
+    return [
+        {
+            "index": k,
+            "number": int(table.rows[k]),
+            "is_used": bool(is_used[k]),
+            "cells": [
+                _cell(column, k, name in zero, marks.get((k, name)))
+                for name, column in table.columns.items()
+            ],
+        }
+        for k in sorted(list(wanted)[:most])
+    ]
+
+
+def _cell(column: Column, k: int, is_zero: bool, mark: tuple[str, str] | None) -> tuple[str, ...]:
+    """Its text, its mark and the reason for that."""
+    if column.has_words[k]:
+        stray = ("", "") if column.is_text else ("suspect", "Not a number")
+        return column.word(k)[:_LONGEST_CELL], *stray
+    if column.filled[k]:
+        return text_of(float(f"{column.numbers[k]:.10g}")), *(mark or ("", ""))
+    if is_zero and not column.rows(np.array([k])).unknowns[0]:
+        return "0", "zero", "A blank or dash, read as none"
+    return "", "missing", "No value"

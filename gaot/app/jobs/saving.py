@@ -1,0 +1,107 @@
+"""What the user takes away: the result folder, single exports, and the command."""
+
+import hashlib
+import json
+import secrets
+import shutil
+from pathlib import Path
+from urllib.parse import quote
+
+from gaot.app.jobs.results import Result, formulas_of, results_of
+from gaot.app.store import Work
+from gaot.app.values import Json, keywords_of, values_of
+from gaot.methods.choices import exports_taking
+from gaot.options import as_flags, command_line
+from gaot.report.folders import whole_folder
+from gaot.report.joint import fill_joint
+from gaot.report.results import write_results
+from gaot.targets import Fits
+from gaot_formulas.errors import spelling
+from gaot_formulas.exports import TARGETS
+from gaot_formulas.exports.spreadsheet.pasted import instructions_for_several
+
+_OUT = "results"
+
+
+def link(work: Work, path: Path) -> str:
+    return f"files/{work.id}/{quote(path.relative_to(work.out).as_posix())}"
+
+
+def new_folder(work: Work, purpose: str) -> Path:
+    """In place of the last one for that purpose."""
+    work.out.mkdir(exist_ok=True)
+    shutil.rmtree(work.out / purpose, ignore_errors=True)
+    (folder := work.out / purpose / secrets.token_hex(4)).mkdir(parents=True)
+    return folder
+
+
+def folder(work: Work) -> Json:
+    """The same folder as the command writes, made once for each choice of formulas."""
+    results = results_of(work)
+    choice = [work.run.get("folder"), work.taken, work.files, work.texts("import")]
+    path = work.out / _OUT / hashlib.sha256(json.dumps(choice).encode()).hexdigest()[:8]
+    archive = path.with_suffix(".zip")
+    if not archive.exists():
+        work.out.mkdir(exist_ok=True)
+        scratch = work.out / _OUT / secrets.token_hex(6)
+        # These files are handed on, to people who may have only the command.
+        with spelling(as_flags):
+            _write(results, scratch)
+        packed = shutil.make_archive(str(scratch), "zip", scratch)
+        if path.exists():  # Another tab was quicker.
+            shutil.rmtree(scratch)
+        else:
+            scratch.rename(path)
+        Path(packed).replace(archive)
+    return {
+        "link": link(work, path),
+        "path": str(path),
+        "has_tests": any(result.findings.sample for result in results),
+    }
+
+
+def _write(results: list[Result], path: Path) -> None:
+    fits = {result.formula.output.name: result.fit for result in results if result.fit}
+    if len(fits) == len(results):
+        (Fits(fits) if results[1:] else next(iter(fits.values()))).save(path)
+    elif results[1:]:
+        named = {f"{k}-{r.formula.output.symbol}": r for k, r in enumerate(results, 1)}
+        with whole_folder(path) as scratch:
+            fill_joint(scratch, {name: (r.formula, r.findings) for name, r in named.items()})
+    else:
+        write_results(path, results[0].formula, results[0].findings)
+
+
+def export(work: Work, kind: str) -> Json:
+    formulas, target = formulas_of(work), TARGETS[kind]
+    texts = work.texts("export")
+    given = keywords_of("export", {k: texts[k] for k in texts if kind in exports_taking(k)})[1]
+    if "cell" in given:
+        given["cells"] = given.pop("cell")
+    if given.pop("fragment", False):
+        given["document"] = False
+    if kind == "matlab":  # MATLAB calls a function by the name of its file.
+        given.setdefault("name", "formula")
+    text = target.render_several(formulas, **given) if target.is_text else ""
+    name = given["name"] if kind == "matlab" else "formula"
+    path = new_folder(work, f"export-{kind}") / f"{Path(name).name}{target.suffix}"
+    target.write_several(formulas, path, **given)
+    lines = instructions_for_several(formulas, **given) if kind == "excel" else []
+    return {"text": text, "lines": lines, "file": link(work, path)}
+
+
+def commands(work: Work) -> list[str]:
+    """To be run in the folder that holds the table."""
+    if work.kind == "network":
+        files = [Path(file).name for file in (work.source, work.file("import")) if file]
+        return [command_line("import", files, values_of("import", work.texts("import")))]
+    if work.kind != "table":
+        return []
+    values = values_of("fit", work.run["texts"] | {"out": [_OUT]})
+    lines = [command_line("fit", [Path(work.run["source"]).name], values)]
+    fits = Fits({r.formula.output.name: r.fit for r in results_of(work) if r.fit})
+    for target, name in fits.folders.items():
+        if (fit := fits.results[target]).chosen.role != "recommended":
+            place = f"{_OUT}/{name}" if len(fits.results) > 1 else _OUT
+            lines.append(command_line("take", [place, fit.taken], {}))
+    return lines

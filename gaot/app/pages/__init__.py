@@ -1,0 +1,1 @@
+"""One module for each screen, and the parts that they share."""

@@ -1,0 +1,127 @@
+"""The table as it was understood, where each column's role and unit can be changed."""
+
+from functools import partial
+from pathlib import Path
+
+from nicegui import events, ui
+
+from gaot.app.pages.form import Form
+from gaot.app.pages.parts import Panel, box, button, drop_zone, fold, heading, lines, waiting
+from gaot.app.pages.tab import Tab
+from gaot.app.rendering import render
+from gaot.app.values import ON, Json
+
+# What a column can be made, by the key of the setting that makes it so.
+_ROLES = {
+    "target": "Result",
+    "include": "Input",
+    "ignore": "Not used",
+    "categorical": "Input (labels)",
+    "group": "Test group",
+    "weights": "Weights",
+    "uncertainty": "Uncertainty",
+}
+
+
+def show(tab: Tab) -> None:
+    form = Form(tab, "fit", lambda row: tab.reread())
+    with box("top"):
+        with box():
+            heading(
+                "Is this your table?", "Change what a column is for, or its unit, under its name."
+            )
+        button("Next: the goal", partial(tab.go, "goal"), "primary")
+    notices = Panel()
+    table = ui.html("", sanitize=False).classes("sheet")
+    table.props.update({"tabindex": 0, "role": "region", "aria-label": "Your table"})
+    table.on(
+        "change",
+        partial(_change, form),
+        js_handler="(e) => emit({...e.target.dataset, value: e.target.value})",
+    )
+    notes = Panel()
+    form.fold("How the file is read", form.group("Reading the file"))
+    form.fold("Symbols in the formula", ["symbol"])
+    with fold("Replace the table, and keep these choices"):
+        drop_zone("source", "Drop the corrected or longer table here")
+
+    def draw() -> None:
+        reading = tab.session.reading or {}
+        table.classes(remove="busy").set_visibility("rows" in reading)
+        if "rows" in reading:
+            table.content = render("table", roles=_ROLES, role_of=partial(_role, form), **reading)
+        notices.fill(partial(_notices, form, reading))
+        notes.fill(partial(_notes, form, reading))
+
+    tab.on |= {"read": draw, "reading": lambda: table.classes("busy")}
+    tab.on_upload["source"] = partial(_replace, tab)
+    draw()
+
+
+def _replace(tab: Tab, upload: Path) -> None:
+    tab.work.example, tab.work.title = "", upload.name
+    tab.work.keep("source", upload)
+    tab.session.reading = None
+    tab.reread()
+    ui.navigate.reload()
+
+
+def _role(form: Form, column: Json) -> str:
+    if told := next((key for key in _ROLES if column["name"] in form.texts.get(key, ())), None):
+        return told
+    if column["role"] == "input":
+        return "categorical" if column["is_text"] else "include"
+    is_ours = column["role"] in ("target", "group")
+    return str(column["role"]) if is_ours else "ignore"
+
+
+def give_role(form: Form, column: Json, role: str) -> None:
+    """In place of any that it had. With "", the library decides."""
+    role = "categorical" if role == "include" and column["is_text"] else role
+    for key in _ROLES:
+        if key == role and not form.rows[key].kind.gathered:
+            form.set(key, [column["name"]])
+        elif key == role or column["name"] in form.texts.get(key, ()):
+            form.toggle(key, column["name"], key == role)
+
+
+def _change(form: Form, event: events.GenericEventArguments) -> None:
+    column = (form.tab.session.reading or {})["columns"][int(event.args["column"])]
+    if event.args["what"] == "role":
+        give_role(form, column, event.args["value"])
+        return
+    others = [t for t in form.texts.get("unit", ()) if t.rpartition("=")[0] != column["name"]]
+    form.set("unit", [*others, f"{column['name']}={event.args['value'].replace('=', '')}"])
+
+
+def is_goal_missing(form: Form, reading: Json) -> bool:
+    problem = reading.get("problem")
+    return bool(problem and problem.setting == "target" and "target" not in form.texts)
+
+
+def _notices(form: Form, reading: Json) -> None:
+    form.show(None)
+    if not reading:
+        waiting("Reading your table…")
+    elif is_goal_missing(form, reading):
+        lines(
+            ["Set the column that you want to predict to “Result”, here or in the next step."],
+            "tip",
+        )
+    elif reading["problem"]:
+        form.state(reading["problem"])
+    for title, listed in reading.get("suspects", ()):
+        is_aside = "Set aside" in title
+        with fold(title.partition(". To use")[0], is_aside and len(listed) < 5, "caution"):
+            lines(listed)
+            if is_aside:
+                button("They are right: use them", partial(form.set, "keep-suspects", ON))
+    if "keep-suspects" in form.texts:
+        button("Set likely mistakes aside again", partial(form.set, "keep-suspects", []), "quiet")
+
+
+def _notes(form: Form, reading: Json) -> None:
+    if "rows" in reading:
+        marks = {cell[1] for row in reading["rows"] for cell in row["cells"]}
+        ui.html(render("legend", marks=marks, **reading), sanitize=False)
+        lines(reading["lines"])

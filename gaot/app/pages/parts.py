@@ -1,0 +1,118 @@
+"""Small pieces of a screen. Text is set as text, and never parsed as HTML or as props."""
+
+import json
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from nicegui import background_tasks, ui
+
+from gaot.app.rendering import render
+from gaot.app.values import Json, Problem
+from gaot.app.workers import DESK, Pool
+
+Action = Callable[..., Any]
+
+
+def box(classes: str = "", tag: str = "div", **attributes: Any) -> ui.element:
+    element = ui.element(tag).classes(classes)
+    element.props.update({name.replace("_", "-"): value for name, value in attributes.items()})
+    return element
+
+
+def text(content: str, classes: str = "", tag: str = "p", **attributes: Any) -> ui.element:
+    with box(classes, tag, **attributes) as element:
+        ui.label(content).classes("text")
+    return element
+
+
+def heading(title: str, lead: str = "") -> None:
+    text(title, tag="h1", tabindex=-1)
+    if lead:
+        text(lead, "lead")
+
+
+def lines(items: Iterable[str], classes: str = "notes") -> None:
+    with box(classes, "ul"):
+        for item in filter(None, items):
+            text(item, tag="li")
+
+
+def button(label: str, action: Callable[[], Any] | None, classes: str = "", **more: Any) -> Any:
+    element = text(label, f"button {classes}", "button", type="button", **more)
+    return element.on("click", action, []) if action else element
+
+
+def download(label: str, link: str, name: str = "", classes: str = "", **more: Any) -> None:
+    text(label, f"button {classes}", "a", href=link, download=name, **more)
+
+
+def fold(title: str, is_open: bool = False, classes: str = "") -> ui.element:
+    with box(f"fold {classes}", "details", **({"open": True} if is_open else {})) as details:
+        text(title, tag="summary")
+    return details
+
+
+def html(template: str, /, **values: Any) -> ui.html:
+    return ui.html(render(template, **values), sanitize=False)
+
+
+def alert(message: str) -> None:
+    text(message, "problem", role="alert")
+
+
+def waiting(message: str) -> None:
+    text(message, "waiting", role="status")
+
+
+def copyable(content: str, label: str) -> None:
+    with box("copyable"):
+        text(content, tag="pre", tabindex=0, aria_label=label)
+        button("Copy", None, "copy", aria_label=f"Copy {label}")
+
+
+def drop_zone(purpose: str, prompt: str, classes: str = "") -> None:
+    """app.js uploads what is dropped, chosen or pasted here, and then sends the event "files"."""
+    html("drop", purpose=purpose, prompt=prompt, classes=classes)
+
+
+def mount(data: Json, parts: list[str], values: Json | None = None) -> None:
+    """The report's own calculator and charts."""
+    arguments = json.dumps([box("mounted").html_id, data, parts, values])
+    ui.run_javascript(f"void gaotApp.mount(...JSON.parse({json.dumps(arguments)}))")
+
+
+class Panel:
+    """A place that shows the outcome of a job. What it held stays, dimmed, until then."""
+
+    def __init__(self, classes: str = "") -> None:
+        self.element, self._asked = box(f"panel {classes}"), 0
+
+    def fill(self, draw: Callable[[], Any]) -> None:
+        if not self.element.is_deleted:
+            self.element.classes(remove="busy").clear()
+            with self.element:
+                draw()
+
+    def load(
+        self,
+        job: str,
+        *arguments: Any,
+        show: Callable[[Any], Any],
+        message: str = "Working…",
+        on_problem: Callable[[Problem], Any] | None = None,
+        pool: Pool = DESK,
+    ) -> None:
+        async def run(asked: int) -> None:
+            try:
+                value, draw = await pool.run(job, *arguments), show
+            except Problem as problem:
+                value, draw = problem, on_problem or (lambda problem: alert(problem.message))
+            if asked == self._asked:
+                self.fill(lambda: draw(value))
+
+        self._asked += 1
+        if self.element.default_slot.children:
+            self.element.classes("busy")
+        else:
+            self.fill(lambda: waiting(message))
+        background_tasks.create(run(self._asked))

@@ -1,0 +1,69 @@
+"""The search as it runs."""
+
+import time
+from functools import partial
+
+from nicegui import ui
+
+from gaot.app.pages.form import Form
+from gaot.app.pages.front import front_chart
+from gaot.app.pages.parts import alert, box, button, heading, text
+from gaot.app.pages.tab import Tab
+from gaot.app.workers import Control
+
+_STAGES = {"Evolving": "Trying formulas", "Cross-validating": "Testing them on unseen rows"}
+_LOADING = "Getting ready. The first time, this takes up to a minute"
+
+
+def show(tab: Tab) -> None:
+    if control := tab.session.search:
+        _running(control)
+        return
+    heading(
+        "Search",
+        "Formulas of every size are tried, and then tested on rows that they have not seen.",
+    )
+    problem, form = tab.session.search_problem, Form(tab, "fit", lambda row: tab.reread())
+    if problem and problem.setting == "target" and "target" not in form.texts:
+        alert("First pick the result that the formula should predict.")
+    elif problem:
+        form.state(problem)
+    with box("buttons"):
+        button("Find a formula", tab.search, "primary")
+        if tab.work.run:
+            button("Search longer", partial(tab.search, True))
+        if problem:
+            button("Back to the goal", partial(tab.go, "goal"))
+
+
+def _running(control: Control) -> None:
+    def stop() -> None:
+        control.stop()
+        update()
+
+    def update() -> None:
+        news = control.news
+        stage = _STAGES.get(news.get("stage", ""), news.get("stage", _LOADING))
+        stage = "Stopping, and keeping what was found" if control.is_stopping else stage
+        status.text = f"{stage}… {time.monotonic() - control.began:.0f} s"
+        stopper.text = "Stop now, and keep nothing" if control.is_stopping else "Stop"
+        bar.value = news.get("fraction", 0.0)
+        chart.content = front_chart(news.get("front", ()), "Error on your rows")
+        best.content = news.get("best", "")
+        caption.text = f"The closest fit so far for {news['result']}" if "best" in news else ""
+        best.set_visibility("best" in news)
+
+    with box("top"):
+        with box():
+            heading("Searching")
+            status = ui.label().classes("lead")
+        with box("button", "button", type="button").on("click", stop, []):
+            stopper = ui.label()
+    bar = ui.linear_progress(0, show_value=False, size="6px").props('rounded aria-label="Progress"')
+    with box("card"):
+        chart = ui.html("", sanitize=False).classes("front live")
+        text("Each dot is a formula. Lower is more accurate, and further left is shorter.", "hint")
+    caption = ui.label().classes("soft caption")
+    best = ui.html("", sanitize=False).classes("equations scroll")
+    update()
+    ui.timer(0.15, update)

@@ -1,0 +1,90 @@
+"""A piece of work while the app runs: how its table was read, its search, and who is looking."""
+
+import copy
+import secrets
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+from gaot.app.store import Work
+from gaot.app.values import Json, Problem
+from gaot.app.workers import DESK, SEARCHES, Control
+
+
+@dataclass(eq=False)
+class Session:
+    """Listeners hear "read", "searched", "deleted", or "edited" with the tab that did it."""
+
+    work: Work
+    reading: Json | None = None
+    is_reading: bool = False
+    search: Control | None = None
+    search_problem: Problem | None = None
+    rivals: dict[tuple[str | None, int], list[Json]] = field(default_factory=dict)
+    listeners: list[Callable[[str, object], None]] = field(default_factory=list)
+
+    _open: ClassVar[dict[str, Any]] = {}
+
+    @classmethod
+    def of(cls, id: str) -> Self | None:
+        if id not in cls._open and (work := Work.load(id)):
+            cls._open[id] = cls(work)
+        session: Self | None = cls._open.get(id)
+        return session
+
+    def tell(self, event: str, tab: object = None) -> None:
+        for listener in list(self.listeners):
+            listener(event, tab)
+
+    def edited(self, tab: object) -> None:
+        self.search_problem = None
+        self.work.save()
+        self.tell("edited", tab)
+
+    async def read(self) -> None:
+        """Reads the table again, and once more if the settings were changed meanwhile."""
+        if self.is_reading:
+            return
+        self.is_reading, asked = True, None
+        self.tell("reading")
+        while asked != (now := (self.work.source, self.work.texts("fit"))):
+            asked = copy.deepcopy(now)
+            try:
+                self.reading = await DESK.run("reading.read", *asked)
+            except Problem as problem:
+                self.reading = {"problem": problem}
+        self.is_reading = False
+        self.tell("read")
+
+    def begin_search(self) -> Control | None:
+        """None if one is running already."""
+        if self.search:
+            return None
+        self.search, self.search_problem = Control(), None
+        return self.search
+
+    async def run_search(self, control: Control, longer: bool) -> None:
+        """The earlier formulas stay until there are new ones."""
+        work, name = self.work, f"run-{secrets.token_hex(4)}"
+        earlier, snapshot = work.run, copy.deepcopy(work)
+        try:
+            run = await SEARCHES.run("searching.search", snapshot, name, longer, control=control)
+        except Problem as problem:
+            self.search_problem = problem
+            shutil.rmtree(work.folder / name, ignore_errors=True)
+        else:
+            work.run, work.taken = run, {}
+            work.save()
+            if earlier:
+                shutil.rmtree(work.folder / earlier["folder"], ignore_errors=True)
+        self.search = None
+        self.tell("searched")
+
+    def delete(self) -> None:
+        if self.search:
+            self.search.is_stopping = True
+            self.search.stop()
+        self.work.delete()
+        del self._open[self.work.id]
+        self.tell("deleted")

@@ -1,0 +1,130 @@
+// What has to happen in the browser: uploads, the keyboard's focus, copying, and the calculator.
+globalThis.gaotApp = (() => {
+  const on = (type, handler) => document.addEventListener(type, handler);
+  // Of a result folder, only these are read.
+  const WANTED = /(^|\/)(formula\.json|results\.json|fit\.npz)$/;
+
+  const zoneOf = (target) =>
+    target.closest?.(".drop") ?? [...document.querySelectorAll(".drop")].find((zone) => !zone.closest("details:not([open])"));
+
+  function put(url, file, onProgress) {
+    return new Promise((resolve, reject) => {
+      const request = new XMLHttpRequest();
+      request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+      request.onload = () => (request.status === 200 ? resolve() : reject(new Error(request.responseText)));
+      request.onerror = () => reject(new Error("The file could not be read, or the app has been closed."));
+      request.open("PUT", url);
+      request.send(file);
+    });
+  }
+
+  // `files` are [path, file] pairs.
+  async function send(zone, files) {
+    const status = zone.querySelector(".status");
+    const say = (text, kind) => Object.assign(status, { textContent: text, className: `status ${kind}` });
+    const batch = crypto.randomUUID();
+    const isFolder = files.some(([path]) => path.includes("/"));
+    const wanted = isFolder ? files.filter(([path]) => WANTED.test(path)) : files;
+    try {
+      if (!wanted.length) throw new Error("That folder has no formula.json. Give a result folder of gaot.");
+      if (!isFolder && files.length > 1) throw new Error("Give one file at a time.");
+      for (const [name, file] of wanted) {
+        say(`Opening ${name}…`, "waiting");
+        const query = new URLSearchParams({ name, size: file.size });
+        const answer = await fetch(`admit?${query}`, { method: "POST", body: file.slice(0, 8) });
+        if (!answer.ok) throw new Error(await answer.text());
+        await put(`upload/${batch}?${query}`, file, (share) => say(`Opening ${name}… ${Math.round(100 * share)}%`, "waiting"));
+      }
+      say("", "");
+      emitEvent("files", { purpose: zone.dataset.purpose, batch });
+    } catch (error) {
+      say(error.message, "problem");
+    }
+  }
+
+  async function filesIn(entry, depth = 0) {
+    if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((found) => entry.file(found))]];
+    const files = [];
+    const reader = entry.createReader();
+    for (let some; depth < 2 && (some = await new Promise((found) => reader.readEntries(found))).length; )
+      for (const inner of some) files.push(...(await filesIn(inner, depth + 1)));
+    return files;
+  }
+
+  const highlight = (zone) => document.querySelectorAll(".drop").forEach((each) => each.classList.toggle("over", each === zone));
+  on("dragover", (event) => (event.preventDefault(), highlight(zoneOf(event.target))));
+  on("dragleave", () => highlight());
+  on("drop", async (event) => {
+    if (!event.dataTransfer.files.length) return;
+    event.preventDefault();
+    highlight();
+    const zone = zoneOf(event.target);
+    const folder = event.dataTransfer.items[0].webkitGetAsEntry();
+    const files = [...event.dataTransfer.files].map((file) => [file.name, file]);
+    if (zone) send(zone, folder?.isDirectory ? await filesIn(folder) : files);
+  });
+  on("change", ({ target }) => {
+    if (target.type !== "file" || !target.files.length) return;
+    const files = [...target.files].map((file) => [file.webkitRelativePath || file.name, file]);
+    send(zoneOf(target), files).then(() => (target.value = ""));
+  });
+  on("paste", (event) => {
+    const target = event.composedPath()[0];
+    const [zone, cells] = [zoneOf(target), event.clipboardData.getData("text/plain")];
+    if (!zone || !cells.trim() || target.matches("input:not(.paste, [type=file]), textarea")) return;
+    event.preventDefault();
+    send(zone, [["Pasted cells.txt", new Blob([cells])]]);
+  });
+
+  const pick = (dot) => dot.dispatchEvent(new CustomEvent("pick", { bubbles: true, detail: dot.dataset.size }));
+  on("click", async ({ target }) => {
+    const [dot, copy] = [target.closest(".dot[data-size]"), target.closest(".copy")];
+    if (dot) pick(dot);
+    if (!copy) return;
+    await navigator.clipboard.writeText(copy.parentElement.querySelector("pre").textContent);
+    copy.firstElementChild.textContent = "Copied";
+    setTimeout(() => (copy.firstElementChild.textContent = "Copy"), 1500);
+  });
+  on("keydown", (event) => {
+    if (!event.target.matches(".dot[data-size]")) return;
+    const next = { ArrowLeft: event.target.previousElementSibling, ArrowRight: event.target.nextElementSibling }[event.key];
+    const dot = ["Enter", " "].includes(event.key) ? event.target : next;
+    if (!dot?.dataset.size) return;
+    event.preventDefault();
+    dot.focus();
+    pick(dot);
+  });
+
+  // A control that is drawn again gets the focus back, and a new message is never folded away.
+  const nameOf = (element) => element.dataset?.focus ?? element.getAttribute("aria-label") ?? element.textContent;
+  const seen = new WeakSet();
+  let focused;
+  on("focusin", ({ target }) => (focused = target));
+  new MutationObserver(() => {
+    if (focused && !focused.isConnected && document.activeElement === document.body)
+      [...document.querySelectorAll(focused.localName)].find((each) => nameOf(each) === nameOf(focused))?.focus({ preventScroll: true });
+    for (const message of document.querySelectorAll("[role=alert]")) {
+      if (seen.has(message)) continue;
+      seen.add(message);
+      for (let fold = message; (fold = fold.parentElement.closest("details")); ) fold.open = true;
+      message.scrollIntoView({ block: "nearest" });
+    }
+  }).observe(document.documentElement, { childList: true, subtree: true });
+
+  function arrive(address, isMove) {
+    history.replaceState(null, "", address);
+    if (!isMove) return;
+    scrollTo(0, 0);
+    setTimeout(() => document.querySelector("h1")?.focus({ preventScroll: true }));
+  }
+
+  async function mount(id, data, parts, values) {
+    await import(new URL("calculator.js", location));
+    await Vue.nextTick();
+    const element = document.getElementById(id);
+    const onChange = values ? (entered) => emitEvent("case", entered) : undefined;
+    if (element) gaot.mount(element, data, { parts, values: values ?? {}, onChange });
+  }
+
+  return { arrive, mount };
+})();

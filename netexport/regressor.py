@@ -12,6 +12,7 @@ from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.learning.estimator import FormulaRegressor
 from gaot_formulas.learning.losses import chosen_loss
+from gaot_formulas.learning.repeats import with_true_repeats
 from gaot_formulas.learning.training import Bounds, TrainingData
 from gaot_formulas.rounding import round_formula
 from gaot_formulas.simplifying import simplify
@@ -118,7 +119,8 @@ class NetRegressor(FormulaRegressor):
 
     def _learn(self, data: TrainingData) -> Formula:
         check_settings(self.get_params())
-        scaled = ScaledData(data, self.loss_, automatic=self.trainer == "auto")
+        automatic = self.trainer == "auto"
+        scaled = ScaledData(with_true_repeats(data) if automatic else data, self.loss_, automatic)
         run = Run(self._random())
         run.publish = lambda problem, weights: progress.offer(
             lambda: [self._finished(scaled, scaled.network(problem, weights))]

@@ -31,6 +31,7 @@ from gaot.evolution.workers import Workers
 from gaot_formulas import Formula, GaotError, progress
 from gaot_formulas.expression import call
 from gaot_formulas.learning.estimator import FormulaRegressor
+from gaot_formulas.learning.repeats import with_true_repeats
 from gaot_formulas.learning.training import Bounds, TrainingData
 from gaot_formulas.refitting import loss_on
 
@@ -233,7 +234,11 @@ class GAOTRegressor(FormulaRegressor):
 
     def _frame(self, data: TrainingData) -> Frame:
         is_paper = self.mode == "paper"
-        rows = data.head(_PAPER_REFIT_ROWS) if is_paper else data.sample(_REFIT_ROWS)
+        rows = (
+            data.head(_PAPER_REFIT_ROWS)
+            if is_paper
+            else with_true_repeats(data).sample(_REFIT_ROWS)
+        )
         frame = Frame.of(rows, self.loss_, self.max_size is None, is_paper)
         if self.base is not None:
             frame = frame.correcting(self.base, multiplies=self.correction == "factor")

@@ -1,6 +1,7 @@
 """First formulas from regressions: on the inputs, and on their logarithms."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -103,10 +104,15 @@ class Logarithms:
         powers = fit.columns[is_log], fit.weights[is_log]
         growth = [*programs.weighted_sum(exponent), (k.EXP, 1.0)]
         yield Guess([_product([*self._powers(*powers, is_simple=False), growth])])
-        effects = np.abs(fit.weights * features[:, fit.columns].std(axis=0))[~is_log]
-        u, rate = exponent[int(effects.argmax())]
+        if fit.unexplained > _CLEAN:
+            return
+        rest = self._y - self._logs[:, powers[0]] @ (np.round(2 * powers[1]) / 2)
+        single = sparse_fit(features[:, count:], rest, most=1)
         # exp(r·u) is near (1 + r·u/p)^p, whose constant is hard to find from a random start.
-        for power in (-1.0, -0.5, 0.5, 1.0) if fit.unexplained < _CLEAN else ():
+        for (feature, rate), power in product(
+            zip(*single[:2], strict=True), (-1.0, -0.5, 0.5, 1.0)
+        ):
+            u = programs.fixed_power(leaf(options[feature][0]), options[feature][1])
             base = [*u, *[(k.NEGATE, -1.0)] * int(rate * power < 0), (k.SHIFT, abs(power / rate))]
             binomial = programs.fixed_power(base, power)
             yield Guess([_product([*self._powers(*powers, is_simple=True), binomial])])

@@ -60,7 +60,9 @@ class Contest:
         is_long = any(entry.kind not in ("regression", "given") for entry in entries)
         with progress.task("Fitting") as report, crew_of(self.jobs if is_long else 1) as crew:
             self._round(entries, crew, report)
-            if len(entries) > 1 and (pruned := self._pruned_leader()):
+            # A method that was named keeps its size, unless it is the one that chooses its own.
+            may_prune = len(entries) > 1 or entries[0].name == "net"
+            if may_prune and (pruned := self._pruned_leader()):
                 self.lineup.contenders[pruned.name] = pruned
                 self._round([pruned], crew, report)
 

@@ -18,8 +18,8 @@ from gaot_formulas.expression import Number, walk
 from gaot_formulas.learning.losses import PROPORTIONAL, loss_value, row_losses
 
 RECOMMENDED, SHORT, ACCURATE = "recommended", "short", "accurate"
-# A short alternative has at most this share of the recommended formula's size.
-_SHORT_SHARE = 0.67
+# A short alternative's most size and error, over those of the recommended formula.
+_SHORT_SHARE, _SHORT_ERROR = 0.67, 2.0
 # The log-likelihood that choosing a node among some twenty can gain by chance.
 _NODE_LUCK = 3.0
 _MOST_FITTED_ROWS = 20_000
@@ -187,7 +187,7 @@ def _front(by_size: Sequence[Candidate]) -> list[Candidate]:
 def _roles(front: Sequence[Candidate], chosen: Candidate) -> dict[Candidate, str]:
     most = _SHORT_SHARE * chosen.formula.size
     short = [each for each in front if each.formula.size <= most and each.formula.used_inputs]
-    roles = dict.fromkeys(short[-1:], SHORT)
+    roles = {each: SHORT for each in short[-1:] if each.error <= _SHORT_ERROR * chosen.error}
     # Where nothing beats the average, or the lead would not show in print, there is no other.
     if chosen.formula.used_inputs and front[-1].error < 0.995 * chosen.error:
         roles[front[-1]] = ACCURATE

@@ -79,7 +79,9 @@ class CrossValidation:
             elif size is None or not len(sizes):
                 predicted.append(outcome.predicted)
             else:
-                fitting = np.where(sizes <= _SIZE_SLACK * size, sizes, -sizes)
+                # The smallest size is the part that is not evolved, such as a correction's base.
+                most = sizes.min() + _SIZE_SLACK * (size - sizes.min())
+                fitting = np.where(sizes <= most, sizes, -sizes)
                 predicted.append(outcome.front_predicted[np.argmax(fitting)])
         return np.concatenate(predicted)
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import gaot
-from gaot.studies.cross_validation import inner_splits
+from gaot.runs.run import Outcome
+from gaot.studies.cross_validation import CrossValidation, inner_splits
 from gaot_formulas.learning.splits import holdout
 from study_cases import made_table
 
@@ -32,3 +33,12 @@ def test_the_band_holds_its_share_of_new_rows():
         low, high = formula.predict_interval(new)
         shares.append(np.mean((low <= measured) & (measured <= high)))
     assert 0.76 < np.mean(shares) < 0.85
+
+
+def test_a_size_is_judged_by_the_folds_formulas_of_that_size_whatever_their_base():
+    """A base of 59 nodes must not lend its slack to a correction of 4."""
+    sizes = np.array([80, 59, 63, 70])
+    outcome = Outcome(np.zeros(1), front_sizes=sizes, front_predicted=sizes[:, None] * 1.0)
+    folds = CrossValidation(None, [(np.arange(1, 5), np.arange(1))], {"trees": [outcome]})
+    predicted = [folds.predicted("trees", size)[0] for size in (50, 59, 63, 69, 79)]
+    assert predicted == [59, 59, 63, 70, 80]

@@ -3,9 +3,12 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from gaot.evolution.genes import GENES, named, operator_set
 from gaot.evolution.kernels import workspace as k
 from gaot.evolution.kernels.mutation import FACTOR, JOIN, WRAP
+from gaot.evolution.programs import Program
 
 Recipe = tuple[int, ...]
 
@@ -128,6 +131,13 @@ class Grammar:
         implied = {"tanh"} if {"add", "mul"} <= {*genes} else set()
         implied |= {"exp", "sqrt"} if "pow" in genes else set()
         return Grammar(genes, implied - (named(forbidden) - {"sqrt"}))
+
+    def allows(self, program: Program) -> bool:
+        """For a program that no kernel has checked."""
+        needed = {_NEEDS[op] for op in program[0].tolist() if op in _NEEDS}
+        if np.any(np.isin(program[0], (k.POWER, k.ROOT))):
+            needed |= {"pow", "div"}
+        return needed <= {*self.genes, *self.implied}
 
     @property
     def has_waves(self) -> bool:

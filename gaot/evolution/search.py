@@ -126,8 +126,8 @@ class _Search:
         # float32 cannot rank formulas that are all but exact, nor hold some laws at all.
         close = sorted((each for each in front if each.is_nearly_exact), key=lambda each: each.size)
         rivals = [evolution.expression(each) for each in close[:3]]
-        if self._is_beyond_float32:
-            rivals += map(self._scaled_to_fit, self._laws)
+        if rivals or self._is_beyond_float32:
+            rivals += map(self._scaled_to_fit, filter(self._run.grammar.allows, self._laws))
         candidates = [*map(evolution.expression, front), Number(self._problem.mean)]
         if not rivals:
             return Outcome(candidates, self._guide, (), self._balanced, self._hunted)

@@ -78,11 +78,12 @@ class Restater:
         return self.simplified(self._changed(formula, changes))
 
     def with_a_short_factor(self, law: Formula) -> Formula:
-        """With 2083.33 for the 2083.3333333333 before an exact product, where nothing cancels."""
+        """With 2083.333 for the 2083.3333333333 before an exact product, where nothing cancels."""
         weight, rest = weighted(law.result)
         if significant_digits(weight) < _ENDLESS_DIGITS or not symbols_in(rest):
             return law
-        return self._changed(law, {law.result: float(f"{weight:.6g}") * rest})
+        # Seven digits keep the law within one part in a million.
+        return self._changed(law, {law.result: float(f"{weight:.7g}") * rest})
 
     def with_exponentials(self, formula: Formula, is_exact: bool) -> Formula:
         """With exp(-0.04·W) for 0.96^W; but exact compound interest stays 1.05^t."""

@@ -58,7 +58,7 @@ def test_a_reference_is_not_added_past_the_size_limit():
         ("5.4e-10*W^1.5", "5.4e-10*W^1.5"),
         ("100*1.05^t", "100*1.05^t"),
         ("100*0.96078^t", "100*exp(-t/25)"),
-        ("1000*S*W^3.0000074/T + 1083.4*S*W^2.9999931/T^1.000002", "2083.33*S*W^3/T"),
+        ("1000*S*W^3.0000074/T + 1083.4*S*W^2.9999931/T^1.000002", "2083.333*S*W^3/T"),
     ],
 )
 def test_an_exact_law_keeps_its_plain_form(start, law):
@@ -67,7 +67,7 @@ def test_an_exact_law_keeps_its_plain_form(start, law):
 
 def test_an_endless_factor_gets_six_digits():
     data = data_of(MIXES, 1e5 / 48 * MIXES.S * MIXES.W**3, bounds=None)
-    assert str(round_formula(typed("2080*S*W^3.001", data), data)) == "out = 2083.33*S*W^3"
+    assert str(round_formula(typed("2080*S*W^3.001", data), data)) == "out = 2083.333*S*W^3"
 
 
 def test_rows_saved_with_six_digits_give_whole_exponents():

@@ -1,14 +1,18 @@
 """The Python front: each study's plain result, made able to print and to save itself."""
 
+import inspect
 from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from os import PathLike
-from typing import ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar, cast
 
-from gaot.report import presenting, summaries
+from gaot import arguments
+from gaot.report import notebook, presenting, summaries
 from gaot.report.folders import whole_folder
-from gaot.report.results import fill_folder, write_results
+from gaot.report.results import fill_folder
 from gaot.studies import comparison, fitting, saved
+from gaot.tables.selecting.measurements import Measurements
+from gaot_formulas import GaotError, progress
 
 Parameters = ParamSpec("Parameters")
 
@@ -35,6 +39,9 @@ class Fit(fitting.Fit):
         advice = [f"To use another formula: result.take({role!r})" for role in self.alternatives]
         return "\n".join([*lines, *advice[:1]])
 
+    def _repr_html_(self) -> str:
+        return notebook.fit_html(self)
+
 
 class Comparison(comparison.Comparison):
     __doc__ = comparison.Comparison.__doc__
@@ -47,7 +54,13 @@ class Comparison(comparison.Comparison):
         self, folder: str | PathLike[str], overwrite: bool = False, reading: Sequence[str] = ()
     ) -> None:
         """Writes the tables, report.html, and the recommended method's formula for split 0."""
-        write_results(folder, *presenting.comparison_findings(self, reading), overwrite, "compare")
+        from gaot.report.paper import fill_comparison
+
+        with whole_folder(folder, overwrite, "compare") as scratch:
+            fill_comparison(scratch, self, reading)
+
+    def _repr_html_(self) -> str:
+        return notebook.comparison_html(self)
 
     def __repr__(self) -> str:
         return "\n".join([*self.sample.data.summary, *self.lineup.notes, *self.lines()])
@@ -57,14 +70,35 @@ def _giving(kind: type[Shown], study: Callable[Parameters, object]) -> Callable[
     """The study, with its own signature and docstring, but a result of this `kind`."""
 
     @wraps(study, assigned=("__name__", "__qualname__", "__doc__"))
-    def call(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Shown:
+    def call(*positional: Parameters.args, **keywords: Parameters.kwargs) -> Shown:
         result = object.__new__(kind)
-        vars(result).update(vars(study(*arguments, **keywords)))
+        vars(result).update(vars(study(*positional, **keywords)))
         return result
 
     return call
 
 
-fit = _giving(Fit, fitting.fit)
+def _taking_tables(study: Callable[Parameters, Shown]) -> Callable[Parameters, Shown]:
+    """The study, for any table and any test set."""
+    signature = inspect.signature(study)
+
+    @wraps(study)
+    def call(*positional: Parameters.args, **keywords: Parameters.kwargs) -> Shown:
+        try:
+            given = signature.bind(*positional, **keywords).arguments
+        except TypeError as error:
+            raise GaotError(f"{study.__name__}: {error}.") from None
+        X, y, more = given.pop("X"), given.pop("y", None), given.pop("settings", {})
+        data, settings = arguments.prepared(X, y, given | more)
+        if isinstance(X, Measurements):  # Its own lines have been shown by whoever read it.
+            for line in (line for line in data.summary if line not in X.summary):
+                progress.note(line)
+        return cast(Callable[..., Shown], study)(data, **settings)
+
+    call.__doc__ = f"{(study.__doc__ or '').rstrip()}\n{arguments.HELP}"
+    return call
+
+
+fit = _taking_tables(_giving(Fit, fitting.fit))
 load_fit = _giving(Fit, saved.load_fit)
-compare = _giving(Comparison, comparison.compare)
+compare = _taking_tables(_giving(Comparison, comparison.compare))

@@ -12,6 +12,7 @@ from gaot.tables.options import TableOptions
 from gaot_formulas.errors import GaotError
 
 if TYPE_CHECKING:
+    from gaot.tables.reading import Source
     from gaot.tables.selecting.measurements import Measurements
 
 TABLE_HELP = "A CSV, text, xlsx, xls or ods file, or one of: slump, flow, strength, creep."
@@ -23,7 +24,7 @@ EquationArgument = Annotated[
 ]
 
 
-def read_measurements(table: str, options: TableOptions, min_rows: int = 5) -> "Measurements":
+def read_measurements(table: "Source", options: TableOptions, min_rows: int = 5) -> "Measurements":
     """Loads the table and prints what was read, used and left out."""
     from gaot.tables.selecting.measurements import load_each_target
 

@@ -21,8 +21,12 @@ def command(
     from gaot.report.folders import choose_folder
 
     sources = [table, *(s for n in ("methods", "add", "forms") for s in settings.get(n) or ())]
+    sources.append(settings.get("test"))
     folder = choose_folder(out, f"{Path(table).stem}-compare", overwrite, "compare", sources)
-    data = read_measurements(table, options)
+
+    from gaot.arguments import opened_for
+
+    data = read_measurements(*opened_for(table, options, settings))
 
     from gaot.api import compare
 
@@ -34,3 +38,4 @@ def command(
         finally:
             result.save(folder, overwrite)
     echo_files(folder)
+    typer.echo("For a paper: tables.tex, tables.docx, predictions.csv and the folder figures.")

@@ -26,13 +26,14 @@ def command(
     from gaot.report.folders import choose_folder
     from gaot.runs.processes import loading, start_helpers
 
-    sources = [table, settings.get("form")]
+    sources = [table, settings.get("form"), settings.get("test")]
     folder = choose_folder(out, f"{Path(table).stem}-fit", overwrite, "fit", sources)
     if settings.get("method") not in _QUICK_METHODS and "form" not in settings:
         start_helpers(settings.get("n_jobs", -1))
     with loading():
+        from gaot.arguments import opened_for
         from gaot.tables.selecting.measurements import load_each_target
-    each = load_each_target(table, options)
+    each = load_each_target(*opened_for(table, options, settings))
     typer.echo("\n\n".join("\n".join(data.summary) for data in each))
 
     with loading():

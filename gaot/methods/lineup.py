@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from gaot.methods.foreign import keep_off_the_disk, regressor_named
 from gaot.methods.forms import FormRegressor
 from gaot.methods.given import CorrectedForm, Form, GivenFormula, is_saved, over_table, saved_name
 from gaot.methods.registry import (
@@ -30,8 +31,8 @@ from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Floats
 from gaot_formulas.learning.losses import chosen_loss
 from gaot_formulas.names.input_columns import name_columns
-from gaot_formulas.names.naming import listing
-from gaot_formulas.parsing import Scope
+from gaot_formulas.names.naming import listing, matching_names
+from gaot_formulas.parsing import Scope, equation_name
 from gaot_formulas.sources import load_formula
 from gaot_formulas.tape import needed_steps
 
@@ -87,6 +88,8 @@ class Lineup:
         is_method = isinstance(method, str) and method.strip().lower() in METHODS
         if isinstance(method, Formula) or (is_saved(method) and not is_method):
             entry = self._form(method, {})
+        elif isinstance(method, str) and "=" in method:
+            entry = self._form(method, self.settings)
         elif isinstance(method, str):
             entry = self._named(method)
             if name is None and entry.name in self.contenders:
@@ -95,17 +98,24 @@ class Lineup:
             entry = self._foreign(method, type(method).__name__)
         self._enter(replace(entry, name=name or entry.name))
 
-    def add_form(self, form: Form, plain: bool = True, correction: str | None = None) -> None:
+    def add_form(
+        self, form: Form, plain: bool = True, correction: str | None = None, name: str | None = None
+    ) -> None:
         """Adds an equation or a saved formula, or its evolved correction, or both."""
         if correction is None:
-            self._enter(self._form(form, self.settings))
+            entry = self._form(form, self.settings)
+            self._enter(replace(entry, name=name or entry.name))
             return
         check({"correction": correction})
         # The requirements are for the corrected whole.
         shared = {k: v for k, v in self.settings.items() if k in ("loss", "derived", "start")}
         base = self._form(form, shared)
         is_loose = base.as_it_is or bool(self.required)
-        name = self._enter(replace(base, as_it_is=is_loose)) if plain else "form"
+        name = (
+            self._enter(replace(base, name=name or base.name, as_it_is=is_loose))
+            if plain
+            else "form"
+        )
         trees = contender("gaot", self.settings, self.seed, self.X.shape)
         estimator = CorrectedForm(base.estimator, trees.estimator.set_params(correction=correction))
         hints = {*trees.hints, *base.hints}
@@ -154,9 +164,9 @@ class Lineup:
         try:
             key = find_method(name)
         except GaotError:
-            if (estimator := _from_scikit_learn(name)) is None:
+            if (found := regressor_named(name, self.seed)) is None:
                 raise
-            return self._foreign(estimator, name)
+            return self._foreign(found[1], found[0])
         return contender(key, self.settings, self.seed, self.X.shape)
 
     def _foreign(self, estimator: Any, name: str) -> Contender:
@@ -164,7 +174,7 @@ class Lineup:
             hasattr(estimator, needed) for needed in ("fit", "predict", "get_params")
         ):
             raise GaotError(f"{estimator!r} is not a method's name, a Formula or a regressor.")
-        estimator = clone(estimator)
+        keep_off_the_disk(estimator := clone(estimator))
         parameters = estimator.get_params().items()
         unseeded = [key for key, v in parameters if key.endswith("random_state") and v is None]
         estimator.set_params(**dict.fromkeys(unseeded, self.seed))
@@ -177,11 +187,18 @@ class Lineup:
             raise GaotError(f"{form!r} is not an equation, a Formula or its file.", "form")
         if is_saved(form) or not isinstance(form, str):
             return self._given(saved_name(form), load_formula(form, str(self.y.name)))
-        if not self._has_constants(form):
-            return self._given("equation", Formula.parse(form, self.X, output=self.y))
+        has_constants, name = self._has_constants(form), self._name_of(form)
+        if not has_constants:
+            return self._given(name or "equation", Formula.parse(form, self.X, output=self.y))
         estimator = FormRegressor(form)
         hints = configure("A known equation", estimator, settings, self.seed)
-        return Contender("form", "the given form, with fitted constants", "form", estimator, hints)
+        title = "the given form, with fitted constants"
+        return Contender(name or "form", title, "form", estimator, hints)
+
+    def _name_of(self, form: str) -> str | None:
+        """Its left side, unless that is only the target again, or a method's name."""
+        name, output = equation_name(form), name_columns(self.X, self.y, self.X.shape[1])[1]
+        return None if matching_names(name or "", [output.name, output.symbol, *METHODS]) else name
 
     def _has_constants(self, form: str) -> bool:
         """Whether it needs fitting. A mistake in it is found here, before any work."""
@@ -196,23 +213,6 @@ class Lineup:
     def _given(self, name: str, formula: Formula) -> Contender:
         estimator = GivenFormula(over_table(formula, self.X, self.y))
         return Contender(name, "the given formula, as it stands", "given", estimator, as_it_is=True)
-
-
-def _from_scikit_learn(name: str) -> Any:
-    """A regressor by its class name, with its default settings, on standardised data."""
-    if not name[:1].isupper():
-        return None
-    from sklearn.compose import TransformedTargetRegressor
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-    from sklearn.utils import all_estimators
-
-    try:
-        regressor = dict(all_estimators("regressor"))[name]()
-    except (KeyError, TypeError):
-        return None
-    pipeline = make_pipeline(StandardScaler(), regressor)
-    return TransformedTargetRegressor(pipeline, transformer=StandardScaler())
 
 
 def one_or_many(items: Any) -> Sequence[tuple[str | None, Any]]:

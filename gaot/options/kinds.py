@@ -77,6 +77,10 @@ def _is_list_of_pairs(value: Any) -> bool:
     return _is_list(value) and all(_is_pair(pair, _is_list) for pair in value)
 
 
+def _is_splitter(value: Any) -> bool:
+    return hasattr(value, "get_n_splits") and not isinstance(value, type)
+
+
 def _read_range(text: str) -> tuple[float | None, float | None]:
     # A comma parts the ends only if nothing else does: in 0,5:1 it would be a decimal mark.
     ends = re.split(r":|\.\.", text) if re.search(r":|\.\.", text) else text.split(",")
@@ -158,10 +162,15 @@ SEED = replace(
     wanted=f"a whole number from 0 to {2**31 - 1}",
     admits=lambda v: WHOLE.admits(v) and 0 <= v < 2**31,
 )
-SPLITS = replace(
-    WHOLE,
-    wanted="a whole number, or a list of (training, test) positions",
-    admits=lambda v: WHOLE.admits(v) or isinstance(v, Iterator) or _is_list_of_pairs(v),
+SPLITS = Kind(
+    "text",
+    'a whole number, "groups", a splitter, or a list of (training, test) positions',
+    lambda v: (
+        v == "groups"
+        if isinstance(v, str)
+        else WHOLE.admits(v) or isinstance(v, Iterator) or _is_splitter(v) or _is_list_of_pairs(v)
+    ),
+    lambda text: "groups" if text.strip().lower() in ("group", "groups") else int(text),
 )
 NUMBER = Kind("number", "a number", lambda v: _is_number(v) and math.isfinite(v), float, _digits)
 POSITIVE = replace(NUMBER, wanted="a number above 0", admits=lambda v: NUMBER.admits(v) and v > 0)
@@ -177,6 +186,7 @@ COLUMNS = replace(TEXTS, field="columns", wanted="a list of column names")
 MARKS = replace(
     TEXTS, wanted="a list of texts or numbers", admits=_one_or_more(_instance(str | Real))
 )
+LABELS = replace(MARKS, wanted="a label, or a list of them")
 RANGE = Kind("range", "two numbers, the lower first", _is_pair, _read_range, _write_range)
 BOUNDS = Kind(
     "range",

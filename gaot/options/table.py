@@ -89,7 +89,12 @@ _STUDY = _group(
       "1,000 rows."),
     S("level", k.NUMBER, 0.9, "Error band", "0.95", "The share of new rows that the band holds."),
     S("splits", k.SPLITS, None, "Splits", "30",
-      "How many splits. By default 20, or fewer for large tables.", commands="compare"),
+      "How many splits, or groups to leave each group out in turn. By default compare makes 20 "
+      "and fit 10 folds, or fewer for large tables.", commands="fit compare"),
+    S("test", k.ANYTHING, None, "Test table", "FILE",
+      "A second table to test on. Its rows choose nothing.", commands="fit compare"),
+    S("test_group", k.LABELS, (), "Test on groups", "LabA,LabB",
+      "Test on the rows of these groups. They choose nothing.", commands="fit compare"),
     S("test_share", k.NUMBER, 0.2, "Share tested", "0.3",
       "The share of rows that each split tests on.", commands="compare"),
     S("quick", k.SWITCH, False, "Trial run", "",

@@ -16,6 +16,7 @@ from gaot.studies.front import ACCURATE, RECOMMENDED
 from gaot.tables.reading.table import counted
 from gaot_formulas.errors import spell
 from gaot_formulas.exports.legend import band_level, titled
+from gaot_formulas.learning.measures import rows_without_ratio
 from gaot_formulas.names.input_columns import name_columns
 from gaot_formulas.names.naming import listing
 
@@ -118,20 +119,33 @@ def fit_warnings(fit: Fit) -> Iterator[str]:
         yield from scoring.failure_lines(fit.scores)
     if undefined := int(np.isnan(formula.predict(fit.lineup.X)).sum()):
         yield f"The formula has no value for {counted(undefined, 'row')} of the table."
+    kinds = [fit.sample.tried(formula, rows) for rows in (fit.held_out, fit.fitted)]
+    labelled = zip(("held-out", "fitted", "cross-validated"), (*kinds, fit.unseen), strict=True)
+    counts = {kind: rows_without_ratio(*rows.allowed()[:2]) for kind, rows in labelled if rows}
+    yield from no_ratio([counted(n, f"{kind} prediction") for kind, n in counts.items() if n])
     yield from clue_sentences(fit.clues, formula.output.unit)
+
+
+def no_ratio(which: list[str]) -> Iterator[str]:
+    if which:
+        yield (
+            f"The ratio and its CoV leave out {listing(which)}: one that is zero or of the wrong "
+            "sign has no meaningful ratio. The other measures count every row."
+        )
 
 
 def fit_procedure(fit: Fit) -> Iterator[str]:
     if fit.is_given(fit.method):
         yield "Nothing was fitted: the formula is scored as it stands."
-        if len(fit.held_out):
+        if len(fit.held_out) and not len(fit.sample.test):
             yield "It was made from this table, and these are the rows that were held out then."
         return
     yield from filter(None, [fit.sample.grouping])
     fitted, held_out = len(fit.fitted), len(fit.held_out)
     if held_out:
         luck = " With so few, their error is only a rough guide." * (held_out < _FEW_ROWS)
-        yield f"Held-out rows were drawn first, and had no part in making the formula.{luck}"
+        how = "are the test set" if len(fit.sample.test) else "were drawn first"
+        yield f"Held-out rows {how}, and had no part in making the formula.{luck}"
     else:
         yield f"All {fitted:,} rows were fitted, so this very formula has met no new row."
     if fit.folds:
@@ -150,17 +164,28 @@ def fit_procedure(fit: Fit) -> Iterator[str]:
     yield from loss_sentence(fit)
 
 
-def comparison_verdict(comparison: Comparison) -> Iterator[str]:
-    yield from _recommendation(comparison.summary, comparison.lineup)
+def tested_on(comparison: Comparison) -> str:
     train, test = (round(np.mean([len(s[side]) for s in comparison.splits])) for side in (0, 1))
-    yield (
-        f"Errors are on unseen rows: the mean ± deviation over {len(comparison.splits)} splits "
-        f"into about {train:,} rows to fit and {test:,} to test."
+    if len(comparison.splits) == 1:
+        return f"Errors are on the {counted(test, 'row')} of the test set; {train:,} were fitted."
+    return (
+        f"Errors are on unseen rows, pooled over {len(comparison.splits)} splits into about "
+        f"{train:,} rows to fit and {test:,} to test; ± is their deviation between splits."
     )
+
+
+def comparison_verdict(comparison: Comparison) -> Iterator[str]:
+    choice = comparison.choice or comparison
+    recommendation, *ranking = _recommendation(choice.summary, comparison.lineup)
+    if comparison.choice:
+        recommendation += (
+            " That is by cross-validation within the fitted rows, not by the test set."
+        )
+    yield from (recommendation, *ranking, tested_on(comparison))
     yield from filter(None, [comparison.sample.grouping])
     if comparison.sample.weights is not None:
         yield "Every error is weighted."
-    if len(comparison.sample.suspects.rows):
+    if "test_rmse_with_set_aside" in comparison.summary:
         yield f'"+ set aside" is {MEANINGS["+ set aside"]}.'
     yield (
         f'Against the best, "{scoring.WITHIN_NOISE}" is within one standard error, and '
@@ -173,6 +198,11 @@ def comparison_warnings(comparison: Comparison) -> Iterator[str]:
     summary = comparison.summary
     yield from _no_better_than_the_mean(summary)
     yield from scoring.failure_lines(comparison.scores)
+    if comparison.choice:
+        failures = scoring.failure_lines(comparison.choice.scores)
+        yield from (f"In cross-validation, {line}" for line in failures)
+    counts = comparison.measures[["method", "without_ratio"]].itertuples(index=False)
+    yield from no_ratio([f"{counted(n, 'prediction')} by {name}" for name, n in counts if n])
     if seen := summary.loc[summary["verdict"] == scoring.SEEN, "method"].tolist():
         yield f"Not ranked: {listing(seen)} was fitted to this table, so no row is new to it."
 
@@ -180,6 +210,12 @@ def comparison_warnings(comparison: Comparison) -> Iterator[str]:
 def comparison_procedure(comparison: Comparison, name: str) -> Iterator[str]:
     if comparison.is_given(name):
         yield "Nothing was fitted: the formula is scored as it stands."
+        return
+    if comparison.choice:
+        yield (
+            f"This is the formula that {name} gave without the test set. Cross-validation within "
+            "the fitted rows chose the method and gave the error band."
+        )
         return
     yield (
         f"This is the formula that {name} gave on the first split. The test rows of all splits "

@@ -27,6 +27,7 @@ class Findings:
     drawings: for each file stem, a function that gives a Sketch or a matplotlib Figure.
     other_formulas: further formulas to save, by their path in the folder.
     title: for a report that is about the comparison first, and the formula second.
+    exhibits, pictures: the tables and figures for a paper, from `gaot.report.paper`.
     """
 
     sample: Sample | None = None
@@ -44,6 +45,8 @@ class Findings:
     drawings: Mapping[str, Callable[[], Any]] = field(default_factory=dict)
     other_formulas: Mapping[str, Formula] = field(default_factory=dict)
     title: str = ""
+    exhibits: Sequence[Any] = ()
+    pictures: Sequence[Any] = ()
 
     def with_set_aside(self, formula: Formula) -> Scored | None:
         """The most telling rows together with those that were set aside, if any were."""

@@ -39,6 +39,7 @@ def pictures(
         if points:
             yield from _behaviour(formula, points, findings.sample is not None)
     yield from _search(findings, formula.output.unit if formula else "")
+    yield from findings.pictures
     for stem, draw in findings.drawings.items():
         yield Picture("search", stem, stem.replace("-", " ").capitalize(), "", draw)
 

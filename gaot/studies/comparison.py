@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 from typing import Any
 
@@ -15,15 +16,20 @@ from gaot.methods.registry import COMPARED_METHODS
 from gaot.options import check
 from gaot.runs.run import Outcome, fit_model, weight_keyword
 from gaot.runs.scheduling import Workers, run_all
-from gaot.studies import scoring
+from gaot.studies import evidence, scoring
+from gaot.studies.cross_validation import CrossValidation, inner_splits
 from gaot.studies.records import Study
 from gaot.studies.sample import Sample, sample_of
+from gaot.studies.testing import check_count, given_splits, split_warnings, within
+from gaot.studies.unseen import Unseen
 from gaot_formulas import Formula, GaotError, progress
+from gaot_formulas.arrays import Integers
 from gaot_formulas.errors import spell
 from gaot_formulas.learning.splits import Split, holdout
 from gaot_formulas.names.naming import listing
 
-MOST_SPLITS = 1000
+_WITH_SET_ASIDE = "test_rmse_with_set_aside"
+_FEWEST_BLOCKS = 5
 # Up to this many rows, this many splits by default. Few rows need many splits, and can afford them.
 _SPLITS = {500: 20, 20_000: 10, math.inf: 5}
 
@@ -33,9 +39,12 @@ class Comparison(Study):
     """The outcome of `compare`.
 
     scores: a row for each method and split.
-    summary: a row for each method, the best first, with means, deviations and a verdict.
+    summary: a row for each method, the best first: its errors on the tested rows of all splits
+        together, their deviations between splits, and a verdict.
     differences: a row for each pair of methods.
     outcomes: for each method and split, the predictions, formula and convergence.
+    untested: each method's predictions, from split 0, for the rows that no split tests.
+    choice: with a test set, the comparison within the other rows, which chose the method.
     """
 
     scores: pd.DataFrame
@@ -43,11 +52,37 @@ class Comparison(Study):
     differences: pd.DataFrame
     outcomes: Mapping[str, Sequence[Outcome]]
     splits: Sequence[Split]
+    untested: pd.DataFrame = field(default_factory=pd.DataFrame)
+    choice: "Comparison | None" = None
 
     @property
     def recommended(self) -> str | None:
         """The method with the shortest formula that is within noise of the best formula."""
         return scoring.recommended(self.summary)
+
+    @cached_property
+    def tested(self) -> CrossValidation:
+        return CrossValidation(self.sample, self.splits, self.outcomes)
+
+    @cached_property
+    def measures(self) -> pd.DataFrame:
+        """All that papers report, with a row for each method, on the tested rows of all splits."""
+        return evidence.measures(self.tested, list(self.summary["method"]))
+
+    @cached_property
+    def by_group(self) -> pd.DataFrame:
+        """The same for each named group, and for each label of a text input."""
+        return evidence.by_group(self.tested, list(self.summary["method"]))
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A line for each time that a row was tested, and one for each row that never was."""
+        return evidence.predictions(self.tested, self.untested)
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """The summary with the mean of the splits' errors, in place of the pooled errors."""
+        return _summary(self.scores, self.tested, self.lineup, is_pooled=False)
 
     def first_fit(self, name: str) -> tuple[Formula, Any]:
         """A method's formula for split 0, with a band from all splits, and its fitted estimator."""
@@ -56,11 +91,16 @@ class Comparison(Study):
         model, _ = fit_model(run)
         if getattr(model, "interrupted_", False):
             raise progress.Stopped
-        unseen = self.sample.scored(
-            np.concatenate([test for _, test in self.splits]),
-            np.concatenate([outcome.predicted for outcome in self.outcomes[name]]),
-        )
-        return self.recorded(model.formula_, name, self.splits[0], unseen), model
+        folds = (self.choice or self).tested
+        unseen = self.sample.scored(folds.rows, folds.predicted(name))
+        formula = self.recorded(model.formula_, name, self.splits[0], unseen)
+        rows, firsts = np.unique(folds.rows, return_index=True)
+        if not self.is_given(name) and np.isin(self.splits[0][0], rows).all():
+            # For a design value, which must not rest on the rows' own fit.
+            once = Unseen.of(self.sample.scored(rows, unseen.predicted[firsts]), rows, 1.0, "")
+            about = once.record(formula, self.sample.data.X)
+            formula = replace(formula, about={**formula.about, **about})
+        return formula, model
 
 
 def compare(
@@ -74,7 +114,7 @@ def compare(
     groups: Any = None,
     sample_weight: Any = None,
     keep_suspects: bool = False,
-    splits: int | Sequence[Split] | None = None,
+    splits: Any = None,
     test_share: float = 0.2,
     seed: int = 0,
     n_jobs: int = -1,
@@ -94,66 +134,138 @@ def compare(
         None, readings of one specimen are found and kept together; with "none", they are not.
     sample_weight: how much each row's squared error counts, in fitting and in every score.
     keep_suspects: whether to use the rows that look like mistakes too.
-    splits: how many, or the (training, test) positions of each.
+    splits: how many; "groups" to leave each group out in turn; a scikit-learn splitter; or the
+        (training, test) positions of each. Beside a test set, they split the other rows.
     n_jobs, scheduler: the cores to use, or a Dask scheduler's address. Scores do not depend on it.
     cache: where finished runs are kept: a folder, True for the user's cache, or False.
     settings: `max_size`, `monotonic`, `hidden` and the others, as the estimators name them.
     """
     check({"correction": correction, "splits": splits, "test_share": test_share, "seed": seed})
     check({"n_jobs": n_jobs, "scheduler": scheduler, "cache": cache})
-    sample = sample_of(X, y, groups, sample_weight, keep_suspects, table_name)
+    sample = sample_of(X, y, groups, sample_weight, keep_suspects, table_name, splits)
     workers = Workers(n_jobs, scheduler, cache)
-    lineup = Lineup(*sample.used_table, settings, seed)
+    lineup = Lineup(*sample.training_table, settings, seed)
     lineup.offer(COMPARED_METHODS if methods is None else ())
     for name, method in (*one_or_many(() if methods is None else methods), *one_or_many(add)):
         lineup.add(method, name)
     if correction and not one_or_many(forms):
         raise GaotError(f"{spell('correction')} needs a {spell('form')} to correct.", "correction")
-    for _, form in one_or_many(forms):
-        lineup.add_form(form, correction=correction)
+    for name, form in one_or_many(forms):
+        lineup.add_form(form, correction=correction, name=name)
     lineup.check()
     chosen = _splits(sample, splits, test_share, seed)
+    final = [(sample.training, sample.test)] if len(sample.test) else []
+    if final or not isinstance(splits, int | np.integer | None):
+        lineup.notes += split_warnings(sample, final or chosen)
     _note_unweighted(lineup, sample)
     for note in lineup.notes:
         progress.note(note)
 
-    entries, aside = lineup.contenders, sample.suspects.rows
+    entries = lineup.contenders.values()
     runs = [
-        sample.run(entry.estimator, train, np.r_[test, aside])
-        for train, test in chosen
-        for entry in entries.values()
+        sample.run(entry.estimator, train, np.r_[test, _others(sample, test, k == 0)])
+        for part in (chosen, final)
+        for k, (train, test) in enumerate(part)
+        for entry in entries
     ]
     done = run_all(runs, workers, "Comparing")
-    outcomes, rows = {name: list[Outcome]() for name in entries}, []
+    choice = _compared(sample, lineup, chosen, done[: len(chosen) * len(entries)])
+    if not final:
+        return choice
+    result = _compared(sample, lineup, final, done[-len(entries) :])
+    result.choice = choice
+    # A method that failed on all of the training rows has no formula to give.
+    is_done = result.summary["failed"] == 0
+    result.summary["recommended"] = is_done & (result.summary["method"] == choice.recommended)
+    return result
+
+
+def _others(sample: Sample, test: Integers, is_first: bool) -> Integers:
+    """The rows that a run predicts besides those it tests: the suspects, or at first all."""
+    return np.setdiff1d(np.arange(len(sample.measured)), test) if is_first else sample.suspects.rows
+
+
+def _compared(
+    sample: Sample, lineup: Lineup, splits: Sequence[Split], done: Sequence[Outcome]
+) -> Comparison:
+    """`done` has each method's outcome for the first split, then for the second, and so on."""
+    entries, aside, rows = lineup.contenders, sample.suspects.rows, []
+    outcomes = {name: list[Outcome]() for name in entries}
+    others = [_others(sample, test, k == 0) for k, (_, test) in enumerate(splits)]
+    untested = pd.DataFrame(np.nan, others[0], list(entries))
     for number, name in enumerate(entries):
-        for k, ((_, test), outcome) in enumerate(
-            zip(chosen, done[number :: len(entries)], strict=True)
-        ):
-            predicted, doubted = np.split(outcome.predicted, [len(test)])
+        own = done[number :: len(entries)]
+        for k, ((_, test), outcome) in enumerate(zip(splits, own, strict=True)):
+            predicted, more = np.split(outcome.predicted, [len(test)])
             outcomes[name].append(replace(outcome, predicted=predicted))
             rows.append(scoring.score_row(name, k, outcomes[name][k], sample, test, lineup.loss))
-            if len(doubted):
+            if len(more) and k == 0:
+                untested[name] = more
+            if len(more) and len(aside) and not len(sample.test):
+                doubted = more[np.searchsorted(others[k], aside)]
                 scored = sample.with_set_aside(sample.scored(test, predicted), doubted)
-                rows[-1]["test_rmse_with_set_aside"] = scored.errors()["rmse"]
-    scores = pd.DataFrame(rows)
+                rows[-1][_WITH_SET_ASIDE] = scored.errors()["rmse"]
+    scores, tested = pd.DataFrame(rows), CrossValidation(sample, splits, outcomes)
     if (scores["failure"] != "").all():
         raise GaotError(f"Every run failed. {scoring.failure_lines(scores)[0]}")
-    overlap = float(np.mean([len(test) / len(train) for train, test in chosen]))
+    # One split has no spread of its own, so its noise is seen between parts of its rows.
+    parts = scores if len(splits) > 1 else _in_blocks(tested, lineup.loss)
+    summary = _summary(parts, tested, lineup, whole=scores)
+    if len(splits) == 1:
+        summary[[name for name in summary.columns if name.endswith("_sd")]] = np.nan
+    differences = scoring.differences(parts, _overlap(splits))
+    errors = summary.set_index("method")["test_loss" if "test_loss" in scores else "test_rmse"]
+    first, second = (differences[side].map(errors) for side in ("method", "against"))
+    differences["difference"] = first - second
+    untested = untested[~untested.index.isin(tested.rows)]
+    return Comparison(sample, lineup, scores, summary, differences, outcomes, splits, untested)
+
+
+def _in_blocks(tested: CrossValidation, loss: str) -> pd.DataFrame:
+    """Groups stay whole, unless the test set is only a laboratory or two."""
+    sample = tested.sample
+    if tested.groups < _FEWEST_BLOCKS:
+        sample = replace(sample, data=replace(sample.data, groups=None))
+    return replace(tested, sample=sample).scores(loss)
+
+
+def _overlap(splits: Sequence[Split]) -> float:
+    tested, fitted = (sum(len(split[side]) for split in splits) for side in (1, 0))
+    return tested / fitted if len(splits) > 1 else 0.0
+
+
+def _summary(
+    scores: pd.DataFrame,
+    tested: CrossValidation,
+    lineup: Lineup,
+    is_pooled: bool = True,
+    whole: pd.DataFrame | None = None,
+) -> pd.DataFrame:
+    """`whole` has the scores by split, where `scores` are by parts of one."""
+    data, pooled = tested.sample.data, {}
+    if whole is not None and _WITH_SET_ASIDE in whole and _WITH_SET_ASIDE not in scores:
+        by_method = whole.set_index("method")[_WITH_SET_ASIDE]
+        scores = scores.assign(**{_WITH_SET_ASIDE: scores["method"].map(by_method)})
+    for name in lineup.contenders if is_pooled else ():
+        if len((scored := tested.pooled(name)).measured):
+            pooled[name] = scoring.held_out_scores(scored, lineup.loss)
+            if _WITH_SET_ASIDE in scores:
+                own = scores[(scores["method"] == name) & (scores["failure"] == "")]
+                squares = np.average(own[_WITH_SET_ASIDE] ** 2, weights=own["test_rows"])
+                pooled[name][_WITH_SET_ASIDE] = float(np.sqrt(squares))
     seen = [
         name
-        for name, entry in entries.items()
-        if entry.kind == "given"
-        and has_seen(entry.estimator.formula, sample.data.name, sample.data.y)
+        for name, entry in lineup.contenders.items()
+        if entry.kind == "given" and has_seen(entry.estimator.formula, data.name, data.y)
     ]
-    summary = scoring.summarise(
+    return scoring.summarise(
         scores,
-        overlap,
+        _overlap(tested.splits),
         unranked=seen,
         ineligible=lineup.ineligible,
+        pooled=pooled,
         exact=scoring.negligible(lineup.measured, lineup.loss),
     )
-    differences = scoring.differences(scores, overlap)
-    return Comparison(sample, lineup, scores, summary, differences, outcomes, chosen)
 
 
 def _note_unweighted(lineup: Lineup, sample: Sample) -> None:
@@ -162,24 +274,20 @@ def _note_unweighted(lineup: Lineup, sample: Sample) -> None:
         lineup.notes.append(f"Cannot take weights, so fitted without them: {listing(unable)}.")
 
 
-def _splits(
-    sample: Sample, splits: int | Sequence[Split] | None, share: float, seed: int
-) -> list[Split]:
-    X = sample.data.X
+def _splits(sample: Sample, splits: Any, share: float, seed: int) -> list[Split]:
+    X, groups = sample.data.X, sample.data.groups
+    if splits is None and len(sample.test):
+        return inner_splits(X, sample.training, sample.groups, seed)
     if splits is None:
         splits = next(count for most, count in _SPLITS.items() if len(X) <= most)
     if not isinstance(splits, int | np.integer):
-        drawn = [(np.asarray(train), np.asarray(test)) for train, test in splits]
-        if not drawn or any(np.intersect1d(*split).size for split in drawn):
-            raise GaotError("Give at least one split, with no row on both of its sides.", "splits")
-    elif not 2 <= splits <= MOST_SPLITS:
-        problem = f"The number of splits must be from 2 to {MOST_SPLITS}, not {splits}."
-        raise GaotError(problem, "splits")
-    elif not 0 < share < 1:
+        return given_splits(sample, splits, sample.training)
+    check_count(int(splits))
+    if not 0 < share < 1:
         problem = f"The test share must be between 0 and 1, such as 0.2, not {share:g}."
         raise GaotError(problem, "test_share")
-    else:
-        drawn = [holdout(X, share, sample.data.groups, seed + k) for k in range(splits)]
-    if not (usable := [split for split in map(sample.narrowed, drawn) if all(map(len, split))]):
-        raise GaotError("No split has usable rows on both of its sides.", "splits")
-    return usable
+    # Drawn before suspects are taken out, so that none of them moves the other rows.
+    rows = np.setdiff1d(np.arange(len(X)), sample.test)
+    X, groups = X.iloc[rows], None if groups is None else groups.iloc[rows]
+    drawn = [holdout(X, share, groups, seed + k) for k in range(splits)]
+    return within([(rows[train], rows[test]) for train, test in drawn], sample.training)

@@ -24,6 +24,7 @@ from gaot.studies.front import ACCURATE, RECOMMENDED, Candidate, candidates_of
 from gaot.studies.records import Study, recorded_split
 from gaot.studies.residuals import Clue, clues
 from gaot.studies.sample import Sample, sample_of
+from gaot.studies.testing import check_count, given_splits, split_warnings
 from gaot.studies.unseen import Unseen
 from gaot_formulas import Formula, GaotError, progress
 from gaot_formulas.arrays import Integers
@@ -150,6 +151,7 @@ def fit(
     sample_weight: Any = None,
     keep_suspects: bool = False,
     holdout: float | None = None,
+    splits: Any = None,
     level: float = 0.9,
     seed: int = 0,
     n_jobs: int = -1,
@@ -167,6 +169,8 @@ def fit(
     sample_weight: how much each row's squared error counts, in fitting and in every score.
     keep_suspects: whether to use the rows that look like mistakes too.
     holdout: the share of rows kept for testing. None is a fifth, or none of a small table.
+    splits: the folds of the cross-validation: how many; "groups" to leave each group out in turn;
+        a scikit-learn splitter; or (training, test) positions. No rows are then held out unasked.
     level: the share of new measurements that the error band should hold.
     warm_start: an earlier result for the same rows, whose search goes on for another `effort`.
     settings: `max_size`, `monotonic`, `hidden` and the others, as the estimators name them.
@@ -175,7 +179,7 @@ def fit(
     Stopped by Ctrl-C or a watcher, it returns the best formula so far, with `interrupted` set.
     """
     check({"method": method, "correction": correction, "holdout": holdout, "level": level})
-    check({"seed": seed, "n_jobs": n_jobs})
+    check({"seed": seed, "n_jobs": n_jobs, "splits": splits})
     check_level(level)
     if warm_start and not isinstance(warm_start, Fit):
         raise GaotError(f"{spell('warm_start')} takes the result of an earlier fit.", "warm_start")
@@ -183,14 +187,16 @@ def fit(
         form = settings.pop("base", None)
     sample = sample_of(X, y, groups, sample_weight, keep_suspects, table_name)
     jobs = Workers(n_jobs).count
-    lineup = _lineup(Lineup(*sample.used_table, settings, seed), method, form, correction)
-    split, share = _rows(sample, lineup, holdout)
+    lineup = _lineup(Lineup(*sample.training_table, settings, seed), method, form, correction)
+    split, share = _rows(sample, lineup, holdout if splits is None else holdout or 0.0)
     fitted = split[0]
     lineup.settle_loss(sample.data.X.iloc[fitted], sample.measured[fitted])
+    folds = _folds(sample, fitted, splits, seed)
+    if len(sample.test) or splits is not None:
+        lineup.notes += split_warnings(sample, [split] if len(sample.test) else folds)
     for note in lineup.notes:
         progress.note(note)
-    splits = inner_splits(sample.data.X, fitted, sample.groups, seed)
-    contest = Contest(sample, lineup, fitted, splits, jobs, _largest(lineup))
+    contest = Contest(sample, lineup, fitted, folds, jobs, _largest(lineup))
     if isinstance(warm_start, Fit):
         _check_same_rows(warm_start, sample, fitted)
         contest.earlier, contest.earlier_effort = warm_start.models, warm_start.effort
@@ -267,6 +273,12 @@ def _lineup(lineup: Lineup, method: str, form: Form | None, correction: str | No
 def _rows(sample: Sample, lineup: Lineup, share: float | None) -> tuple[Split, float]:
     """The rows to fit, those to hold out, and the share by which they were drawn."""
     X, whole = sample.data.X, (sample.used, np.arange(0))
+    if len(sample.test):
+        if share:
+            raise GaotError(
+                f"There is a test set already; leave out {spell('holdout')}.", "holdout"
+            )
+        return (sample.training, sample.test), 0.0
     if given := [e.estimator.formula for e in lineup.contenders.values() if e.kind == "given"]:
         if share:
             problem = "The given formula has no constants to fit, so no rows can be held out."
@@ -282,3 +294,13 @@ def _rows(sample: Sample, lineup: Lineup, share: float | None) -> tuple[Split, f
     if not share:
         return whole, 0.0
     return sample.narrowed(splitting.holdout(X, share, sample.data.groups, lineup.seed)), share
+
+
+def _folds(sample: Sample, fitted: Integers, splits: Any, seed: int) -> list[Split]:
+    if splits is None:
+        return inner_splits(sample.data.X, fitted, sample.groups, seed)
+    if not isinstance(splits, int | np.integer):
+        return given_splits(sample, splits, fitted)
+    check_count(int(splits))
+    drawn = splitting.folds(sample.data.X.iloc[fitted], int(splits), sample.groups[fitted], seed)
+    return [(fitted[train], fitted[test]) for train, test in drawn]

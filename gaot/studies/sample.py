@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from reprlib import repr as short_repr
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from gaot.options import check
 from gaot.runs.run import Run
+from gaot.tables.selecting.frames import are_numbers, as_pandas
 from gaot.tables.selecting.measurements import Measurements
 from gaot.tables.suspects import Suspects, find_suspects
 from gaot_formulas import Formula, GaotError
@@ -71,6 +73,22 @@ class Sample:
         X, y = self.data.X, self.data.y
         return (X, y) if len(self.used) == len(y) else (X.iloc[self.used], y.iloc[self.used])
 
+    @cached_property
+    def test(self) -> Integers:
+        """The used rows that the user keeps for testing. Nothing may be chosen by them."""
+        is_test = self.data.is_test
+        return self.used[:0] if is_test is None else self.used[is_test[self.used]]
+
+    @cached_property
+    def training(self) -> Integers:
+        """The other used rows."""
+        return np.setdiff1d(self.used, self.test, True) if len(self.test) else self.used
+
+    @property
+    def training_table(self) -> tuple[pd.DataFrame, "pd.Series[float]"]:
+        X, y, rows = self.data.X, self.data.y, self.training
+        return (X.iloc[rows], y.iloc[rows]) if len(self.test) else self.used_table
+
     def narrowed(self, split: Split) -> Split:
         """Without the unused rows. Splits are drawn first, so that no suspect moves the others."""
         if len(self.used) == len(self.measured):
@@ -88,7 +106,11 @@ class Sample:
         return Scored(self.measured[rows], predicted, weights)
 
     def tried(self, formula: Formula, rows: Integers) -> Scored:
-        return self.scored(rows, formula.predict(self.data.X.iloc[rows]))
+        X = self.data.X
+        # Copying most of a large table takes longer than predicting the rest of it.
+        is_most = 2 * len(rows) > len(X)
+        predicted = formula.predict(X)[rows] if is_most else formula.predict(X.iloc[rows])
+        return self.scored(rows, predicted)
 
     def with_set_aside(self, scored: Scored, predicted: Floats) -> Scored:
         """With the rows set aside, which were `predicted` so, in their share of the table."""
@@ -97,7 +119,7 @@ class Sample:
         return Scored(
             np.r_[scored.measured, self.measured[self.suspects.rows]],
             np.r_[scored.allowed().predicted, predicted],
-            np.r_[own * (weights[self.used].sum() / own.sum()), weights[self.suspects.rows]],
+            np.r_[own * (weights[self.training].sum() / own.sum()), weights[self.suspects.rows]],
         )
 
 
@@ -108,11 +130,19 @@ def sample_of(
     sample_weight: Any = None,
     keep_suspects: bool = False,
     table_name: str = "",
+    splits: Any = None,
 ) -> Sample:
-    """From inputs and a target, or from Measurements in place of both."""
+    """From inputs and a target, or from Measurements in place of both.
+
+    Where `splits` is a single one, its test rows have no part in the search for suspects.
+    """
     check({"keep_suspects": keep_suspects})
     sample = unscreened(X, y, groups, sample_weight, table_name)
-    suspects = _suspects(sample.data)
+    data = sample.data
+    if isinstance(splits, list | tuple) and len(splits) == 1 and data.is_test is None:
+        tested = checked_split(splits[0], len(data.y))[1]
+        data = replace(data, is_test=np.isin(np.arange(len(data.y)), tested))
+    suspects = _suspects(data)
     if keep_suspects or sample.data.keep_suspects:
         cells = sorted((*suspects.set_aside, *suspects.outliers), key=lambda cell: cell.row)
         suspects = Suspects(outliers=tuple(cells))
@@ -123,24 +153,33 @@ def unscreened(X: Any, y: Any, groups: Any, sample_weight: Any, table_name: str 
     """The same, with no search for suspects."""
     if isinstance(X, Measurements) != (y is None):
         raise GaotError("Give X and y, or else Measurements alone and any setting by its name.")
+    if not isinstance(table_name, str):
+        raise GaotError(f"table_name must be text, not {type(table_name).__name__}.")
     data = X if y is None else Measurements(*_as_table(X, y), None, (), "")
-    data, grouping = replace(data, name=table_name or data.name), ""
-    if isinstance(groups, str):
-        if groups != "none":
+    data = with_rows_described(replace(data, name=table_name or data.name), groups, sample_weight)
+    if data.groups is None and (found := find_groups(data.X)):
+        return Sample(replace(data, groups=pd.Series(found.labels)), Suspects(), found.sentence)
+    return Sample(data, Suspects())
+
+
+def with_rows_described(data: Measurements, groups: Any, sample_weight: Any) -> Measurements:
+    """With the user's own group label and weight for each row, where those are given."""
+    if isinstance(groups, str) and groups == "none":
+        data = replace(data.grouped(np.arange(len(data.y))), group_names=())
+    elif groups is not None:
+        if (
+            not pd.api.types.is_list_like(groups, allow_sets=False)
+            or getattr(groups, "ndim", 1) > 1
+        ):
             advice = f"a label for each row, or {spell('groups', 'none')}"
-            raise GaotError(f"Give {advice}, not {groups!r}.", "groups")
-        groups = np.arange(len(data.y))
-    elif groups is None and data.groups is None and (found := find_groups(data.X)):
-        groups, grouping = found
-    if groups is not None:
-        summary = tuple(line for line in data.summary if line != data.grouping)
-        data = replace(data, groups=pd.Series(groups), grouping="", summary=summary)
+            raise GaotError(f"Give {advice}, not {short_repr(groups)}.", "groups")
+        data = data.grouped(groups)
     if sample_weight is not None:
-        data = replace(data, weights=pd.Series(_checked_weights(sample_weight, len(data.y))))
-    return Sample(data, Suspects(), grouping)
+        data = replace(data, weights=pd.Series(checked_weights(sample_weight, len(data.y))))
+    return data
 
 
-def _checked_weights(sample_weight: Any, rows: int) -> Floats:
+def checked_weights(sample_weight: Any, rows: int) -> Floats:
     problem = f"{spell('sample_weight')} needs a number, 0 or more, for each of the {rows:,} rows"
     try:
         weights = np.asarray(sample_weight, dtype=np.float64)
@@ -153,27 +192,32 @@ def _checked_weights(sample_weight: Any, rows: int) -> Floats:
     return weights
 
 
+def checked_split(split: Any, count: int) -> Split:
+    """Each side may be positions, or True and False for each of the `count` rows."""
+    problem = f"Each split must be two lists of positions, from 0 to {count - 1}."
+    try:
+        train, test = map(np.asarray, split)
+        everything = np.arange(count)
+        return everything[train if train.size else []], everything[test if test.size else []]
+    except (IndexError, TypeError, ValueError):
+        raise GaotError(problem, "splits") from None
+
+
 def _suspects(data: Measurements) -> Suspects:
-    """Among the rows that have some weight."""
-    if data.weights is None or data.weights.all():
+    """Among the rows that have some weight. A test set neither judges rows nor loses any."""
+    is_judged = np.ones(len(data.y), bool) if data.is_test is None else ~data.is_test
+    if data.weights is not None:
+        is_judged &= data.weights.to_numpy() > 0
+    if is_judged.all():
         return find_suspects(data.X, data.y)
-    rows = np.flatnonzero(data.weights)
+    rows = np.flatnonzero(is_judged)
     found = find_suspects(data.X.iloc[rows], data.y.iloc[rows])
     kinds = found.set_aside, found.outliers
     return Suspects(*(tuple(replace(c, row=int(rows[c.row])) for c in cells) for cells in kinds))
 
 
 def _as_table(X: Any, y: Any) -> tuple[pd.DataFrame, "pd.Series[float]"]:
-    """Inputs and target as pandas objects that hold finite floats, with their `attrs`."""
-    try:
-        inputs, target = pd.DataFrame(X).astype(float), pd.Series(y).astype(float)
-    except (TypeError, ValueError) as error:
-        raise GaotError(f"X must be a table of numbers and y one column of them: {error}") from None
-    if len(inputs) != len(target):
-        raise GaotError(f"X has {len(inputs)} rows but y has {len(target)}.")
-    if not (np.isfinite(inputs.to_numpy()).all() and np.isfinite(target.to_numpy()).all()):
-        raise GaotError("X or y has missing or infinite values; leave those rows out.")
-    numbered = [f"x{k + 1}" for k in range(inputs.shape[1])]
-    inputs.columns = pd.Index(map(str, inputs.columns) if hasattr(X, "columns") else numbered)
-    inputs.attrs, target.attrs = getattr(X, "attrs", {}), getattr(y, "attrs", {})
-    return inputs, target
+    inputs, target = as_pandas(X, y)
+    if not are_numbers(inputs, target):
+        raise GaotError("X or y has text, or missing or infinite values; leave those rows out.")
+    return inputs.astype(float), target.astype(float)

@@ -101,22 +101,26 @@ def summarise(
     ranking = "test_loss" if "test_loss" in scores else "test_rmse"
     summary = pd.DataFrame(rows)[order].sort_values(ranking, kind="stable", ignore_index=True)
     errors = {m: np.maximum(e, exact) for m, e in _errors(scores).items()}
-    return _judged(summary, errors, overlap, unranked, ineligible, 2 if pooled else 1)
+    sizes = scores.loc[scores["method"] == scores["method"].iloc[0]].get("test_rows", 1)
+    shares = np.asarray(sizes / np.mean(sizes))
+    # Their mean is the pooled square, however unequal the splits.
+    losses = {m: e**2 * shares for m, e in errors.items()} if pooled else errors
+    return _judged(summary, errors, losses, overlap, unranked, ineligible)
 
 
 def _judged(
     summary: pd.DataFrame,
     errors: Mapping[str, Floats],
+    losses: Mapping[str, Floats],
     overlap: float,
     unranked: Collection[str],
     ineligible: Collection[str],
-    power: int,
 ) -> pd.DataFrame:
     methods = list(summary["method"])
     sound = [m for m in methods if np.isfinite(errors[m]).all() and m not in unranked]
 
     def is_as_good(method: str, best: str) -> bool:
-        return noise.is_as_good(errors[method] ** power, errors[best] ** power, overlap)
+        return noise.is_as_good(losses[method], losses[best], overlap)
 
     tested = [
         _p_value(errors[m], errors[sound[0]], overlap) if m in sound[1:] else np.nan
@@ -131,7 +135,7 @@ def _judged(
             verdicts.append(SEEN if method in unranked else "no value for some rows")
         elif method == sound[0]:
             verdicts.append("best")
-        elif p < noise.SIGNIFICANCE:
+        elif p < noise.SIGNIFICANCE and np.median(errors[method] - errors[sound[0]]) > 0:
             verdicts.append(WORSE)
         else:
             verdicts.append(WITHIN_NOISE if is_as_good(method, sound[0]) else MAYBE_WORSE)

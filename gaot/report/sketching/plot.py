@@ -67,7 +67,7 @@ class Axis:
             labels = _labels([value for value in values if self.low <= value <= self.high])
             needs = [text_width(text, _TICK_SIZE) * is_across + 10 for text in labels.values()]
             gaps = np.diff(self.share(list(labels))) * length
-            least = 16 if self.is_log else 28
+            least = 16 if self.is_log else min(28, max(13, length / 7))
             if all(
                 gap >= max(least, sum(n) / 2) for gap, n in zip(gaps, pairwise(needs), strict=True)
             ):

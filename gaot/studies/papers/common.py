@@ -47,6 +47,7 @@ class Request:
             cache=self.workers.cache,
             **options,
         )
+        result.summary = result.means  # The papers average over their runs.
         for line in failure_lines(result.scores):
             raise GaotError(f"{line} The finished runs are kept.")
         return result

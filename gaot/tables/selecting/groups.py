@@ -30,6 +30,15 @@ def given_groups(table: Table, names: Sequence[str], kept: Flags) -> Grouping:
     return Grouping(labels, held_out_together(f"Rows with the same {' and '.join(names)}", labels))
 
 
+def group_names(
+    table: Table, names: Sequence[str], kept: Flags, labels: Integers
+) -> tuple[str, ...]:
+    """What those columns hold in the first row of each group."""
+    firsts = np.flatnonzero(kept)[np.unique(labels, return_index=True)[1]]
+    texts = [filled_down(table.columns[name]).rows(firsts).texts() for name in names]
+    return tuple(" ".join(filter(None, parts)) for parts in zip(*texts, strict=True))
+
+
 def evident_groups(
     table: Table, names: Sequence[str], kept: Flags, X: pd.DataFrame
 ) -> tuple[Grouping | None, str]:

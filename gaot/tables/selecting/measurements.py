@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,14 +12,15 @@ from gaot.tables.reading import Source, open_table
 from gaot.tables.reading.table import Table
 from gaot.tables.selecting.blocks import with_blocks_filled
 from gaot.tables.selecting.choosing import Choice, choose_columns, is_switched_off
-from gaot.tables.selecting.groups import evident_groups, given_groups, too_few_groups
+from gaot.tables.selecting.groups import evident_groups, given_groups, group_names, too_few_groups
 from gaot.tables.selecting.placeholders import without_placeholders
 from gaot.tables.selecting.roles import ColumnRole
 from gaot.tables.selecting.rows import check_enough_rows, complete_rows, row_labels, row_weights
 from gaot.tables.selecting.variables import described, input_values, variables_of
-from gaot_formulas.arrays import Flags
+from gaot_formulas.arrays import Flags, Integers
 from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.learning.grouping import Grouping
+from gaot_formulas.names.input_columns import label_text
 from gaot_formulas.names.naming import listing
 
 
@@ -35,6 +37,9 @@ class Measurements:
     weights: how much each row's squared error counts, with a mean of 1.
     roles: what became of each of the table's columns, in their order.
     left_out: the values of the columns that are not used, as numbers or as text.
+    group_names: by its number, what `group_columns` or the user call each group, where known.
+    is_test: the rows that the user keeps for testing.
+    options: those with which the table was read.
     """
 
     X: pd.DataFrame
@@ -49,6 +54,37 @@ class Measurements:
     roles: tuple[ColumnRole, ...] = ()
     left_out: pd.DataFrame = field(default_factory=pd.DataFrame)
     keep_suspects: bool = False
+    group_names: tuple[str, ...] = ()
+    group_columns: tuple[str, ...] = ()
+    is_test: Flags | None = None
+    options: TableOptions | None = None
+
+    def taken(self, positions: Integers, index: "pd.Index[Any] | None" = None) -> "Measurements":
+        """Those rows alone, under their own index or another."""
+        index = self.X.index[positions] if index is None else index
+        parts: dict[str, Any] = {
+            name: part.iloc[positions].set_axis(index)
+            for name, part in vars(self).items()
+            if isinstance(part, pd.Series | pd.DataFrame) and len(part)
+        }
+        return replace(self, **parts)
+
+    def grouped(self, labels: Any) -> "Measurements":
+        """By a label for each row. A row with none is a group of its own."""
+        given = pd.Series(labels)
+        if len(given) != len(self.y):
+            raise GaotError(f"There are {len(self.y)} rows but {len(given)} group labels.")
+        codes, names = pd.factorize(given)
+        alone = int((codes < 0).sum())
+        codes[codes < 0] = len(names) + np.arange(alone)
+        return replace(
+            self,
+            groups=pd.Series(codes, self.X.index, name=given.name),
+            group_names=(*map(label_text, names.tolist()), *[""] * alone),
+            group_columns=() if given.name is None else (str(given.name),),
+            grouping="",
+            summary=tuple(line for line in self.summary if line != self.grouping),
+        )
 
 
 def load_measurements(
@@ -116,6 +152,9 @@ def _measurements(choice: Choice, options: TableOptions, min_rows: int) -> Measu
             table, weighing[0], target, kept, bool(options.uncertainty)
         )
     grouping, choice = _grouping(choice, options, kept, X)
+    named = choice.named("group")
+    if not is_switched_off(options.group):
+        named = table.find_all(options.group or ()) or named
     summary = [
         *table.summary(),
         f"Target: {described(variables[-1])}",
@@ -141,6 +180,9 @@ def _measurements(choice: Choice, options: TableOptions, min_rows: int) -> Measu
         roles=tuple(choice.roles.values()),
         left_out=_values(table, [name for name in table.columns if name not in used], kept),
         keep_suspects=options.keep_suspects,
+        group_names=group_names(table, named, kept, grouping.labels) if grouping and named else (),
+        group_columns=tuple(named),
+        options=options,
     )
 
 

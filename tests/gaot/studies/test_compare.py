@@ -97,11 +97,11 @@ def test_a_formula_that_was_not_given_the_requirements_is_not_recommended():
     assert "not recommended: equation" in result.lineup.notes[0]
 
 
-def test_a_formula_in_other_units_is_refused():
+def test_a_formula_in_other_units_is_converted():
     X, y = gaot.load_dataset("slump")
     formula = Formula.parse("Slump = 0.1*Water", units={"Water": "lb/yd³"})
-    with pytest.raises(GaotError, match="lb/yd³, but the table has Water in kg/m³"):
-        compare(X, y, [formula])
+    lines = compare(X, y, [formula], splits=2).predictions
+    assert lines["formula"].to_numpy() == pytest.approx(0.1 * 1.685555 * lines["Water"], rel=1e-5)
 
 
 def test_a_study_with_no_formula_still_has_a_report(tmp_path):

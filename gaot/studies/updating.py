@@ -15,7 +15,7 @@ from gaot.studies.unseen import ABOUT_KEY, Unseen
 from gaot.studies.yardstick import Yardstick
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats
-from gaot_formulas.bands import conformal_band
+from gaot_formulas.bands import with_band
 from gaot_formulas.constants import without_fuzz
 from gaot_formulas.expression import Expr
 from gaot_formulas.formula import Band
@@ -186,10 +186,10 @@ def _kept_positive(formula: Formula, tests: Tested) -> Formula:
     return replace(formula, floor=0.0) if is_positive and may_fall else formula
 
 
-def _band(update: Update, yardstick: Yardstick) -> Band:
+def _band(update: Update, yardstick: Yardstick) -> Band | None:
     measured, old = update.tests.measured, update.tests.formula.band
     if old is None:
-        return conformal_band(measured, update.unseen)
+        return with_band(update.formula, measured, update.unseen).band
     errors, count = np.abs(yardstick.errors(measured, update.unseen)), len(measured)
     rank = math.ceil(old.level * (count + 1) - 1e-9)
     if count >= max(_ENOUGH_FOR_A_BAND, rank):
@@ -207,8 +207,8 @@ def _band(update: Update, yardstick: Yardstick) -> Band:
 
 def _with_tests_listed(formula: Formula, update: Update, table: Tested) -> Formula:
     """So that a later check of the same, longer log knows which tests are new."""
-    before = np.where(np.isnan(table.cross_validated), table.predicted, table.cross_validated)
-    unseen = before + formula.predict(table.X) - table.predicted
+    # Earlier tests keep the predictions of their time: the change does not apply to them.
+    unseen = np.where(np.isnan(table.cross_validated), table.predicted, table.cross_validated)
     unseen[table.X.index.get_indexer(update.tests.X.index)] = update.unseen
     listed = Unseen.of(Scored(table.measured, unseen), np.arange(len(table)), 1.0, "squared")
     # The standard errors were those of the old constants.

@@ -204,7 +204,7 @@ def _assumptions(safe: SafeVersion) -> Iterator[Part]:
     if safe.trends:
         names = listing(_name(safe, trend) for trend in clear)
         yield (
-            f"They have a trend with {names}. The factors are set at its unsafe end; a formula "
+            f"They have a trend with {names}. The factors allow for its unsafe end; a formula "
             "without the trend would be more economical."
             if clear
             else "They show no clear trend with the prediction or with any input."

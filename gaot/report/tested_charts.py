@@ -97,7 +97,7 @@ def probability_plot(safe: SafeVersion) -> Figure:
 def _ratio_axis(axes: Any, ratios: Floats) -> None:
     log_scale(axes, "y")
     if np.ptp(np.log10(ratios)) < 1:
-        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(9, steps=[1, 2, 5, 10]))
 
 
 def ratio_trends(safe: SafeVersion) -> Figure:

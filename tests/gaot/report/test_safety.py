@@ -1,0 +1,74 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from gaot import Formula, GaotError, fit, safety
+from gaot.studies import tested
+from gaot.studies.fractiles import Steps
+from gaot.studies.safety import SafeVersion
+
+MEASURED = [112, 125, 160, 158, 205, 214, 221, 275, 268, 310]
+WORKED = pd.DataFrame({"a": np.arange(50, 141, 10), "c": 2, "R": MEASURED})
+
+
+def test_the_worked_example():
+    safe = safety("R = a*c", WORKED, scatter={"a": 0.07, "c": "3%"})
+    steps = safe.details.steps
+    found = (steps.b, steps.v_delta, steps.v_rt, *steps.factors)
+    assert found == pytest.approx((1.0779, 0.0561, 0.0762, 0.9106, 0.7669), abs=1e-4)
+    assert (*safe.factors, safe.partial_factor) == (0.91, 0.766, 1.19)
+
+
+@pytest.mark.parametrize(("n", "ks"), [(4, (2.63, 11.4)), (8, (2, 5.07)), (100, (1.64, 3.04))])
+def test_the_fractile_factors_are_the_tables(n, ks):
+    assert Steps(n, 1, 0, 0.1).ks == pytest.approx(ks, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("decades", "error", "least"),
+    [
+        (0.3, lambda rng, A: rng.normal(0.1, 0.15, len(A)), 0.04),
+        (2, lambda rng, A: rng.normal(0.1, 0.15, len(A)), 0.04),
+        (2, lambda rng, A: -rng.gumbel(0, 0.12, len(A)), 0.04),
+        (2, lambda rng, A: rng.normal(0.06 * np.log(A), 0.15), 0.01),
+    ],
+)
+def test_one_new_test_in_twenty_is_below_the_characteristic_value(decades, error, least):
+    rng, formula, shares = np.random.default_rng(0), Formula.parse("R = 2*A"), []
+    for _ in range(30):
+        X = pd.DataFrame({"A": 10 ** rng.uniform(0, decades, 5300)})
+        y = (2 * X.A * np.exp(error(rng, X.A))).to_numpy()
+        tests = tested.Tested(formula, X, y, pd.DataFrame({"row": X.index})).take(slice(300))
+        shares.append(np.mean((y < SafeVersion.of(tests).characteristic.predict(X))[300:]))
+    assert least <= np.mean(shares) <= 0.06
+
+
+@pytest.mark.usefixtures("few_folds")
+def test_a_fitted_formula_is_judged_on_predictions_that_did_not_see_the_test():
+    formula = fit(WORKED[["a"]], WORKED.R, method="linear", n_jobs=1).formula
+    safe = safety(formula, WORKED).details
+    assert safe.basis == "cross-validated"
+    assert safe.steps.s > np.log(WORKED.R / formula.predict(WORKED)).std()
+
+
+def test_the_command_writes_two_ordinary_formulas(gaot, tmp_path):
+    WORKED.to_csv(tmp_path / "tests.csv", index=False)
+    assert not gaot("safety 'R = a*c' tests.csv --scatter a=7%,c=0.03 --out safe")[1]
+    for name, factor in (("characteristic", 0.91), ("design", 0.766)):
+        formula = Formula.load(tmp_path / f"safe/{name}.json")
+        assert formula.predict({"a": 60, "c": 2}) == pytest.approx(120 * factor)
+        assert (formula.about["factor"], formula.about["partial_factor"]) == (factor, 1.19)
+
+
+@pytest.mark.parametrize(
+    ("table", "scatter", "message"),
+    [
+        (WORKED[:3], None, "at least 4"),
+        (WORKED.assign(R=[0, *MEASURED[1:]]), None, "row 2"),
+        (WORKED, {"a": 7}, "below 1"),
+        (WORKED, {"depth": 0.1}, "depth"),
+    ],
+)
+def test_refusals(table, scatter, message):
+    with pytest.raises(GaotError, match=message):
+        safety("R = a*c", table, scatter=scatter)

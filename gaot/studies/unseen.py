@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gaot.studies.sample import Scored
+from gaot.studies.sample import Sample, Scored
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats, Integers
 from gaot_formulas.learning.losses import PROPORTIONAL
@@ -63,6 +63,14 @@ def unseen_predictions(formula: Formula, X: Any, y: Any) -> Floats:
     if not recorded:
         return np.full(len(measured), np.nan)
     return np.array([recorded.get(key, np.nan) for key in _keys(formula, X, measured)])
+
+
+def recorded_unseen(formula: Formula, sample: Sample, rows: Integers) -> Scored | None:
+    """The same, beside the measurements, if the formula was fitted to every one of these rows."""
+    if len(rows) > _MOST_RECORDED:
+        return None
+    predicted = unseen_predictions(formula, sample.data.X.iloc[rows], sample.measured[rows])
+    return sample.scored(rows, predicted) if np.isfinite(predicted).all() else None
 
 
 def _keys(formula: Formula, X: Any, measured: Floats) -> list[str]:

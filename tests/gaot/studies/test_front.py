@@ -75,6 +75,12 @@ def test_a_saved_formula_knows_its_rows_in_any_order_and_among_others(slump, tmp
     assert np.isnan(unseen_predictions(changed, X, y)).all()
 
 
+def test_a_saved_formula_on_its_own_table_shows_its_cross_validation(slump):
+    formula = slump.formula_of("linear")
+    said = " ".join(gaot.fit(gaot.load_measurements("slump"), form=formula).lines())
+    assert f"{formula.about['cross_validation']['rmse']:.2f} cm by cross-validation" in said
+
+
 def test_a_folder_gives_any_formula_with_all_its_files(slump, gaot, tmp_path, monkeypatch):
     monkeypatch.setattr(results, "write_report", lambda *arguments: None)
     monkeypatch.setattr(contest.Contest, "run", None)

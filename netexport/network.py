@@ -168,7 +168,7 @@ class Network:
         for stage in (self.input_scaling, *self.layers, self.output_scaling):
             values = stage(values) if stage else values
         if (self.floor, self.ceiling) != (None, None):
-            values = values.clip(self.floor, self.ceiling)
+            values = np.clip(values, self.floor, self.ceiling)
         return values[:, 0] if len(self.outputs) == 1 else values
 
     def to_formula(self, output: int | str = 0, *, fold_scaling: bool = True) -> Formula:

@@ -94,7 +94,7 @@ def _names(X: Any, values: Floats) -> list[str]:
 
 def _are_scattered(head: Floats) -> bool:
     """Whether most columns never repeat a value, which settles a large table quickly."""
-    return 2 * sum(_count(column) == len(head) for column in head.T) > head.shape[1]
+    return bool(2 * sum(_count(column) == len(head) for column in head.T) > head.shape[1])
 
 
 def _keys(values: Floats, columns: Sequence[int]) -> Any:

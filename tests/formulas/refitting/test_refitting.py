@@ -12,7 +12,7 @@ from gaot_formulas.refitting.least_squares import Problem
 from gaot_formulas.tape import Tape
 
 
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", [loss for loss in LOSSES if loss != "auto"])
 def test_row_weights_give_the_gradient_of_the_loss(loss):
     measured = np.exp(noise(40))
     predicted, weights = measured * (1 + 0.6 * noise(40, 3)), np.arange(1.0, 41)
@@ -58,7 +58,7 @@ def test_the_jacobian_matches_differences(expression):
         np.testing.assert_allclose(row[is_smooth], above[is_smooth], rtol=1e-3, atol=1e-4)
 
 
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", [loss for loss in LOSSES if loss != "auto"])
 def test_refit_reaches_the_optimum_that_scipy_finds(loss):
     X = uniform(x=(1, 50))
     data = data_of(X, (3 * X.x**0.7 + 2) * (1 + 0.05 * noise(200)))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property, partial
 from itertools import cycle, islice
 from typing import NamedTuple
 
@@ -10,12 +11,11 @@ import numpy as np
 
 from gaot.evolution.charges import Costs, by_favour, effective_rows, is_ahead
 from gaot.evolution.consensus import Committee
-from gaot.evolution.guesses import Logarithms, linear_guess
 from gaot.evolution.individual import Individual
-from gaot.evolution.kernels.enclosure import MAX_EXPONENT
 from gaot.evolution.networks import Networks
+from gaot.evolution.opening import Opening, within_float32
 from gaot.evolution.panel import sittings
-from gaot.evolution.problem import SIZE_WINDOW, Problem
+from gaot.evolution.problem import Problem
 from gaot.evolution.programs import Program
 from gaot.evolution.run import Outcome, Run
 from gaot.evolution.summed import CHILD_ROUNDS, Evolution, Start
@@ -34,14 +34,13 @@ _LAST_FAMILIES = 2
 # More rows than this hardly change which formula of readable size is best.
 SEARCH_ROWS = 2048
 
-_MAX_CONSENSUS_ROWS = 600
+# A committee needs this many rows, and this much work; with more rows it is not needed.
+_LEAST_CONSENSUS_ROWS, _MAX_CONSENSUS_ROWS, _LEAST_CONSENSUS_WORK = 15, 600, 2500
 # With less unexplained variance than this, averaging would blur more than it steadies.
 _LEAST_NOISE = 0.005
 _COMMITTEE_SHARE = 0.3
 # The shares of the budget after which a loss that is not a weighted square is weighted afresh.
 _REWEIGHT_AT = (0.1, 0.25, 0.6)
-# A target whose large values are this many times its small ones is searched for a law first.
-_WIDE = 25.0
 
 
 class _Pace(NamedTuple):
@@ -74,13 +73,6 @@ def evolve_sum(run: Run) -> Outcome:
     return _Search(run).outcome()
 
 
-def _within_float32(rows: TrainingData) -> TrainingData:
-    """Without the rows whose target is too large to be weighed beside the typical one."""
-    sizes = np.abs(rows.y)
-    kept = sizes <= SIZE_WINDOW * np.median(sizes[sizes > 0])
-    return replace(rows, X=rows.X[kept], y=rows.y[kept], weights=rows.weights[kept])
-
-
 def _networks_for(problem: Problem) -> dict[str, Networks]:
     kinds = {name: Networks(problem, name == "logs") for name in ("inputs", "logs")}
     return {name: each for name, each in kinds.items() if each.is_useful}
@@ -91,14 +83,10 @@ class _Search:
         self._run, self._budget = run, run.budget
         self._rows = run.frame.data.sample(SEARCH_ROWS)
         if run.frame.loss in PROPORTIONAL:
-            self._rows = _within_float32(self._rows)
+            self._rows = within_float32(self._rows)
         self._guide: TrainingData | None = None
-        # The rows weighted so that small values count like large ones, while a law is sought.
-        self._balanced: TrainingData | None = None
-        self._laws: list[Program] = []
         self._hunted: list[Expr] = []
         self._leader: _Leader | None = None
-        self._steepest = MAX_EXPONENT
         self._work = self._budget.expected_work(_ROUNDS_PER_SECOND * len(run.workers.spaces))
         self._families = int(np.clip(math.sqrt(self._work / CHILD_ROUNDS), *_FIRST_FAMILIES))
         self._first_rounds = int(min(_FIRST_ROUNDS, 5 + 0.12 * self._work / self._families))
@@ -106,6 +94,10 @@ class _Search:
         self._evolution = Evolution(
             run, self._problem, Costs.of(len(self._rows.y), len(run.frame.offered))
         )
+
+    @cached_property
+    def _opening(self) -> Opening:
+        return Opening(self._run, self._rows, self._problem, self._evolution.cap)
 
     def outcome(self) -> Outcome:
         if self._problem.is_trivial or self._evolution.cap < 3:
@@ -126,22 +118,15 @@ class _Search:
         # float32 cannot rank formulas that are all but exact, nor hold some laws at all.
         close = sorted((each for each in front if each.is_nearly_exact), key=lambda each: each.size)
         rivals = [evolution.expression(each) for each in close[:3]]
-        if rivals or self._is_beyond_float32:
-            rivals += map(self._scaled_to_fit, filter(self._run.grammar.allows, self._laws))
+        if rivals or self._opening.is_beyond_float32:
+            rivals += self._opening.close_laws()
         candidates = [*map(evolution.expression, front), Number(self._problem.mean)]
-        if not rivals:
-            return Outcome(candidates, self._guide, (), self._balanced, self._hunted)
-        rivals = [*dict.fromkeys([candidates[0], *rivals])]
-        return Outcome(candidates, None, rivals, self._balanced, self._hunted)
-
-    def _scaled_to_fit(self, law: Program) -> Expr:
-        product = self._problem.expression(law)
-        with np.errstate(all="ignore"):
-            ratios = self._problem.target / self._run.frame.quantity(product).predict(self._rows.X)
-        return float(np.median(ratios)) * product
+        guide = None if rivals else self._guide
+        rivals = [*dict.fromkeys([candidates[0], *rivals])] if rivals else []
+        return Outcome(candidates, guide, rivals, self._opening.balanced, self._hunted)
 
     def _search(self) -> None:
-        guesses, memory = self._guesses(), self._run.memory
+        guesses, memory = self._opening.guesses, self._run.memory
         if not isinstance(memory, Memory) or memory.leaves != self._problem.leaves:
             memory = None
         remembered = [each.trees for each in memory.individuals] if memory else []
@@ -150,15 +135,8 @@ class _Search:
             self._begin(self._new_evolution(memory.guide, memory.costs), [*remembered, *guesses])
             self._evolve(1.0, _USUAL_PACE)
             return
-        if self._balanced:
-            problem = replace(self._run.frame, loss="squared").problem(
-                self._balanced, like=self._problem
-            )
-            self._begin(self._evolution_of(problem), [*remembered, *guesses])
-            self._evolve(0.2)
-            is_clean = self._leader and self._leader.individual.is_clean
-            self._evolve(1.0, _USUAL_PACE) if is_clean else self._evolve(0.8, _LAW_PACE)
-            self._hunted = [*map(self._evolution.expression, self._evolution.population[:3])]
+        if self._opening.balanced:
+            self._hunt_for_a_law(self._opening.balanced, [*remembered, *guesses])
             if self._is_exact or self._budget.spent >= 1:
                 return
             self._move_to(None, self._evolution.costs)
@@ -174,26 +152,19 @@ class _Search:
         self._evolve(1.0, _USUAL_PACE)
 
     @property
-    def _is_beyond_float32(self) -> bool:
-        sizes = np.abs(self._run.frame.data.y)
-        return bool(0 < sizes.min() < sizes.max() / SIZE_WINDOW)
-
-    @property
     def _is_exact(self) -> bool:
         return self._leader is not None and self._leader.individual.is_nearly_exact
 
-    def _guesses(self) -> list[Sequence[Program]]:
-        problem, rows = self._problem, self._rows
-        logarithms = Logarithms(problem)
-        laws = list(logarithms.laws())
-        self._laws = [law.trees[0] for law in laws]
-        self._steepest = max([MAX_EXPONENT, *(math.ceil(law.steepness + 0.5) for law in laws)])
-        if problem.spread > _WIDE and self._run.frame.base is None:
-            laws += logarithms.partial_laws(np.random.default_rng(self._run.next_seed()))
-            sizes = np.hypot(problem.target, logarithms.typical_sizes())
-            sizes = (sizes / np.median(sizes)).clip(1 / SIZE_WINDOW)
-            self._balanced = _within_float32(replace(rows, weights=rows.weights / sizes**2))
-        return [guess.trees for guess in (linear_guess(problem, self._evolution.cap), *laws)]
+    def _hunt_for_a_law(self, rows: TrainingData, guesses: Sequence[Sequence[Program]]) -> None:
+        """On balanced rows, whatever the loss, for as long as that gains fast."""
+        problem = replace(self._run.frame, loss="squared").problem(rows, like=self._problem)
+        self._begin(self._evolution_of(problem), guesses)
+        self._evolve(0.2)
+        if self._leader and self._leader.individual.is_clean:
+            self._evolve(1.0, _USUAL_PACE)
+        else:
+            self._evolve(0.8, _LAW_PACE)
+        self._hunted = [*map(self._evolution.expression, self._evolution.population[:3])]
 
     def _begin(self, evolution: Evolution, guesses: Sequence[Sequence[Program]]) -> None:
         self._evolution = evolution
@@ -246,8 +217,7 @@ class _Search:
                 formula, rows = self._run.frame.formula(evolution.expression(best)), self._rows
                 error = loss_value("squared", rows.y, formula.predict(rows.X), rows.weights)
                 self._leader = _Leader(best, formula, math.sqrt(error))
-                front = list(evolution.front)
-                self._run.publish(lambda: self._found(evolution, front))  # noqa: B023
+                self._run.publish(partial(self._found, evolution, list(evolution.front)))
         if self._leader:
             trees = sum(int(w["scored"]) for w in self._run.workers.spaces)
             self._run.record(work, trees, self._leader.formula.size, self._leader.rmse)
@@ -263,8 +233,9 @@ class _Search:
         self._seed(kinds)
         if rows < 0.7 * len(self._rows.y):
             self._move_to(None, costs)
-        is_small = len(self._rows.y) >= 15 and rows <= _MAX_CONSENSUS_ROWS
-        if is_noisy and is_small and self._run.frame.loss != "robust" and self._work >= 2500:
+        is_small = len(self._rows.y) >= _LEAST_CONSENSUS_ROWS and rows <= _MAX_CONSENSUS_ROWS
+        has_time = self._work >= _LEAST_CONSENSUS_WORK
+        if is_noisy and is_small and has_time and self._run.frame.loss != "robust":
             self._evolve(self._budget.spent + 0.08)
             self._consult(kinds, costs, rows)
 
@@ -321,5 +292,5 @@ class _Search:
         return self._evolution_of(problem, costs)
 
     def _evolution_of(self, problem: Problem, costs: Costs | None = None) -> Evolution:
-        problem = replace(problem, steepest_power=self._steepest)
+        problem = replace(problem, steepest_power=self._opening.steepest)
         return Evolution(self._run, problem, costs or self._evolution.costs)

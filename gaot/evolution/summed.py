@@ -28,6 +28,8 @@ _CROSSOVER_RATE = 0.55
 # The share of children that work on a smaller formula, which fills in the front.
 # Where there is no noise, a long formula is likely to be a patched approximation of a short law.
 _FRONT_RATE, _CLEAN_FRONT_RATE = 0.125, 0.5
+# A longer front has more sizes to fill.
+_LONG, _LONG_FRONT_RATE = 60, 0.3
 # Two individuals this close in merit are taken for the same formula.
 _SAME_MERIT = 1e-3
 _LEAST_POPULATION = 8
@@ -88,7 +90,8 @@ class Evolution:
 
     def _select(self, population: Sequence[Individual]) -> list[Individual]:
         """By tournament, and a few from along the front so that every size is worked on."""
-        smaller = round((_CLEAN_FRONT_RATE if population[0].is_clean else _FRONT_RATE) * _CHILDREN)
+        rate = _CLEAN_FRONT_RATE if population[0].is_clean else _FRONT_RATE
+        smaller = round(max(rate, _LONG_FRONT_RATE * (self.cap > _LONG)) * _CHILDREN)
         winners = tools.selTournament(population, _CHILDREN - smaller, _TOURNAMENT, "merit")
         return [*winners, *tools.selRandom(self.front, smaller)]
 

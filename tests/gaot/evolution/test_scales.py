@@ -172,3 +172,9 @@ def test_sizes_beyond_float64_are_refused_clearly(model, x, y, advice):
 def test_a_law_with_a_pole_among_the_rows_is_not_answered_with_a_constant():
     X = drawn(a=(10, 1e3), b=(1e9, 1e11), c=(1e9, 1e11))
     assert fitted(X, values("a**2*b**4/(b**2 - c**2)**2", X)).used_inputs
+
+
+def test_a_zero_that_arithmetic_left_as_dust_changes_nothing():
+    X = drawn(a=(1, 5), b=(1, 5))
+    y = np.abs(X.a - X.b) ** 1.5 + 0.05 * np.abs(noise(200))
+    assert np.std(fitted(X, y.mask(y == y.min(), 1e-17), effort=0.1).predict(X) - y) < 0.1 * y.std()

@@ -1,0 +1,62 @@
+"""What the default search learns from regressions before it evolves anything."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from gaot.evolution.guesses import Logarithms, linear_guess
+from gaot.evolution.kernels.enclosure import MAX_EXPONENT
+from gaot.evolution.problem import SIZE_WINDOW, Problem
+from gaot.evolution.run import Run
+from gaot_formulas.expression import Expr
+from gaot_formulas.learning.training import TrainingData
+
+# A target whose large values are this many times its small ones is searched for a law first.
+_WIDE = 25.0
+# The share by which a law may miss the typical row.
+_CLOSE = 0.2
+
+
+class Opening:
+    """`guesses` are sums of trees to start from, and `steepest` the largest exponent to allow.
+
+    For a wide target, `balanced` is the rows weighted so that small values count like large ones.
+    """
+
+    def __init__(self, run: Run, rows: TrainingData, problem: Problem, cap: int) -> None:
+        self._frame, self._rows, self._problem = run.frame, rows, problem
+        logarithms = Logarithms(problem)
+        laws = list(logarithms.laws())
+        self._laws = [law.trees[0] for law in laws if run.grammar.allows(law.trees[0])]
+        self.steepest = max([MAX_EXPONENT, *(math.ceil(law.steepness + 0.5) for law in laws)])
+        self.balanced: TrainingData | None = None
+        if problem.spread > _WIDE and run.frame.base is None:
+            laws += logarithms.partial_laws(np.random.default_rng(run.next_seed()))
+            sizes = np.hypot(problem.target, logarithms.typical_sizes())
+            sizes = (sizes / np.median(sizes)).clip(1 / SIZE_WINDOW)
+            self.balanced = within_float32(replace(rows, weights=rows.weights / sizes**2))
+        self.guesses = [guess.trees for guess in (linear_guess(problem, cap), *laws)]
+
+    @property
+    def is_beyond_float32(self) -> bool:
+        sizes = np.abs(self._frame.data.y)
+        return self.balanced is not None and bool(0 < sizes.min() < sizes.max() / SIZE_WINDOW)
+
+    @np.errstate(all="ignore")
+    def close_laws(self) -> list[Expr]:
+        """Those that follow the rows, each with its factor. No kernel has had to hold them."""
+        laws = []
+        for product in map(self._problem.expression, self._laws):
+            ratios = self._problem.target / self._frame.quantity(product).predict(self._rows.X)
+            factor = np.median(ratios)
+            if np.median(np.abs(ratios / factor - 1)) < _CLOSE:
+                laws.append(float(factor) * product)
+        return laws
+
+
+def within_float32(rows: TrainingData) -> TrainingData:
+    """Without the rows whose target is too large to be weighed beside the typical one."""
+    sizes = np.abs(rows.y)
+    kept = sizes <= SIZE_WINDOW * np.median(sizes[sizes > 0])
+    return replace(rows, X=rows.X[kept], y=rows.y[kept], weights=rows.weights[kept])

@@ -133,6 +133,17 @@ class Region:
         limit = math.ceil(10 * self.reach**2) / 10
         return Likeness(tuple(self.symbols[k] for k in kept), weights, offsets, limit)
 
+    def of_only(self, symbols: Collection[str]) -> "Region | None":
+        """Its shadow on those inputs, for a formula that has shed the ones that it does not use."""
+        kept = [k for k, symbol in enumerate(self.symbols) if symbol in symbols]
+        if len(kept) in (0, len(self.symbols)):
+            return self if kept else None
+        axes = np.linalg.inv(np.linalg.cholesky(self.spread[kept] @ self.spread[kept].T))
+        ends, names = np.full(len(kept), self.radius), tuple(self.symbols[k] for k in kept)
+        return Region(
+            names, self.centre[kept], axes, -ends, ends, self.radius, self.rows, self.reach
+        )
+
     def rescaled(self, factors: Floats, offsets: Floats) -> "Region":
         """The same region for inputs that are now factors·x + offsets."""
         return replace(self, centre=self.centre * factors + offsets, axes=self.axes / factors)
@@ -150,7 +161,7 @@ class Region:
     @staticmethod
     def from_json(
         stored: Mapping[str, Any], inputs: Sequence[Variable], about: Mapping[str, Any] = {}
-    ) -> "Region":
+    ) -> "Region | None":
         """Format 1 has no `rows` or `reach`; they follow from the facts `about` the fit."""
         try:
             symbols = tuple(stored["symbols"])
@@ -165,8 +176,9 @@ class Region:
             rows = int(stored.get("rows") or _fitted_rows(about) or _ROWS_PER_INPUT * count)
             reach = float(stored["reach"]) if "reach" in stored else _reach(radius, rows, count)
             is_sound = is_finite and rows > 0 and 0 <= reach < np.inf and np.linalg.slogdet(axes)[0]
-            if is_sound and set(symbols) <= {v.symbol for v in inputs}:
-                return Region(symbols, centre, axes, lowest, highest, radius, rows, reach)
+            if is_sound:
+                region = Region(symbols, centre, axes, lowest, highest, radius, rows, reach)
+                return region.of_only({v.symbol for v in inputs})
         except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
             pass
         raise GaotError("The formula's record of where its data lie is damaged; fit it again.")

@@ -24,6 +24,9 @@ LINES = {
     "design": "f.json --goal Slump=18..22 --anywhere",
     "convert": "f.json --to us",
     "parse": "y=2*x",
+    "take": "earlier linear",
+    "check": "f.json slump",
+    "safety": "fc.json strength",
 }
 
 
@@ -31,6 +34,8 @@ LINES = {
 def formula(tmp_path):
     X, y = load_dataset("slump")
     Formula.parse("0.2*W - 21", X, output=y).save(tmp_path / "f.json")
+    X, y = load_dataset("strength")
+    Formula.parse("20*C/W", X, output=y).save(tmp_path / "fc.json")
 
 
 def raising(error):
@@ -40,9 +45,11 @@ def raising(error):
     return fail
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [command for command in COMMANDS if command != "app"])
 @pytest.mark.parametrize(("code", "words"), [(errno.ENOSPC, "space"), (errno.EPIPE, "closed")])
 def test_output_that_cannot_be_written(gaot, formula, monkeypatch, command, code, words):
+    if command == "take":
+        assert not gaot(f"fit {LINES['fit']} --out earlier")[1]
     monkeypatch.setattr("typer.echo", raising(OSError(code, os.strerror(code))))
     _, error = gaot(f"{command} {LINES[command]}")
     assert words in error

@@ -36,6 +36,7 @@ def save_fit(fit: Fit, folder: Path) -> None:
     sample, data, lineup = fit.sample, fit.sample.data, fit.lineup
     arrays = {"X": data.X.to_numpy(), "fitted": fit.fitted, "held_out": fit.held_out}
     arrays |= {n: values.to_numpy() for n in _SERIES if (values := getattr(data, n)) is not None}
+    arrays |= {} if data.is_test is None else {"is_test": data.is_test}
     for k, each in enumerate(fit.candidates):
         if each.unseen:
             arrays |= {"unseen_rows": each.unseen.rows, f"unseen_{k}": each.unseen.predicted}
@@ -107,6 +108,7 @@ def _sample_of(record: dict[str, Any], arrays: dict[str, Any]) -> Sample:
     series: dict[str, Any] = {n: pd.Series(arrays[n]) if n in arrays else None for n in _SERIES}
     series["y"].name = target
     X.attrs = series["y"].attrs = record["attrs"]
+    series["is_test"] = arrays.get("is_test")
     if labels := record["labels"]:
         series["labels"] = pd.Series(labels[1], name=labels[0])
     suspects = Suspects(*(tuple(Suspect(*cell) for cell in cells) for cells in record["suspects"]))

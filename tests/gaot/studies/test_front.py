@@ -105,9 +105,10 @@ def test_weights_labels_and_suspects_come_back_from_a_folder(tmp_path, monkeypat
     table = X.assign(Mix=[f"M-{k}" for k in range(80)], n=np.arange(80) % 3 + 1, y=y)
     table.to_csv(tmp_path / "t.csv", index=False)
     data = gaot.load_measurements(tmp_path / "t.csv", gaot.TableOptions(target="y", weights="n"))
-    result = gaot.fit(data, method="linear", holdout=0.2)
+    result = gaot.fit(replace(data, is_test=np.arange(80) >= 60), method="linear")
     result.save(tmp_path / "out")
     assert "M-7" in str(result)
+    assert "test set" in " ".join(result.lines())
     assert str(gaot.load_fit(tmp_path / "out")) == str(result)
 
 

@@ -181,8 +181,9 @@ def fit(
     check({"method": method, "correction": correction, "holdout": holdout, "level": level})
     check({"seed": seed, "n_jobs": n_jobs, "splits": splits})
     check_level(level)
-    if warm_start and not isinstance(warm_start, Fit):
-        raise GaotError(f"{spell('warm_start')} takes the result of an earlier fit.", "warm_start")
+    if warm_start is not None and warm_start is not False and not isinstance(warm_start, Fit):
+        problem = f"{spell('warm_start')} must be the result of an earlier fit."
+        raise GaotError(problem, "warm_start")
     if correction and form is None:
         form = settings.pop("base", None)
     sample = sample_of(X, y, groups, sample_weight, keep_suspects, table_name)

@@ -1,5 +1,6 @@
 """A piece of work while the app runs: how its table was read, its search, and who is looking."""
 
+import asyncio
 import copy
 import secrets
 import shutil
@@ -14,14 +15,14 @@ from gaot.app.workers import DESK, SEARCHES, Control
 
 @dataclass(eq=False)
 class Session:
-    """Listeners hear "read", "searched", "deleted", or "edited" with the tab that did it."""
+    """Listeners hear "reading", "read", "searched", "deleted", and "edited" with its tab."""
 
     work: Work
     reading: Json | None = None
     is_reading: bool = False
     search: Control | None = None
     search_problem: Problem | None = None
-    rivals: dict[tuple[str | None, int], list[Json]] = field(default_factory=dict)
+    compared: dict[int, asyncio.Task[Any]] = field(default_factory=dict)
     listeners: list[Callable[[str, object], None]] = field(default_factory=list)
 
     _open: ClassVar[dict[str, Any]] = {}
@@ -74,12 +75,24 @@ class Session:
             self.search_problem = problem
             shutil.rmtree(work.folder / name, ignore_errors=True)
         else:
-            work.run, work.taken = run, {}
+            work.run, work.taken, self.compared = run, {}, {}
+            shutil.rmtree(work.out, ignore_errors=True)
             work.save()
             if earlier:
                 shutil.rmtree(work.folder / earlier["folder"], ignore_errors=True)
         self.search = None
         self.tell("searched")
+
+    async def rivals(self, position: int) -> Any:
+        """How the usual methods do on one result. It is found once for each search."""
+        if position not in self.compared:
+            job = SEARCHES.run("searching.rivals", self.work, position)
+            self.compared[position] = asyncio.create_task(job)
+        try:
+            return await self.compared[position]
+        except Problem:
+            self.compared.pop(position, None)
+            raise
 
     def delete(self) -> None:
         if self.search:

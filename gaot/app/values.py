@@ -1,6 +1,5 @@
 """What is typed into a form, as the values of settings; and what the library says against it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,6 +11,18 @@ Json = dict[str, Any]
 # By a setting's key, the texts that would follow its flag on the command line.
 Texts = dict[str, list[str]]
 ON = ["on"]
+# The form of a box for each result and ingredient, whose texts add to those of "design".
+MIX_BOXES = "mix"
+# What a column can be made, by the setting that makes it so.
+ROLES = {
+    "target": "Result",
+    "include": "Input",
+    "ignore": "Not used",
+    "categorical": "Input (labels)",
+    "group": "Test group",
+    "weights": "Weights",
+    "uncertainty": "Uncertainty",
+}
 
 
 def key_of(row: Setting) -> str:
@@ -46,9 +57,11 @@ def as_label(name: str, value: Any = ...) -> str:
     if not rows:
         return f"“{name}”"
     row = next((row for row in rows if value is not ... and row.admits(value)), rows[0])
-    if value is ... or row.is_switch or not (row.admits(value) or isinstance(value, Mapping)):
-        return f"“{row.label}”"
-    return f"“{row.label}: {', '.join(row.texts(value))}”"
+    is_told = value is not ... and not row.is_switch and row.admits(value)
+    said = ", ".join(row.texts(value)) if is_told else ""
+    if name in ROLES and said != "none":
+        return f"the role “{ROLES[name]}”" + f" for {said}" * is_told
+    return f"“{row.label}: {said}”" if is_told else f"“{row.label}”"
 
 
 @dataclass
@@ -59,15 +72,16 @@ class Problem(Exception):
     setting: str | None = None
     column: str = ""
     answers: tuple[Answer, ...] = ()
+    is_bad_input: bool = False
 
     @classmethod
     def of(cls, error: BaseException) -> Self:
         if isinstance(error, Question):
-            return cls(error.question, error.setting, error.column, error.answers)
+            return cls(error.question, error.setting, error.column, error.answers, True)
         if isinstance(error, GaotError):
-            return cls(str(error), error.setting)
+            return cls(str(error), error.setting, is_bad_input=True)
         if isinstance(error, KeyboardInterrupt):
-            return cls("Stopped before anything was found.")
+            return cls("Stopped, with no new formula.")
         if isinstance(error, MemoryError):
             return cls("There is not enough memory.")
         if isinstance(error, OSError):
@@ -75,4 +89,4 @@ class Problem(Exception):
         return cls(f"gaot failed unexpectedly ({error!r}). Your work is kept. Please report this.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Problem, (self.message, self.setting, self.column, self.answers)
+        return Problem, tuple(vars(self).values())

@@ -87,12 +87,16 @@ class Pool:
 
     async def run(self, job: str, *arguments: Any, control: Control | None = None) -> Any:
         """The job's value. Whatever goes wrong is raised as a Problem."""
-        control, worker = control or Control(), await self._take()
-        control.worker = worker
+        control = control or Control()
+        control.worker = worker = await self._take(control)
         try:
             if control.is_stopping:
                 raise Problem.of(KeyboardInterrupt())
             return await worker.run(job, arguments, control.news.update)
+        except Problem:
+            if control.is_stopping and not worker.process.is_alive():
+                raise Problem.of(KeyboardInterrupt()) from None
+            raise
         except asyncio.CancelledError:
             worker.process.kill()  # Its answer would be taken for the next job's.
             worker.process.join()
@@ -101,8 +105,8 @@ class Pool:
             control.worker = None
             self._idle.put_nowait(worker)
 
-    async def _take(self) -> Worker:
-        while True:
+    async def _take(self, control: Control) -> Worker:
+        while not control.is_stopping:
             self.prepare()
             try:
                 # A short job is over sooner than another process could start.
@@ -116,6 +120,7 @@ class Pool:
             self._workers.remove(worker)
             if not worker.was_ready:
                 raise Problem(_DIED)
+        raise Problem.of(KeyboardInterrupt())
 
     def _start(self) -> None:
         async def prepared(worker: Worker) -> None:

@@ -8,7 +8,9 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from gaot.app.values import Json, Problem, as_label
@@ -62,17 +64,27 @@ def work(pipe: Any) -> None:
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server.
+    # joblib's tracker tidies up after a process that ends at once, and need not say so.
+    os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
     threading.Thread(target=listen, daemon=True).start()
     LINE.send = lambda news: pipe.send(("news", news))
     while True:
         pipe.send(_outcome(*jobs.get()))
 
 
+@cache
+def _module(name: str) -> ModuleType:
+    from gaot.runs.processes import loading
+
+    with loading():
+        return import_module(f"{__name__}.{name}")
+
+
 def _outcome(job: str, arguments: tuple[Any, ...]) -> tuple[str, Any]:
     module, function = job.split(".")
     try:
         with spelling(as_label), progress.watching(LINE):
-            return "value", getattr(import_module(f"{__name__}.{module}"), function)(*arguments)
+            return "value", getattr(_module(module), function)(*arguments)
     except (Exception, KeyboardInterrupt) as error:
         if not isinstance(error, GaotError | KeyboardInterrupt):
             traceback.print_exc()

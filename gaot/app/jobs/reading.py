@@ -1,12 +1,14 @@
 """A table as the library understood it, in plain values for the page."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from gaot.app.values import Json, Problem, Texts, key_of, keywords_of
+from gaot.app.values import Json, Problem, Texts, key_of, keywords_of, rows_of
 from gaot.methods.choices import choices, exports_taking
 from gaot.options import SETTINGS
+from gaot.options.table import TABLE_SETTINGS
 from gaot.report.rows import suspect_lists
 from gaot.studies.sample import Sample, sample_of
 from gaot.tables.options import TableOptions
@@ -22,6 +24,7 @@ from gaot_formulas.names.unit_names import split_unit
 
 _MOST_ROWS, _MOST_CELLS, _MOST_LISTED = 200, 5000, 20
 _LONGEST_CELL = 60
+_IN_THE_HEADER = ("Target:", "Inputs:", "Left out:")
 
 admit = check_bytes
 
@@ -42,7 +45,8 @@ def catalogue() -> Json:
 
 def read(source: str, texts: Texts) -> Json:
     """A table that opens is shown even if there is a `problem` with its columns."""
-    options = TableOptions(**keywords_of("fit", texts)[0])
+    own = [key for key, row in rows_of("fit").items() if row in TABLE_SETTINGS.values()]
+    options = TableOptions(**keywords_of("fit", {key: texts.get(key, []) for key in own})[0])
     table, samples, problem = open_table(source, options), [], None
     try:
         samples = [sample_of(data) for data in load_each_target(table, options)]
@@ -50,13 +54,15 @@ def read(source: str, texts: Texts) -> Json:
         problem = Problem.of(error)
     columns = _columns(table, samples)
     lines = [line for sample in samples for line in sample.data.summary] or table.summary()
+    # The page has its own count, which leaves out the rows that are set aside too.
+    lines = [re.sub(r"^Rows: .*? used\. ?", "", line) for line in lines]
     return {
         "problem": problem,
         "columns": columns,
         "targets": [str(sample.data.y.name) for sample in samples],
         "size": len(table.rows),
         "used": [len(sample.used) for sample in samples],
-        "lines": [t for t in dict.fromkeys(lines) if not t.startswith(("Target:", "Inputs:"))],
+        "lines": [line for line in dict.fromkeys(lines) if not line.startswith(_IN_THE_HEADER)],
         "suspects": [
             (f"{sample.data.y.name}. " * (len(samples) > 1) + heading, listed)
             for sample in samples

@@ -89,12 +89,13 @@ def view(work: Work, position: int) -> Json:
     front = _front(fit) if fit else []
     return {
         "names": [legend.plain_name(each.formula.output) for each in results],
-        "title": legend.titled(formula.output),
-        "summary": render("summary", band=legend.band_sentence(formula), **parts),
+        "unit": formula.output.unit,
+        "summary": render(
+            "summary", level=formula.band and legend.band_level(formula.band), **parts
+        ),
         "details": render("details", **parts),
         "charts": page_data([formula], [findings]) if findings.sample else None,
         "front": front,
-        "is_validated": bool(fit and fit.folds),
         "own": _own(fit) if fit else None,
         "rows": len(fit.fitted) if fit else 0,
     }

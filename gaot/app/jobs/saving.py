@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import os
 import secrets
 import shutil
+import time
 from pathlib import Path
 from urllib.parse import quote
 
@@ -20,7 +22,7 @@ from gaot_formulas.errors import spelling
 from gaot_formulas.exports import TARGETS
 from gaot_formulas.exports.spreadsheet.pasted import instructions_for_several
 
-_OUT = "results"
+_OUT, _KEPT = "results", 4
 
 
 def link(work: Work, path: Path) -> str:
@@ -28,10 +30,11 @@ def link(work: Work, path: Path) -> str:
 
 
 def new_folder(work: Work, purpose: str) -> Path:
-    """In place of the last one for that purpose."""
+    """The last few for that purpose stay, since other tabs may link to them."""
     work.out.mkdir(exist_ok=True)
-    shutil.rmtree(work.out / purpose, ignore_errors=True)
-    (folder := work.out / purpose / secrets.token_hex(4)).mkdir(parents=True)
+    for old in sorted((work.out / purpose).glob("*"))[:-_KEPT]:
+        shutil.rmtree(old, ignore_errors=True)
+    (folder := work.out / purpose / f"{time.time_ns()}-{os.getpid()}").mkdir(parents=True)
     return folder
 
 

@@ -8,14 +8,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gaot.api import Fit, fit
 from gaot.app.jobs import LINE
 from gaot.app.jobs.results import FITS, fits_of, results_of
 from gaot.app.store import Work
 from gaot.app.values import Json, keywords_of
+from gaot.arguments import opened_for
+from gaot.evolution.regressor import GAOTRegressor
 from gaot.evolution.warm_up import warm_up
 from gaot.report import tables
 from gaot.runs.processes import start_helpers
+from gaot.runs.scheduling import is_compiled
 from gaot.studies.sample import Sample, sample_of
 from gaot.studies.saved import save_fit
 from gaot.tables.options import TableOptions
@@ -27,14 +32,17 @@ from gaot_formulas.watchers import Formulas
 
 # Previews take at most this share of the search's time.
 _PREVIEW_SHARE, _PREVIEW_SECONDS, _PREVIEW_ROWS = 0.1, 0.3, 2000
+# Of the formulas this close to the best, the shortest is shown.
+_AS_GOOD = 1.05
 RIVALS = {"linear": "Linear regression", "bpnn": "BPNN (neural network)"}
 
 
 def prepare() -> None:
     """Compiles or loads the kernels, while the user is still choosing."""
     start_helpers(-1)
+    trial: Json = {"method": "linear"} if is_compiled(GAOTRegressor()) else {"effort": 0.01}
+    fit(load_measurements("slump"), **trial).formula.to_mathml()
     warm_up("sum")
-    fit(load_measurements("slump"), method="linear", n_jobs=1).formula.to_mathml()
 
 
 class _Previews:
@@ -63,8 +71,10 @@ class _Previews:
                 {"size": f.size, "error": error, "text": tables.quantity(error, output.unit)}
                 for f, error in front
             ]
-            best = front[-1][0].to_mathml()
-            LINE.send({"front": points, "best": best, "result": titled(output)})
+            best = next(f for f, error in front if error <= _AS_GOOD * front[-1][1]).to_mathml()
+            LINE.send(
+                {"front": points, "best": best, "result": titled(output), "unit": output.unit}
+            )
         if not is_first and len(front) > 2:
             self._due = began + max(_PREVIEW_SECONDS, (time.monotonic() - began) / _PREVIEW_SHARE)
 
@@ -75,9 +85,8 @@ def search(work: Work, name: str, longer: bool) -> Json:
     table, settings = keywords_of("fit", texts)
     earlier = list(fits_of(work).results.values()) if longer else []
     LINE.send({"stage": "Reading the table"})
-    each = [one.sample.data for one in earlier] or load_each_target(
-        work.source, TableOptions(**table)
-    )
+    each = [one.sample.data for one in earlier]
+    each = each or load_each_target(*opened_for(work.source, TableOptions(**table), settings))
     LINE.on_found = _Previews(each)
     try:
         fits = _longer(earlier, settings) if longer else _fitted(each, settings)
@@ -104,6 +113,8 @@ def _fitted(each: Sequence[Measurements], settings: Json) -> Fits:
 def _longer(earlier: Sequence[Fit], settings: Json) -> Fits:
     """Each search goes on for as long again. A result that a stop comes before stays as it was."""
     fits = Fits({str(one.sample.data.y.name): one for one in earlier})
+    # The earlier rows include any that are for testing.
+    settings = {name: settings[name] for name in settings.keys() - {"test", "test_group"}}
     for target, one in fits.results.items():
         is_timed = "time_limit" in settings or not any(
             hasattr(model, "trees_") for model in one.models.values()
@@ -131,11 +142,12 @@ def rivals(work: Work, position: int) -> list[Json]:
     assert own
     same: dict[str, Any] = {"holdout": own.holdout, "seed": own.lineup.seed, "n_jobs": 1}
     same["keep_suspects"] = not own.sample.suspects.set_aside
+    same["splits"] = keywords_of("fit", work.run.get("texts", {}))[1].get("splits")
     for method, title in RIVALS.items():
         with suppress(GaotError):  # A network needs more rows than some tables have.
             has_it = method in own.methods and own.folds
             rival = own.take(method) if has_it else fit(own.sample.data, method=method, **same)
-            if rival.unseen:
+            if rival.unseen and np.array_equal(rival.fitted, own.fitted):
                 error = rival.unseen.errors()["rmse"]
                 text = tables.quantity(error, rival.formula.output.unit)
                 found.append(

@@ -7,7 +7,7 @@ from gaot.app.jobs.results import formulas_of
 from gaot.app.jobs.saving import link, new_folder
 from gaot.app.rendering import render
 from gaot.app.store import Work
-from gaot.app.values import Json, Problem, keywords_of
+from gaot.app.values import MIX_BOXES, Json, Problem, keywords_of
 from gaot.design import Design, GoalsNotMet, design_mix
 from gaot.predicting.files import write_predictions
 from gaot.predicting.inputs import labels_in
@@ -69,14 +69,17 @@ def check(work: Work) -> Json:
 
 def symbols(work: Work) -> Json:
     formulas = together(formulas_of(work))
+    inputs = [variable for formula in formulas for variable in formula.inputs]
     return {
         "results": [(f.output.symbol, titled(f.output)) for f in formulas],
-        "inputs": list({v.symbol: titled(v) for f in formulas for v in f.inputs}.items()),
+        "inputs": list({v.symbol: titled(v) for v in inputs if not v.category}.items()),
     }
 
 
 def design(work: Work) -> Json:
-    settings = keywords_of("design", work.texts("design"))[1]
+    boxes, more = work.texts(MIX_BOXES), work.texts("design")
+    texts = {key: boxes.get(key, []) + more.get(key, []) for key in (*boxes, *more)}
+    settings = keywords_of("design", texts)[1]
     near = "anywhere" if settings.pop("anywhere", False) else None
     try:
         found = design_mix(formulas_of(work), near=near, **settings)

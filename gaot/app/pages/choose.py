@@ -7,11 +7,10 @@ from nicegui import ui
 
 from gaot.app.pages import parts
 from gaot.app.pages.form import Form
-from gaot.app.pages.front import ROLES, front_chart
+from gaot.app.pages.front import ROLES, error_title, front_chart
 from gaot.app.pages.parts import Panel, alert, box, button, drop_zone, fold, heading, lines, text
 from gaot.app.pages.tab import Tab
 from gaot.app.values import Json
-from gaot.app.workers import SEARCHES
 
 # A network takes a while on more rows than this, so it is then trained only when asked for.
 _ROWS_FOR_RIVALS = 5000
@@ -72,21 +71,23 @@ def _view(tab: Tab, take: parts.Action, view: Json) -> None:
         with box("tabs"):
             for k, name in enumerate(view["names"]):
                 button(name, partial(pick, k), "tab", aria_pressed=str(k == tab.result).lower())
-    if len(view["front"]) > 1:
-        _roles(view["front"], take)
-    ui.html(view["summary"], sanitize=False)
+    has_front = len(view["front"]) > 1
+    # Above the formula, so that a longer one does not move the dots from under the pointer.
     with box("columns"):
-        if len(view["front"]) > 1:
+        if has_front:
             with box("card"):
                 text("Shorter or more accurate? Click any dot.", tag="h3")
-                title = "Error on unseen rows" if view["is_validated"] else "Error on your rows"
-                ui.html(front_chart(view["front"], title, True), sanitize=False).classes(
-                    "front"
-                ).on("pick", lambda event: take(event.args), js_handler="(e) => emit(e.detail)")
+                title = error_title("unseen rows" if view["own"] else "your rows", view["unit"])
+                chart = ui.html(front_chart(view["front"], title, True), sanitize=False)
+                chart.classes("front")
+                chart.on("pick", lambda event: take(event.args), js_handler="(e) => emit(e.detail)")
         if view["own"]:
             with box("card"):
                 text("Against the usual methods", tag="h3")
                 _rivals(tab, view)
+    if has_front:
+        _roles(view["front"], take)
+    ui.html(view["summary"], sanitize=False)
     if view["charts"]:
         parts.mount(view["charts"], ["accuracy"])
     ui.html(view["details"], sanitize=False)
@@ -94,7 +95,7 @@ def _view(tab: Tab, take: parts.Action, view: Json) -> None:
 
 def _roles(front: list[Json], take: parts.Action) -> None:
     with box("buttons"):
-        for point in front:
+        for point in sorted(front, key=lambda point: not point["role"]):
             if point["role"] or point["is_taken"]:
                 label = f"{ROLES.get(point['role'], 'Your choice')} · size {point['size']}"
                 button(
@@ -107,22 +108,15 @@ def _roles(front: list[Json], take: parts.Action) -> None:
 
 def _rivals(tab: Tab, view: Json) -> None:
     def draw(rivals: list[Json]) -> None:
-        known[key] = rivals
         rows = [view["own"], *rivals]
         parts.html("rivals", rows=rows, worst=max(row["error"] for row in rows) or 1.0)
 
     def load() -> None:
-        panel.fill(lambda: None)
-        message = "Training a network on the same rows…"
-        panel.load(
-            "searching.rivals", tab.work, tab.result, show=draw, message=message, pool=SEARCHES
-        )
+        panel.element.clear()
+        panel.wait(tab.session.rivals(tab.result), draw, "Training a network on the same rows…")
 
-    panel, known = Panel(), tab.session.rivals
-    key = tab.work.run.get("folder"), tab.result
-    if key in known:
-        panel.fill(partial(draw, known[key]))
-    elif view["rows"] > _ROWS_FOR_RIVALS:
+    panel = Panel()
+    if view["rows"] > _ROWS_FOR_RIVALS and tab.result not in tab.session.compared:
         panel.fill(lambda: button("Compare with regression and BPNN", load))
     else:
         load()

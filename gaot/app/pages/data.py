@@ -6,21 +6,10 @@ from pathlib import Path
 from nicegui import events, ui
 
 from gaot.app.pages.form import Form
-from gaot.app.pages.parts import Panel, box, button, drop_zone, fold, heading, lines, waiting
+from gaot.app.pages.parts import Panel, box, button, drop_zone, fold, heading, html, lines, waiting
 from gaot.app.pages.tab import Tab
 from gaot.app.rendering import render
-from gaot.app.values import ON, Json
-
-# What a column can be made, by the key of the setting that makes it so.
-_ROLES = {
-    "target": "Result",
-    "include": "Input",
-    "ignore": "Not used",
-    "categorical": "Input (labels)",
-    "group": "Test group",
-    "weights": "Weights",
-    "uncertainty": "Uncertainty",
-}
+from gaot.app.values import ON, ROLES, Json
 
 
 def show(tab: Tab) -> None:
@@ -49,9 +38,9 @@ def show(tab: Tab) -> None:
         reading = tab.session.reading or {}
         table.classes(remove="busy").set_visibility("rows" in reading)
         if "rows" in reading:
-            table.content = render("table", roles=_ROLES, role_of=partial(_role, form), **reading)
+            table.content = render("table", roles=ROLES, role_of=partial(_role, form), **reading)
         notices.fill(partial(_notices, form, reading))
-        notes.fill(partial(_notes, form, reading))
+        notes.fill(partial(_notes, reading))
 
     tab.on |= {"read": draw, "reading": lambda: table.classes("busy")}
     tab.on_upload["source"] = partial(_replace, tab)
@@ -67,7 +56,7 @@ def _replace(tab: Tab, upload: Path) -> None:
 
 
 def _role(form: Form, column: Json) -> str:
-    if told := next((key for key in _ROLES if column["name"] in form.texts.get(key, ())), None):
+    if told := next((key for key in ROLES if column["name"] in form.texts.get(key, ())), None):
         return told
     if column["role"] == "input":
         return "categorical" if column["is_text"] else "include"
@@ -78,7 +67,7 @@ def _role(form: Form, column: Json) -> str:
 def give_role(form: Form, column: Json, role: str) -> None:
     """In place of any that it had. With "", the library decides."""
     role = "categorical" if role == "include" and column["is_text"] else role
-    for key in _ROLES:
+    for key in ROLES:
         if key == role and not form.rows[key].kind.gathered:
             form.set(key, [column["name"]])
         elif key == role or column["name"] in form.texts.get(key, ()):
@@ -110,6 +99,10 @@ def _notices(form: Form, reading: Json) -> None:
         )
     elif reading["problem"]:
         form.state(reading["problem"])
+    if reading.get("targets"):
+        inputs = [column["title"] for column in reading["columns"] if column["role"] == "input"]
+        results = [column["title"] for column in reading["columns"] if column["role"] == "target"]
+        html("plan", results=results, inputs=inputs)
     for title, listed in reading.get("suspects", ()):
         is_aside = "Set aside" in title
         with fold(title.partition(". To use")[0], is_aside and len(listed) < 5, "caution"):
@@ -120,8 +113,8 @@ def _notices(form: Form, reading: Json) -> None:
         button("Set likely mistakes aside again", partial(form.set, "keep-suspects", []), "quiet")
 
 
-def _notes(form: Form, reading: Json) -> None:
+def _notes(reading: Json) -> None:
     if "rows" in reading:
         marks = {cell[1] for row in reading["rows"] for cell in row["cells"]}
-        ui.html(render("legend", marks=marks, **reading), sanitize=False)
+        html("legend", marks=marks, **reading)
         lines(reading["lines"])

@@ -16,7 +16,6 @@ from gaot_formulas.errors import Answer, GaotError, spelling
 _STYLE = "outlined dense stack-label hide-bottom-space"
 _PAUSE = "debounce=500"
 _LISTS = ("texts", "pairs")
-_AUTOMATIC = "automatic"
 
 
 class Form:
@@ -27,10 +26,9 @@ class Form:
         tab: Tab,
         command: str,
         on_change: Callable[[Setting], Any] = lambda row: None,
-        columns: Sequence[str] = (),
     ) -> None:
         self.tab, self.rows, self.texts = tab, rows_of(command), tab.work.texts(command)
-        self._on_change, self._columns = on_change, columns
+        self._on_change = on_change
         self._places: dict[str, Panel] = {}
         self._shown: Panel | None = None
 
@@ -50,11 +48,13 @@ class Form:
         """Messages on these settings go here."""
         self._places |= dict.fromkeys(keys, Panel("message"))
 
-    def field(self, key: str, label: str = "", hint: str | None = None) -> None:
+    def field(
+        self, key: str, label: str = "", hint: str | None = None, unset: str = "default"
+    ) -> None:
         row = self.rows[key]
         choices = self.tab.catalogue["choices"][row.group, key]
         with box("field"):
-            self._control(key, label or row.label, choices)
+            self._control(key, label or row.label, choices, unset)
             self.place(key)
             if hint := row.help.replace("{choices}", ", ".join(choices)) if hint is None else hint:
                 text(hint[0].upper() + hint[1:], "hint")
@@ -127,7 +127,7 @@ class Form:
             place.fill(lambda: None)
         return True
 
-    def _control(self, key: str, label: str, choices: Sequence[str]) -> None:
+    def _control(self, key: str, label: str, choices: Sequence[str], unset: str) -> None:
         row, now = self.rows[key], self.texts.get(key, [])
         kind = row.kind.field
         if row.is_switch:
@@ -135,14 +135,13 @@ class Form:
                 lambda event: self.set(key, ON * (event.value != row.default))
             )
             return
-        options = list(dict.fromkeys([*(self._columns if "column" in kind else choices), *now]))
-        is_listed = bool(self._columns if "column" in kind else choices)
+        options = list(dict.fromkeys([*choices, *now]))
         control: Any
-        if is_listed and row.kind.gathered:
+        if choices and row.kind.gathered:
             control = ui.select(options, label=label, value=list(now), multiple=True)
             control.props("use-chips").on_value_change(lambda event: self.set(key, event.value))
-        elif is_listed:
-            named = {"": _AUTOMATIC} | {name: name for name in options if name != "auto"}
+        elif choices:
+            named = {"": unset} | {name: name for name in options if name != "auto"}
             control = ui.select(named, label=label, value=next(iter(now), ""))
             control.on_value_change(lambda event: self.set(key, [event.value]))
         else:
@@ -163,7 +162,7 @@ class Form:
         ends = "".join(self.texts.get(key, [])).partition(":")[::2]
         with box("pair"):
             entries = [
-                ui.input(label, value=end, placeholder=_AUTOMATIC, on_change=change)
+                ui.input(label, value=end, placeholder="automatic", on_change=change)
                 for label, end in zip(labels, ends, strict=True)
             ]
         for entry in entries:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from gaot.app.rendering import render
 from gaot.app.values import Json
 
-_WIDTH, _HEIGHT = 560, 250
+_WIDTH, _HEIGHT = 560, 230
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 18, 14, 44
 _SIZES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
 ROLES = {"short": "Short", "recommended": "Recommended", "accurate": "Most accurate"}
 
 
-def front_chart(points: Sequence[Json], error_title: str, is_clickable: bool = False) -> str:
+def front_chart(points: Sequence[Json], title: str, is_clickable: bool = False) -> str:
     """Sizes are on a logarithmic scale, since a network may be a hundred times a line."""
     largest = max([30, *(point["size"] for point in points)]) * 1.1
     ticks = _ticks(max((point["error"] for point in points), default=0.0) or 1.0)
@@ -29,10 +29,14 @@ def front_chart(points: Sequence[Json], error_title: str, is_clickable: bool = F
         sizes=[(size, x(size)) for size in _SIZES if size <= largest],
         errors=[(f"{tick:g}" if points else "", y(tick)) for tick in ticks],
         frame=(_WIDTH, _HEIGHT, _LEFT, _WIDTH - _RIGHT, _HEIGHT - _BOTTOM),
-        error_title=error_title,
+        error_title=title,
         is_clickable=is_clickable,
         roles=ROLES,
     )
+
+
+def error_title(rows: str, unit: str | None) -> str:
+    return f"Error on {rows}" + f" ({unit})" * bool(unit)
 
 
 def _ticks(top: float) -> list[float]:

@@ -8,7 +8,7 @@ from gaot.app.pages.data import give_role, is_goal_missing
 from gaot.app.pages.form import Form
 from gaot.app.pages.parts import Panel, box, button, fold, heading, html, text, waiting
 from gaot.app.pages.tab import Tab
-from gaot.app.values import Json
+from gaot.app.values import Json, Problem
 from gaot.options import Setting
 from gaot.options.table import TABLE_SETTINGS
 
@@ -20,6 +20,8 @@ def show(tab: Tab) -> None:
     def changed(row: Setting) -> None:
         if row is TABLE_SETTINGS.get(row.name):
             tab.reread()
+        else:
+            notices.fill(partial(_notices, form, tab.session.reading or {}))
 
     def draw() -> None:
         reading = tab.session.reading or {}
@@ -49,9 +51,11 @@ def show(tab: Tab) -> None:
                 form.ends("bounds", ("Never below", "Never above"))
             with box("card"):
                 text("An equation to start from", tag="h3")
-                form.field("form", hint="Any other letter is a constant, and is fitted.")
                 symbols = Panel()
-                form.field("correction", hint="Also search for a factor or a term to improve it.")
+                form.field("form", hint="Any letter that is not an input is a constant to fit.")
+                form.field(
+                    "correction", "Improve it with", "A factor or term to search for.", "nothing"
+                )
     with fold("More settings"):
         form.folds([*_NOT_HERE, *form.group("Columns"), *form.group("Reading the file")])
     tab.on["read"] = draw
@@ -80,7 +84,9 @@ def _notices(form: Form, reading: Json) -> None:
     searched = form.tab.session.search_problem
     if not reading:
         waiting("Reading your table…")
-    elif not is_goal_missing(form, reading) and (problem := reading["problem"] or searched):
+    elif is_goal_missing(form, reading):
+        form.show(searched and Problem("First pick the result to predict.", "target"))
+    elif problem := reading["problem"] or searched:
         form.state(problem)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from nicegui import background_tasks, events, ui
+from nicegui import Client, background_tasks, events, ui
 
 from gaot.app.pages import choose, data, goal, home, search, take, use
 from gaot.app.pages.parts import Panel, alert, box, button, text, waiting
@@ -58,8 +58,7 @@ def page(work: str = "", step: str = "", part: str = "") -> None:
     tab = Tab(session, step, partial(_draw, nav, body), part, catalogue=_CATALOGUE)
     _receive(tab.on_upload)
     ui.on("case", partial(use.keep_case, tab), throttle=0.5)
-    session.listeners.append(listener := partial(_hear, tab, ui.context.client))
-    ui.context.client.on_delete(lambda: session.listeners.remove(listener))
+    _follow(tab, ui.context.client)
     if session.work.kind == "table" and not session.reading:
         tab.reread()
     if _CATALOGUE:
@@ -94,18 +93,37 @@ def _receive(handlers: dict[str, Callable[[Path], Any]]) -> None:
     ui.on("files", arrived)
 
 
-def _hear(tab: Tab, client: Any, event: str, source: object) -> None:
+def _follow(tab: Tab, client: Client) -> None:
+    """A tab that was closed or reloaded lingers for a while, and must start no more jobs."""
+
+    def come() -> None:
+        if listener not in listeners:
+            listeners.append(listener)
+            listener("edited", None)
+
+    def leave() -> None:
+        if listener in listeners:
+            listeners.remove(listener)
+
+    listeners, listener = tab.session.listeners, partial(_hear, tab, client)
+    listeners.append(listener)
+    client.on_connect(come)
+    client.on_disconnect(leave)
+    client.on_delete(leave)
+
+
+def _hear(tab: Tab, client: Client, event: str, source: object) -> None:
+    problem = tab.session.search_problem
     if event == "deleted":
         client.open("/")
     elif not tab.catalogue or source is tab:
         return
-    elif event == "searched" and tab.step == "search" and not tab.session.search_problem:
-        tab.go("choose")
+    elif event == "searched" and tab.step == "search":
+        tab.go("choose" if not problem else "goal" if problem.is_bad_input else "search")
     elif event == "edited" or (event == "searched" and tab.step not in ("data", "goal")):
         tab.redraw()
-    else:
-        for name in (event, f"{event} nav"):
-            tab.on.get(name, lambda: None)()
+    elif handler := tab.on.get(event):
+        handler()
 
 
 def _draw(nav: Panel, body: Panel, tab: Tab, is_move: bool) -> None:
@@ -116,8 +134,8 @@ def _draw(nav: Panel, body: Panel, tab: Tab, is_move: bool) -> None:
         tab.step = "choose" if tab.work.has_formulas else "data"
     tab.on.clear()
     tab.on_upload.clear()
-    tab.on["searched nav"] = partial(nav.fill, partial(_steps, tab, steps))
-    tab.on["searched nav"]()
+    tab.on["searched"] = partial(nav.fill, partial(_steps, tab, steps))
+    tab.on["searched"]()
     body.fill(partial(_STEPS[tab.step][1], tab))
     place = urlencode({"work": tab.work.id, "step": tab.step, "part": tab.part}).removesuffix(
         "&part="

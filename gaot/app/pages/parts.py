@@ -1,14 +1,15 @@
 """Small pieces of a screen. Text is set as text, and never parsed as HTML or as props."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
 from typing import Any
 
 from nicegui import background_tasks, ui
 
 from gaot.app.rendering import render
 from gaot.app.values import Json, Problem
-from gaot.app.workers import DESK, Pool
+from gaot.app.workers import DESK
 
 Action = Callable[..., Any]
 
@@ -93,22 +94,23 @@ class Panel:
             with self.element:
                 draw()
 
-    def load(
+    def load(self, job: str, *arguments: Any, show: Action, **how: Any) -> None:
+        self.wait(DESK.run(job, *arguments), show, **how)
+
+    def wait(
         self,
-        job: str,
-        *arguments: Any,
-        show: Callable[[Any], Any],
+        outcome: Awaitable[Any],
+        show: Action,
         message: str = "Working…",
-        on_problem: Callable[[Problem], Any] | None = None,
-        pool: Pool = DESK,
+        on_problem: Action = lambda problem: alert(problem.message),
     ) -> None:
         async def run(asked: int) -> None:
             try:
-                value, draw = await pool.run(job, *arguments), show
+                draw = partial(show, await outcome)
             except Problem as problem:
-                value, draw = problem, on_problem or (lambda problem: alert(problem.message))
+                draw = partial(on_problem, problem)
             if asked == self._asked:
-                self.fill(lambda: draw(value))
+                self.fill(draw)
 
         self._asked += 1
         if self.element.default_slot.children:

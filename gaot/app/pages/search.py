@@ -5,8 +5,7 @@ from functools import partial
 
 from nicegui import ui
 
-from gaot.app.pages.form import Form
-from gaot.app.pages.front import front_chart
+from gaot.app.pages.front import error_title, front_chart
 from gaot.app.pages.parts import alert, box, button, heading, text
 from gaot.app.pages.tab import Tab
 from gaot.app.workers import Control
@@ -23,17 +22,12 @@ def show(tab: Tab) -> None:
         "Search",
         "Formulas of every size are tried, and then tested on rows that they have not seen.",
     )
-    problem, form = tab.session.search_problem, Form(tab, "fit", lambda row: tab.reread())
-    if problem and problem.setting == "target" and "target" not in form.texts:
-        alert("First pick the result that the formula should predict.")
-    elif problem:
-        form.state(problem)
+    if (problem := tab.session.search_problem) and not problem.is_bad_input:
+        alert(problem.message)
     with box("buttons"):
         button("Find a formula", tab.search, "primary")
         if tab.work.run:
             button("Search longer", partial(tab.search, True))
-        if problem:
-            button("Back to the goal", partial(tab.go, "goal"))
 
 
 def _running(control: Control) -> None:
@@ -48,9 +42,11 @@ def _running(control: Control) -> None:
         status.text = f"{stage}… {time.monotonic() - control.began:.0f} s"
         stopper.text = "Stop now, and keep nothing" if control.is_stopping else "Stop"
         bar.value = news.get("fraction", 0.0)
-        chart.content = front_chart(news.get("front", ()), "Error on your rows")
+        chart.content = front_chart(
+            news.get("front", ()), error_title("your rows", news.get("unit"))
+        )
         best.content = news.get("best", "")
-        caption.text = f"The closest fit so far for {news['result']}" if "best" in news else ""
+        caption.text = f"The best so far for {news['result']}" if "best" in news else ""
         best.set_visibility("best" in news)
 
     with box("top"):

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from gaot.app.pages.form import Form
-from gaot.app.pages.parts import Panel, box, button, copyable, download, heading, lines, text
+from gaot.app.pages.parts import Panel, box, button, copyable, download, heading, text
 from gaot.app.pages.tab import Tab
 from gaot.app.values import Json
 
@@ -28,7 +28,7 @@ def _files(tab: Tab, folder: Json) -> None:
         ("Workbook", f"A calculator, and a sheet for many rows.{tests}", "formula.xlsx"),
         ("Report", f"The formula, its errors and its charts.{tests}", "report.html"),
         ("Calculator", "One page for a phone. It works offline.", "calculator.html"),
-        ("Everything", "The result folder, which this app and the commands open.", ""),
+        ("Everything", "A zip of the result folder, with the saved formula.", ""),
     ):
         with box("card"):
             text(title, tag="h3")
@@ -53,7 +53,8 @@ def _exports(tab: Tab) -> None:
         form.show(None)
         if export["text"]:
             copyable(export["text"], titles[kind])
-        lines(export["lines"])
+        if export["lines"]:
+            text("\n".join(export["lines"]), "instructions", "pre")
         if kind != "excel":
             download(f"Download for {titles[kind]}", export["file"])
 
@@ -70,7 +71,7 @@ def _exports(tab: Tab) -> None:
     if kind == "excel":
         with box("fields"):
             form.field("cells", "Your input cells", "In the order that is listed below.")
-            form.field("locale", "Language of your Excel", "")
+            form.field("locale", "Language of your Excel", "", "English")
     panel = Panel()
     form.fold("More settings", [key for key in keys if key not in _NOT_HERE])
     load()
@@ -84,4 +85,4 @@ def _commands(tab: Tab, commands: list[str]) -> None:
             note += " This search was stopped, timed or made longer, so the formula may differ."
         text(note, "soft")
         copyable("\n".join(commands), "the command")
-    text(f"This work is kept in {tab.work.folder}", "hint place")
+    text(f"This work, with a copy of what you brought, is kept in {tab.work.folder}", "hint place")

@@ -12,7 +12,7 @@ from gaot.app.pages.form import Form
 from gaot.app.pages.parts import Panel, box, button, download, drop_zone, heading, lines, text
 from gaot.app.pages.tab import Tab
 from gaot.app.store import Work
-from gaot.app.values import ON, Json
+from gaot.app.values import MIX_BOXES, ON, Json
 
 _DESIGN_JOBS = ("from", "vary", "trade-off", "trials")
 
@@ -45,12 +45,12 @@ def _outcome(form: Form, outcome: Json) -> None:
     form.show(None)
     if "problem" in outcome:
         form.state(outcome["problem"])
+    lines(outcome["lines"])
     if "file" in outcome:
         download("Download as a workbook", outcome["file"])
     parts.html("outcome", headings=outcome["headings"], blocks=outcome["blocks"])
     if "picture" in outcome:
         box("picture", "img", src=outcome["picture"], alt="The least cost at each level of CO₂")
-    lines(outcome["lines"])
 
 
 def _on_table(tab: Tab, command: str, prompt: str, draw: Callable[[Form, Json], None]) -> None:
@@ -107,17 +107,28 @@ def _design(tab: Tab) -> None:
         draw, message = partial(_outcome, form), "Looking for mixes…"
         panel.load("using.design", tab.work, show=draw, message=message, on_problem=form.state)
 
-    def symbols(found: Json) -> None:
-        for title in ("results", "inputs"):
-            said = ", ".join(f"{symbol} = {name}" for symbol, name in found[title])
-            ui.label(f"{title.capitalize()}: {said}").classes("hint")
+    def enter(event: events.GenericEventArguments) -> None:
+        key, start, typed = event.args
+        others = [entry for entry in boxes.get(key, ()) if not entry.startswith(start)]
+        boxes[key] = others + [start + typed.strip()] * bool(typed.strip())
+        tab.edited()
+
+    def typed_in(key: str, start: str) -> str:
+        found = (entry for entry in boxes.get(key, ()) if entry.startswith(start))
+        return next(found, "").removeprefix(start)
+
+    def grid(symbols: Json) -> None:
+        handler = "(e) => emit(e.target.dataset.key, e.target.dataset.start, e.target.value)"
+        parts.html("mix", typed_in=typed_in, **symbols).on("change", enter, js_handler=handler)
 
     text("Find the cheapest mixes that meet your goals, close to those that were tested.", "soft")
-    form = Form(tab, "design")
-    Panel("symbols").load("using.symbols", tab.work, show=symbols)
-    form.fields(["goal", "cost", "limit", "fix"])
-    form.fold("Adjust a mix, weigh cost against CO₂, or plan trials", ["co2", *_DESIGN_JOBS])
+    form, boxes = Form(tab, "design"), tab.work.texts(MIX_BOXES)
+    Panel().load("using.symbols", tab.work, show=grid)
+    messages = box()
+    form.fold("Adjust a mix, weigh cost against CO₂, or plan trials", _DESIGN_JOBS)
     form.fold("More settings", [key for key in form.group("Mix design") if key != "near"])
+    with messages:
+        form.place("goal", "cost", "co2", "limit", "fix")
     with box("buttons"):
         button("Find mixes", run, "primary")
     panel = Panel()

@@ -5,7 +5,7 @@ globalThis.gaotApp = (() => {
   const WANTED = /(^|\/)(formula\.json|results\.json|fit\.npz)$/;
 
   const zoneOf = (target) =>
-    target.closest?.(".drop") ?? [...document.querySelectorAll(".drop")].find((zone) => !zone.closest("details:not([open])"));
+    target.closest?.(".drop") ?? [...document.querySelectorAll(".drop")].find((zone) => !zone.closest("details"));
 
   function put(url, file, onProgress) {
     return new Promise((resolve, reject) => {
@@ -52,7 +52,15 @@ globalThis.gaotApp = (() => {
   }
 
   const highlight = (zone) => document.querySelectorAll(".drop").forEach((each) => each.classList.toggle("over", each === zone));
-  on("dragover", (event) => (event.preventDefault(), highlight(zoneOf(event.target))));
+  on("dragover", (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    // Where the only place for a file is folded away, it is shown, but must be aimed at.
+    const zone = zoneOf(event.target);
+    const fold = document.querySelector("details:not([open]):has(.drop)");
+    if (!zone && fold) Object.assign(fold, { open: true }).scrollIntoView();
+    highlight(zone);
+  });
   on("dragleave", () => highlight());
   on("drop", async (event) => {
     if (!event.dataTransfer.files.length) return;
@@ -77,8 +85,16 @@ globalThis.gaotApp = (() => {
   });
 
   const pick = (dot) => dot.dispatchEvent(new CustomEvent("pick", { bubbles: true, detail: dot.dataset.size }));
-  on("click", async ({ target }) => {
-    const [dot, copy] = [target.closest(".dot[data-size]"), target.closest(".copy")];
+  // Dots may overlap, and a finger is blunt, so a click anywhere on the chart takes the nearest.
+  function nearestDot({ target, clientX, clientY }) {
+    const away = (dot) => {
+      const { x, y, width, height } = dot.getBoundingClientRect();
+      return Math.hypot(x + width / 2 - clientX, y + height / 2 - clientY);
+    };
+    return [...(target.closest("svg")?.querySelectorAll(".dot[data-size]") ?? [])].sort((a, b) => away(a) - away(b))[0];
+  }
+  on("click", async (event) => {
+    const [dot, copy] = [nearestDot(event), event.target.closest(".copy")];
     if (dot) pick(dot);
     if (!copy) return;
     await navigator.clipboard.writeText(copy.parentElement.querySelector("pre").textContent);
@@ -111,8 +127,9 @@ globalThis.gaotApp = (() => {
     }
   }).observe(document.documentElement, { childList: true, subtree: true });
 
+  addEventListener("popstate", () => location.reload());
   function arrive(address, isMove) {
-    history.replaceState(null, "", address);
+    history[isMove ? "pushState" : "replaceState"](null, "", address);
     if (!isMove) return;
     scrollTo(0, 0);
     setTimeout(() => document.querySelector("h1")?.focus({ preventScroll: true }));

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from outside import missing, program
+from running_app import click, download, running_app, visit
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -22,8 +23,21 @@ def pip(*arguments):
     run(sys.executable, "-m", "pip", *arguments, "--no-deps", "--quiet")
 
 
+def use_the_app(page, url):
+    visit(page, url)
+    click(page, "Concrete slump")
+    page.wait_for_selector(".sheet table")
+    click(page, "Goal")
+    page.get_by_label("Known equation").fill("a*W + b")
+    click(page, "Find a formula")
+    page.wait_for_selector(".mounted svg")
+    click(page, "Take away")
+    assert download(page, "Download Workbook").read_bytes().startswith(b"PK")
+    assert not page.errors
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_runs_from_a_read_only_install_beside_the_formulas_library(source, tmp_path):
+def test_it_runs_from_a_read_only_install_beside_the_formulas_library(source, tmp_path, request):
     if not os.environ.get("GAOT_TEST_INSTALLS"):
         missing("downloads packages; set GAOT_TEST_INSTALLS=1 to run it")
     site, work = tmp_path / "site", tmp_path / "work"
@@ -57,6 +71,10 @@ def test_it_runs_from_a_read_only_install_beside_the_formulas_library(source, tm
     )
     written = {path.name for path in (work / "out").iterdir()}
     assert {"formula.json", "formula.tex", "formula.py", "formula.xlsx", "report.html"} <= written
+    if source == "wheel":
+        start = sys.executable, site / "bin" / "gaot"
+        with running_app(work / "kept", start, settings["env"]) as app:
+            use_the_app(request.getfixturevalue("page"), app.url)
     # The superuser can write anywhere, so look at what was written.
     assert set(site.rglob("*")) == installed
 
@@ -74,5 +92,6 @@ def test_kernels_run_where_no_cache_can_be_written(monkeypatch):
 
 
 def test_help_loads_no_numerical_library():
-    code = "import sys, gaot.cli; print({'numpy', 'pandas', 'numba', 'sympy'} & set(sys.modules))"
+    heavy = {"numpy", "pandas", "numba", "sympy", "nicegui"}
+    code = f"import sys, gaot.cli; print({heavy} & set(sys.modules))"
     assert run(sys.executable, "-c", code).strip() == "set()"

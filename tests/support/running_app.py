@@ -1,0 +1,70 @@
+"""`gaot app` as a process of the test's own, and a newcomer's moves on its page."""
+
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+# The first search on a computer compiles its kernels.
+PATIENCE = 90_000
+
+
+class App(NamedTuple):
+    url: str
+    home: object
+    process: subprocess.Popen
+
+    @property
+    def host(self):
+        return urlsplit(self.url).netloc
+
+    @property
+    def root(self):
+        return urlsplit(self.url).path
+
+    def ask(self, path, headers=None, method="GET", body=None):
+        """The status and the body. The path is sent just as it is given."""
+        connection = HTTPConnection(self.host, timeout=PATIENCE / 1000)
+        try:
+            connection.request(method, path, body, headers or {})
+            answer = connection.getresponse()
+            return answer.status, b"" if answer.status == 101 else answer.read()
+        finally:
+            connection.close()
+
+
+@contextmanager
+def running_app(home, start=(sys.executable, "-m", "gaot"), env=os.environ):
+    command = [*map(str, start), "app", "--no-browser"]
+    settings = {"cwd": home.parent, "env": {**env, "GAOT_APP_DIR": str(home)}}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **settings) as process:
+        try:
+            yield App(process.stdout.readline().split()[-1], home, process)
+        finally:
+            process.terminate()
+
+
+def visit(page, url):
+    page.set_default_timeout(PATIENCE)
+    page.goto(url)
+    page.wait_for_function("window.did_handshake")
+
+
+def click(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def bring(page, url, file):
+    visit(page, url)
+    page.locator(".drop.large [type=file]").set_input_files(file)
+    page.wait_for_url("**/?work=*")
+    page.wait_for_selector(".sheet table, .verdict, .problem")
+
+
+def download(page, name):
+    with page.expect_download() as arriving:
+        page.get_by_role("link", name=name).click()
+    return arriving.value.path()

@@ -25,7 +25,7 @@ from gaot.methods.registry import (
     find_method,
     spelled,
 )
-from gaot.methods.settings import checked_settings
+from gaot.methods.settings import checked_settings, concerning
 from gaot.options import METHOD_SETTINGS, check
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Floats
@@ -206,7 +206,8 @@ class Lineup:
         scope = Scope(inputs, unknown="constant", reserved=[output.symbol])
         for name in (*self.settings.get("derived", ()), *self.settings.get("start", ())):
             scope.define_constant(name)
-        _, result = scope.read_equations(form)
+        with concerning("form"):
+            _, result = scope.read_equations(form)
         used = {step.symbol for step in needed_steps(scope.steps, [result])}
         return not used.isdisjoint(scope.free_constants.values())
 

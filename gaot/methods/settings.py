@@ -1,7 +1,8 @@
 """The settings that `fit` and `compare` pass on to methods, named as the estimators name them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,16 @@ _CHECKED_ROWS = 20_000
 _TRENDS = {"increasing": 1, "decreasing": -1}
 
 
+@contextmanager
+def concerning(setting: str) -> Iterator[None]:
+    """An error in the block is about this setting, unless it names another."""
+    try:
+        yield
+    except GaotError as error:
+        error.setting = error.setting or setting
+        raise
+
+
 def checked_settings(
     settings: Mapping[str, Any], X: pd.DataFrame, y: "pd.Series[float]"
 ) -> dict[str, Any]:
@@ -35,7 +46,8 @@ def checked_settings(
         for name, value in settings.items()
         if name in VARIANTS or not METHOD_SETTINGS[name].is_default(value)
     }
-    operator_set(given.get("operators", ()), given.get("forbid", ()))
+    with concerning("operators"):
+        operator_set(given.get("operators", ()), given.get("forbid", ()))
     measured = np.asarray(y, dtype=np.float64)
     check_loss(given.get("loss", METHOD_SETTINGS["loss"].default), measured)
     inputs, output = name_columns(X, y, X.shape[1])
@@ -47,15 +59,19 @@ def checked_settings(
     by_input = {"monotonic": trends, "valid_range": list(given.get("valid_range", {}).items())}
     for name, pairs in by_input.items():
         if pairs:
-            given[name] = {names[find_input(inputs, key)]: value for key, value in pairs}
+            with concerning(name):
+                given[name] = {names[find_input(inputs, key)]: value for key, value in pairs}
             if len(given[name]) < len(pairs):
                 raise GaotError(f"{spell(name)} names the same input twice.", name)
     rows = X.to_numpy()[:_CHECKED_ROWS], measured[:_CHECKED_ROWS]
     shared = {name: given[name] for name in ("bounds", "monotonic") if name in given}
-    ranges = widened_ranges(X, given.get("valid_range", {}))
-    data = training_data(*rows, np.ones(len(rows[1])), inputs, output, valid_range=ranges, **shared)
+    with concerning("valid_range"):
+        shared["valid_range"] = widened_ranges(X, given.get("valid_range", {}))
+    with concerning("bounds" if "bounds" in given else "valid_range"):
+        data = training_data(*rows, np.ones(len(rows[1])), inputs, output, **shared)
     if "derived" in given:
-        with_derived(data, given["derived"])
+        with concerning("derived"):
+            with_derived(data, given["derived"])
     return given
 
 

@@ -1,5 +1,6 @@
 """Runs NiceGUI behind the guard, on a socket that is listening already."""
 
+import os
 import shutil
 from contextlib import suppress
 
@@ -23,6 +24,8 @@ _ICON = (
 def serve(address: Address) -> None:
     """Not by `ui.run`, which listens on every interface and reloads when a file changes."""
     shutil.rmtree(transfers.incoming(), ignore_errors=True)
+    # Python's trackers tidy up after workers that end at once, and need not say so.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     site = FastAPI(openapi_url=None)
     site.include_router(transfers.router, prefix=f"/{address.key}")
     ui.page("/", response_timeout=30)(page)

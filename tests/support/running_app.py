@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 # The first search on a computer compiles its kernels.
-PATIENCE = 90_000
+PATIENCE = 180_000
 
 
 class App(NamedTuple):

@@ -64,8 +64,6 @@ def work(pipe: Any) -> None:
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server.
-    # joblib's tracker tidies up after a process that ends at once, and need not say so.
-    os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
     threading.Thread(target=listen, daemon=True).start()
     LINE.send = lambda news: pipe.send(("news", news))
     while True:

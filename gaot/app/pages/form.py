@@ -15,6 +15,7 @@ from gaot_formulas.errors import Answer, GaotError, spelling
 
 _STYLE = "outlined dense stack-label hide-bottom-space"
 _PAUSE = "debounce=500"
+_SHOWN_WITH: dict[str | None, str] = {"monotonic": "increasing"}
 _LISTS = ("texts", "pairs")
 
 
@@ -84,7 +85,8 @@ class Form:
         """Whether it has a field here. A question is for `state`, which offers its answers."""
         if self._shown:
             self._shown.fill(lambda: None)
-        named = (key for key in self._places if problem and self.rows[key].name == problem.setting)
+        setting = problem and _SHOWN_WITH.get(problem.setting, problem.setting)
+        named = (key for key in self._places if self.rows[key].name == setting)
         key = max(named, key=self.texts.__contains__, default=None)
         self._shown = self._places[key] if key and problem and not problem.answers else None
         if self._shown and problem:

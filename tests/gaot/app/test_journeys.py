@@ -15,6 +15,7 @@ from gaot import Formula
 from running_app import PATIENCE, bring, click, download, running_app, visit
 
 expect.set_options(timeout=PATIENCE / 5)
+pytestmark = pytest.mark.filterwarnings("ignore:Print area")
 MARKUP = "<img src=x onerror=alert(1)>${x}`{{7*7}}"
 
 
@@ -212,7 +213,9 @@ def test_a_saved_formula_or_a_network_opens(app, page, tmp_path, kind):
         from sklearn.neural_network import MLPRegressor
 
         X = np.linspace(0, 1, 20).reshape(10, 2)
-        network = MLPRegressor((2,), "tanh", solver="lbfgs", tol=1e3).fit(X, X[:, 0])
+        network = MLPRegressor(hidden_layer_sizes=2, solver="lbfgs", tol=1e3, random_state=0).fit(
+            X, X[:, 0]
+        )
         (file := tmp_path / "net.onnx").write_bytes(to_onnx(network, X).SerializeToString())
     bring(page, app.url, file)
     page.wait_for_selector(".equations math")

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from gaot import GaotError, fit, load_dataset
 from gaot.app.jobs import reading
 from gaot.app.pages.home import EXAMPLES
 from gaot.app.shortcut import launcher
@@ -78,3 +79,20 @@ def test_a_port_that_is_taken_gets_a_message(gaot):
 def test_the_server_loads_none_of_the_numerical_libraries():
     code = "import sys, gaot.app.server; print({'pandas', 'numba', 'sympy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [
+        ("form", "a*W^^2"),
+        ("bounds", (5, 1)),
+        ("monotonic", {"Lime": 1}),
+        ("derived", {"q": "W//"}),
+        ("valid_range", {"Lime": (1, 2)}),
+        ("operators", ["zeta"]),
+    ],
+)
+def test_the_library_says_which_field_a_mistake_is_in(setting, value):
+    with pytest.raises(GaotError) as refusal:
+        fit(*load_dataset("slump"), **{setting: value})
+    assert refusal.value.setting == setting

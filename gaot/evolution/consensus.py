@@ -98,9 +98,7 @@ def _trimmed_mean(votes: Floats) -> Floats:
     rank = np.arange(len(votes))[:, None]
     is_kept = (rank >= counts // 5) & (rank < counts - counts // 5)
     totals = np.sum(np.sort(votes, axis=0), axis=0, where=is_kept)
-    return np.divide(
-        totals, is_kept.sum(axis=0), out=np.full(len(counts), math.nan), where=counts > 0
-    )
+    return np.where(counts > 0, totals / np.maximum(is_kept.sum(axis=0), 1), math.nan)
 
 
 def _points_between(X: Floats, count: int, random: np.random.Generator) -> Floats:

@@ -13,6 +13,7 @@ from gaot.report.results import fill_folder
 from gaot.studies import comparison, fitting, saved
 from gaot.tables.selecting.measurements import Measurements
 from gaot_formulas import GaotError, progress
+from gaot_formulas.arguments import expect_path
 
 Parameters = ParamSpec("Parameters")
 
@@ -30,6 +31,7 @@ class Fit(fitting.Fit):
         self, folder: str | PathLike[str], overwrite: bool = False, reading: Sequence[str] = ()
     ) -> None:
         """Writes the formula's files, the other methods' formulas and report.html."""
+        expect_path("folder", folder)
         with whole_folder(folder, overwrite, "fit") as scratch:
             fill_folder(scratch, self.formula, presenting.fit_findings(self, reading))
             saved.save_fit(self, scratch)
@@ -56,6 +58,7 @@ class Comparison(comparison.Comparison):
         """Writes the tables, report.html, and the recommended method's formula for split 0."""
         from gaot.report.paper import fill_comparison
 
+        expect_path("folder", folder)
         with whole_folder(folder, overwrite, "compare") as scratch:
             fill_comparison(scratch, self, reading)
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import inspect
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gaot_formulas.arguments import expect, expect_path
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.error_band import Band as Band
 from gaot_formulas.error_band import cut
@@ -212,7 +215,7 @@ class Formula:
 
     def to_latex(self, document: bool = True, **options: Any) -> str:
         """A document that pdflatex compiles or, if not `document`, the part to put in your own."""
-        return self._render("latex", document=document, **options)
+        return self._render("latex", document=bool(document), **options)
 
     def to_mathml(self, document: bool = False, **options: Any) -> str:
         """A math element for each equation or, if `document`, a web page with the symbols too."""
@@ -224,6 +227,8 @@ class Formula:
         `cells` is a range, a list in input order or a dict by input. The options are `form`
         ("cell", "steps", "let" or "lambda"), `table`, `locale`, `at` and `edge` ("low" or "high").
         """
+        wanted = "a range, a list of cells or a dict of them"
+        expect("cells", cells, str | Collection | None, wanted, of=str)
         return self._render("excel", cells=cells, **options)
 
     def to_python(self) -> str:
@@ -244,24 +249,37 @@ class Formula:
 
     def to_workbook(self, path: str | PathLike[str], validation: Validation | None = None) -> None:
         """Writes the calculation workbook. `validation` holds the measurements to show in it."""
-        from gaot_formulas.exports import TARGETS
+        from gaot_formulas.exports import TARGETS, Validation
 
+        expect_path("path", path)
+        expect("validation", validation, Validation | None, "a Validation")
         TARGETS["workbook"].write(self, path, validation=validation)
 
     def to_word(self, path: str | PathLike[str]) -> None:
         from gaot_formulas.exports import TARGETS
 
+        expect_path("path", path)
         TARGETS["word"].write(self, path)
 
     def _render(self, target: str, **options: Any) -> str:
         from gaot_formulas.exports import TARGETS
 
-        return str(TARGETS[target].render(self, **options))
+        render = TARGETS[target].render
+        try:
+            inspect.signature(render).bind(self, **options)
+        except TypeError as error:
+            raise GaotError(f"The export to {target} {error}.") from None
+        expect("name", options.get("name"), str | None, "text")
+        expect("width", options.get("width"), Real | None, "a number")
+        for option in ("form", "locale", "at", "edge"):
+            expect(option, options.get(option), str | None, "text")
+        return str(render(self, **options))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the versioned JSON file."""
         from gaot_formulas.file_format import save
 
+        expect_path("path", path)
         save(self, path)
 
     def convert(self, units: Mapping[str, str] | Sequence[str] | str, fold: bool = True) -> Formula:
@@ -272,6 +290,7 @@ class Formula:
         """
         from gaot_formulas.units.converting import convert
 
+        expect("units", units, str | Collection, '"us", "si" or a dict of units', of=str)
         return convert(self, units, fold)
 
     @staticmethod
@@ -291,6 +310,10 @@ class Formula:
         """
         from gaot_formulas.parsing import parse
 
+        expect("inputs", inputs, Iterable | None, "a list of names or a DataFrame")
+        expect("constants", constants, Mapping | None, "a dict of numbers", of=Real)
+        expect("units", units, Mapping | None, "a dict of units", of=str)
+        expect("ranges", ranges, Mapping | None, "a dict of (low, high) pairs", of=Collection)
         return parse(text, inputs, constants, output=output, units=units, ranges=ranges)
 
     @staticmethod

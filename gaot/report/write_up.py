@@ -12,12 +12,14 @@ import pandas as pd
 from gaot.report.findings import Findings
 from gaot.report.folders import whole_folder
 from gaot.report.images import save_images
+from gaot.report.notebook import html_of
 from gaot.report.page import template
 from gaot.report.results import fill_folder
 from gaot.report.style import styled
 from gaot.report.tables import TextTable
 from gaot.tables.writing import write_table
 from gaot_formulas import Formula, progress
+from gaot_formulas.arguments import expect_path
 from gaot_formulas.exports.legend import one_line
 from gaot_formulas.files import write_text
 
@@ -71,8 +73,13 @@ class WriteUp:
 
     __repr__ = __str__
 
+    def _repr_html_(self) -> str:
+        parts = (part for section in self.sections for part in (section.title, *section.parts))
+        return html_of([self.title, *(part for part in parts if not isinstance(part, Drawing))])
+
     def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
         """Writes report.html, the tables, the figures and any formulas, all or none."""
+        expect_path("folder", folder)
         with whole_folder(folder, overwrite, self.command) as scratch:
             for name, table in self.tables.items():
                 write_table(table, scratch / f"{name}.csv")

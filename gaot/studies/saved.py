@@ -22,6 +22,7 @@ from gaot.studies.unseen import Unseen
 from gaot.tables.selecting.measurements import Measurements
 from gaot.tables.suspects import Suspect, Suspects
 from gaot_formulas import GaotError, file_format
+from gaot_formulas.arguments import expect_path
 
 FILE_NAME = "fit.npz"
 _FORMAT = 1
@@ -70,6 +71,7 @@ def _fields(holder: object, names: tuple[str, ...]) -> dict[str, Any]:
 
 def load_fit(folder: str | PathLike[str]) -> Fit:
     """The result that `fit` saved in a folder, with its front and rows but no `models`."""
+    expect_path("folder", folder)
     if not (path := Path(folder, FILE_NAME)).is_file():
         if inner := sorted(Path(folder).glob(f"*/{FILE_NAME}")):
             raise GaotError(f"{folder} holds several results; name one, as in {inner[0].parent}.")

@@ -11,6 +11,7 @@ from gaot.options import check as check_settings
 from gaot.verify import office, programs, typeset
 from gaot.verify.jobs import DEFAULT_RANGE, Job, NotRun, RunFailed, sample_points
 from gaot_formulas import Formula, GaotError, progress
+from gaot_formulas.arguments import expect
 from gaot_formulas.arrays import Floats
 from gaot_formulas.exports import TARGETS, find_target
 from gaot_formulas.exports.digits import digits
@@ -62,6 +63,7 @@ def verify(
     formula: Formula, targets: Sequence[str] = (), points: int = 200, seed: int = 0
 ) -> list[Check]:
     """Checks the targets, or all of them, at points across the valid ranges."""
+    expect("formula", formula, Formula, "a Formula, as from Formula.load")
     check_settings({"targets": targets, "points": points, "seed": seed}, "verify")
     if not 1 <= points <= MAX_POINTS:
         raise GaotError(f"The number of points must be from 1 to {MAX_POINTS:,}.")

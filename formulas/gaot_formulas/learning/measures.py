@@ -58,7 +58,7 @@ def error_measures(measured: Any, predicted: Any, weights: Any = None) -> dict[s
         counts = np.ones(len(ratios)) if weights is None else np.asarray(weights, np.float64)
         kept = ~np.isnan(ratios) & (counts > 0)
         if kept.any():
-            measures["ratio_mean"] = np.average(ratios[kept], weights=counts[kept])
+            measures["ratio_mean"] = float(np.average(ratios[kept], weights=counts[kept]))
         if kept.sum() > 1:
             deviation = np.cov(ratios[kept], aweights=counts[kept]) ** 0.5
             measures["ratio_cov"] = deviation / measures["ratio_mean"]

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,9 @@ def parse(
     for key, unit in (units or {}).items():
         k = find_input(variables, key)
         variables[k] = replace(variables[k], unit=unit)
-    for key, (low, high) in (ranges or {}).items():
+    for key, ends in (ranges or {}).items():
+        is_pair = len(ends) == 2 and all(isinstance(end, Real) for end in ends)
+        low, high = ends if is_pair else (math.nan, math.nan)
         if not -math.inf < low <= high < math.inf:
             raise GaotError(f"The range of {key!r} must be two numbers, the lower first.")
         k = find_input(variables, key)

@@ -197,7 +197,9 @@ def _histories(rows: _Rows) -> Iterator[Picture]:
         first = rows.positions[own[0]]
         title = f"Row {first if data.rows is None else data.rows.iloc[first]}"
         if data.groups is not None and data.group_names:
-            title = data.group_names[data.groups.iloc[first]] or title
+            group = data.groups.iloc[first]
+            if (found.specimens[data.groups == group] == ranked[place]).all():
+                title = data.group_names[group] or title
         panels.append(Series(one_line(title), times[own], lines[:, own]))
     inputs, output = variables_of(comparison)
     time = next(titled(v) for v in inputs if v.name == found.time)
@@ -205,7 +207,7 @@ def _histories(rows: _Rows) -> Iterator[Picture]:
     yield _picture(
         "curves",
         f"Measured and predicted curves over {time}",
-        "A panel for each specimen, named by its group or its first row. Each point is predicted "
+        "A panel for each specimen, named by its label or its first row. Each point is predicted "
         f"by a fit that had not seen it.{which * (len(panels) < len(ranked))}",
         partial(figures.histories, panels, list(map(one_line, names)), _label(output), time),
     )

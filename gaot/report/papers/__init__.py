@@ -12,6 +12,7 @@ from gaot.runs.scheduling import Workers
 from gaot.studies.papers import run_study
 from gaot.studies.papers.common import Request
 from gaot.tables.selecting.measurements import Measurements
+from gaot_formulas.arguments import expect
 
 _WRITERS: dict[str, Callable[[Any], WriteUp]] = {
     "gaot": flow.write_up,
@@ -38,7 +39,9 @@ def reproduce(
 
     `data`, from `load_measurements`, is for "creep". The rest is as for `compare`.
     """
-    check({"seed": seed, "n_jobs": n_jobs, "scheduler": scheduler, "cache": cache})
+    expect("study", study, str, "a study's name")
+    expect("data", data, Measurements | None, "what load_measurements gives")
+    check({"quick": quick, "seed": seed, "n_jobs": n_jobs, "scheduler": scheduler, "cache": cache})
     results = run_study(study, Request(data, quick, seed, Workers(n_jobs, scheduler, cache)))
     write_up = _WRITERS[study](results)
     return replace(write_up, sections=[Section("", [_QUICK])] * quick + [*write_up.sections])

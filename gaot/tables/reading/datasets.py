@@ -46,7 +46,7 @@ DATASETS = {
 
 def bundled_table(name: str) -> pd.DataFrame:
     """The inputs and then the target, with symbols and units in `attrs`."""
-    if name not in DATASETS:
+    if not isinstance(name, str) or name not in DATASETS:
         raise GaotError(f"There is no bundled table {name!r}; there are: {', '.join(DATASETS)}.")
     dataset = DATASETS[name]
     with (files("gaot_data") / dataset.file).open("rb") as file:

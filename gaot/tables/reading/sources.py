@@ -1,6 +1,6 @@
 """Opens whatever holds a table."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -20,6 +20,7 @@ from gaot.tables.reading.table import Table
 from gaot.tables.reading.text_files import TextGrid
 from gaot.tables.reading.workbooks import SheetGrid, is_workbook
 from gaot_formulas import progress
+from gaot_formulas.arguments import expect
 from gaot_formulas.errors import GaotError, spell
 
 Source = str | PathLike[str] | bytes | IO[Any] | pd.DataFrame | Table
@@ -51,6 +52,8 @@ def read_table(
     `fractions`; `percents` settles a column in which only some cells have the sign. The frame's
     `attrs["units"]` has the units by column name.
     """
+    expect("as_text", as_text, str | Collection, "a list of column names", of=str)
+    as_text = [as_text] if isinstance(as_text, str) else as_text
     marks = [missing] if isinstance(missing, str | int | float) else missing
     options = ReadOptions(sheet, header_row, cell_range, encoding, decimal, marks)
     options = replace(options, transpose=transpose, percents=percents, fractions=fractions)
@@ -61,6 +64,7 @@ def read_table(
 
 def open_table(source: Source, options: ReadOptions) -> Table:
     """Text among numbers is kept here, since it matters only in the columns that get used."""
+    expect("options", options, ReadOptions, "a TableOptions")
     if isinstance(source, Table):
         return source
     if options.decimal is not None and options.decimal.lower() not in _MARKS:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from gaot.tables.selecting.placeholders import without_placeholders
 from gaot.tables.selecting.roles import ColumnRole
 from gaot.tables.selecting.rows import check_enough_rows, complete_rows, row_labels, row_weights
 from gaot.tables.selecting.variables import described, input_values, variables_of
+from gaot_formulas.arguments import expect
 from gaot_formulas.arrays import Flags, Integers
 from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.learning.grouping import Grouping
@@ -105,6 +107,8 @@ def load_each_target(
     source: Source, options: TableOptions, min_rows: int = 5
 ) -> list[Measurements]:
     """Measurements for each target that is named. None of them is an input of another."""
+    expect("options", options, TableOptions, "a TableOptions")
+    expect("min_rows", min_rows, Integral, "a whole number")
     table = open_table(source, options)
     targets = table.find_all(options.target or ())
     check_enough_rows(table, len(table.rows), min_rows)

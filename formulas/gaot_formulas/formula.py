@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -264,16 +263,11 @@ class Formula:
     def _render(self, target: str, **options: Any) -> str:
         from gaot_formulas.exports import TARGETS
 
-        render = TARGETS[target].render
-        try:
-            inspect.signature(render).bind(self, **options)
-        except TypeError as error:
-            raise GaotError(f"The export to {target} {error}.") from None
         expect("name", options.get("name"), str | None, "text")
         expect("width", options.get("width"), Real | None, "a number")
         for option in ("form", "locale", "at", "edge"):
             expect(option, options.get(option), str | None, "text")
-        return str(render(self, **options))
+        return str(TARGETS[target].render(self, **options))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the versioned JSON file."""

@@ -13,6 +13,8 @@ from gaot_formulas.learning.measures import PAPER_MEASURES, paper_measures, rows
 
 # Beyond these, groups are specimens, and a line for each is no summary.
 _MOST_GROUPS = 300
+# The inputs of a larger table are not copied out; `row` leads to them.
+_MOST_INPUT_CELLS = 1_000_000
 _COLUMNS = ["method", "rows", "predictions", "without_ratio", *PAPER_MEASURES]
 
 
@@ -83,7 +85,9 @@ def predictions(tested: CrossValidation, untested: pd.DataFrame) -> pd.DataFrame
         ("use", np.r_[np.full(len(tested.rows), "test", object), uses]),
     ]
     described = {} if data.labels is None else {str(data.labels.name or "label"): data.labels}
-    described |= {**dict(data.X.items()), **groupings(data)}  # type: ignore[dict-item]
+    if len(rows) * data.X.shape[1] <= _MOST_INPUT_CELLS:
+        described |= {name: data.X[name] for name in data.X.columns}
+    described |= groupings(data)
     columns += [(name, np.asarray(values)[rows]) for name, values in described.items()]
     if sample.weights is not None:
         columns.append(("weight", sample.weights[rows]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -35,7 +36,12 @@ class Target:
     newline: str = "\n"
 
     def render(self, formula: Formula, **options: Any) -> Any:
-        return import_module(f"{__name__}.{self.module}").render(formula, **options)
+        render = import_module(f"{__name__}.{self.module}").render
+        try:
+            inspect.signature(render).bind(formula, **options)
+        except TypeError as error:
+            raise GaotError(f"The export to {self.title} {error}.") from None
+        return render(formula, **options)
 
     def render_several(self, formulas: Sequence[Formula], **options: Any) -> Any:
         """One file for all. A workbook's `validation` has an entry for each formula."""

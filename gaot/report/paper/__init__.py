@@ -11,8 +11,11 @@ from gaot.report.paper.tables import formula_tables, paper_tables, ranking_table
 from gaot.report.results import fill_folder
 from gaot.studies.comparison import Comparison
 from gaot.tables.writing import write_table
+from gaot_formulas import progress
 from gaot_formulas.exports.legend import one_line
 from gaot_formulas.files import write_text
+
+_SLOW_TO_WRITE = 100_000
 
 
 def fill_comparison(folder: Path, comparison: Comparison, reading: Sequence[str] = ()) -> None:
@@ -24,6 +27,8 @@ def fill_comparison(folder: Path, comparison: Comparison, reading: Sequence[str]
     write_text(folder / "tables.tex", latex_document(everything))
     write_word(everything, one_line(findings.title, 200), folder / "tables.docx")
     write_table(comparison.measures, folder / "measures.csv")
+    if len(comparison.predictions) > _SLOW_TO_WRITE:
+        progress.announce("Writing predictions.csv ...")
     write_table(comparison.predictions, folder / "predictions.csv")
     if len(comparison.by_group):
         write_table(comparison.by_group, folder / "groups.csv")

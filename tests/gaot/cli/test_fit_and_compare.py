@@ -98,7 +98,7 @@ def test_compare_writes_scores_and_scores_saved_formulas(gaot, tmp_path):
     assert not code
     assert list(scores["method"]) == ["mean"] * 3 + ["linear"] * 3 + ["rule"] * 3
     assert list(scores["split"]) == [0, 1, 2] * 3
-    assert f"{scores['test_rmse'][6:].mean():.2f} ±" in out
+    assert f"{(scores['test_rmse'][6:] ** 2).mean() ** 0.5:.2f} ±" in out
     assert "How the methods compare" in (tmp_path / "slump-compare/report.html").read_text("utf-8")
 
 

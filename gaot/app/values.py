@@ -57,7 +57,7 @@ def as_label(name: str, value: Any = ...) -> str:
     if not rows:
         return f"“{name}”"
     row = next((row for row in rows if value is not ... and row.admits(value)), rows[0])
-    is_told = value is not ... and not row.is_switch and row.admits(value)
+    is_told = value is not ... and value is not None and not row.is_switch and row.admits(value)
     said = ", ".join(row.texts(value)) if is_told else ""
     if name in ROLES and said != "none":
         return f"the role “{ROLES[name]}”" + f" for {said}" * is_told

@@ -127,11 +127,14 @@ def _of_input(survey: Survey, j: int, rows: Integers, spread: Spread) -> Iterato
         gain = after.log_density(target[at]) + survey.companions.support(repaired, j) - stated[at]
         possible = alone[at] & (after.misfit(target[at]) < OBEYING)
         # A value among the others, such as a trace beside zeros, needs its row to speak against it.
-        possible &= out[at] | (gain > 2)
+        # Beyond the others the law is vague enough to suit any target, so no repair may go there.
+        possible &= out[at] | ((gain > 2) & (repairs >= spread.low) & (repairs <= spread.high))
         yield _part(rows[at], SLIP, repairs, prior, gain, possible)
 
-    is_remote = (spread.remoteness(values) > 1) & out & (values != 0)
-    is_remote &= len(spread.levels) > 3
+    # A nearer value, such as one in °F among °C, is doubted only where its target is far off too.
+    disobeys = (expected.misfit(target) > GROSS_MISFIT) & (not survey.law.often_fails)
+    is_remote = spread.remoteness(values) > np.where(disobeys, 0.4, 1)
+    is_remote &= out & (values != 0) & (len(spread.levels) > 3)
     for fault, wrong in ((CODE, looks_like_code(values)), (GROSS, is_remote)):
         at = np.flatnonzero(wrong)
         unknown = _without_input(survey, rows[at], j)

@@ -41,7 +41,9 @@ def outliers(name: str, survey: Survey, j: int, verdicts: Verdicts, kept: Flags)
     spread = column.spread_without(np.concatenate([aside, doubted, lone]))
     beyond = (values < spread.low) | (values > spread.high)
     likely = verdicts.row[chance > np.where(beyond, _WORTH_NAMING_BEYOND, _WORTH_NAMING)]
-    rows = np.union1d(likely, lone[spread.remoteness(column.values[lone]) > 1])
+    is_odd = spread.remoteness(column.values[lone]) > 1
+    is_odd |= (survey.misfit[lone] > GROSS_MISFIT) & (not survey.law.often_fails)
+    rows = np.union1d(likely, lone[is_odd])
     if j == len(survey.columns) - 1 and not survey.law.often_fails:
         rows = np.union1d(rows, np.flatnonzero((survey.misfit > GROSS_MISFIT) & ~survey.novel))
     rows = rows[kept[rows]]

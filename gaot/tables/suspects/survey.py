@@ -134,5 +134,8 @@ def _novel(inputs: list[SurveyedColumn], sample: Floats) -> Flags:
         low, high = seen[1], seen[-2]
         margin = (high - low) / 2
         novel |= (column.values < low - margin) | (column.values > high + margin)
-        novel[column.detached] = True
+        # A 0.02 below 0.03 to 0.1 is detached by its rounding, and is no new kind of test.
+        least = low * (low / high) ** 0.5 if low > 0 else low
+        apart = column.values[column.detached]
+        novel[column.detached[(apart < least) | (apart >= low)]] = True
     return novel

@@ -52,12 +52,12 @@ def weigh(survey: Survey) -> list[Verdicts]:
             faults = min(elsewhere + np.clip(found[j] - 1, 0, elsewhere + 1), _MOST_FAULTY * size)
             rate = (_EXPECTED_FAULTS + faults) / (2 * size * len(columns))
             log_odds, by_column = np.log(rate) + ways.prior + ways.evidence, np.zeros(len(ways.row))
+            spread = column.spread_without(wrong[j])
             if j < len(columns) - 1:
-                spread = column.spread_without(wrong[j])
                 by_column = _by_column(column, ways, spread, wrong[j])
-                log_odds += by_column + _by_company(column, ways, spread, rate)
+                log_odds += by_column + _by_company(column, ways, spread, rate, is_set=True)
             else:
-                log_odds += _by_company(column, ways, column.spread_without(wrong[j]), rate)
+                log_odds += _by_company(column, ways, spread, rate, is_set=False)
             possible = ways.possible & (~regimes[ways.row] | (by_column > 2))
             odds.append(np.exp(np.minimum(log_odds, 600)) * possible)
         verdicts = _verdicts(explained, odds, size)
@@ -76,7 +76,9 @@ def _by_column(
     return repaired - stated
 
 
-def _by_company(column: SurveyedColumn, ways: Explanations, spread: Spread, rate: float) -> Floats:
+def _by_company(
+    column: SurveyedColumn, ways: Explanations, spread: Spread, rate: float, is_set: bool
+) -> Floats:
     """Detached values on one side stand or fall together: a class of specimens, or one habit."""
     values, result = column.values[ways.row], np.zeros(len(ways.row))
     by_chance = 1 + 3 * rate * len(column.values)
@@ -93,7 +95,9 @@ def _by_company(column: SurveyedColumn, ways: Explanations, spread: Spread, rate
     origins = np.where(slips, spread.count(np.nan_to_num(ways.repair)), 0)
     is_level = (repeats > 1) & (repeats > 0.15 * origins) & (ways.fault != CODE)
     # Where a column crosses zero, as temperatures do, a ratio of ten means nothing.
-    crosses_zero = (spread.low < 0 < spread.high) | (values * (spread.low + spread.high) < 0)
+    # An input may be set to -196, but a positive result that is -1 again and again is a mark.
+    is_opposite = values * (spread.low + spread.high) < 0
+    crosses_zero = (spread.low < 0 < spread.high) | (is_opposite & is_set)
     result -= is_level * np.where(crosses_zero, 30.0, 2.0)
     return result
 

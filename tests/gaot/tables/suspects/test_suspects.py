@@ -151,3 +151,31 @@ def test_leaving_a_row_out_equals_a_fit_without_it():
     inputs, target, new = random.normal(size=(9, 2)), random.normal(size=9), np.ones((1, 2))
     whole, rest = (Process(inputs[k:], target[k:], first_settings(2)) for k in (0, 1))
     np.testing.assert_allclose(whole.predict(new, np.array([0])), rest.predict(new, np.array([-1])))
+
+
+def test_a_result_that_is_minus_one_again_and_again_is_a_mark():
+    table = mixes(48)
+    table.loc[[11, 25, 40], "Strength"] = -1
+    assert [row for row, *_ in aside(table)] == [11, 25, 40]
+
+
+def test_an_input_a_little_below_the_others_does_not_shield_a_slip():
+    table = mixes(48)
+    table.insert(0, "Air", np.resize(np.arange(3, 11) / 100, 48))
+    table.loc[20, ["Air", "Strength"]] = 0.02, table.Strength[20] / 10
+    assert aside(table) == [(20, "Strength", "decimal point")]
+
+
+def test_a_temperature_in_fahrenheit_among_celsius():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"T": random.uniform(40, 90, 48), "t": random.uniform(10, 120, 48)})
+    table.loc[5, "T"] = 68
+    table["Yield"] = 0.5 * table["T"] + 0.15 * table.t + random.normal(0, 1, 48)
+    table.loc[5, "T"] = 154.4
+    assert aside(table) == [(5, "T", "gross error")]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_row_nearest_a_pole_is_no_slip(seed):
+    x = np.random.default_rng(seed).uniform(0.1, 3, 80)
+    assert not aside(pd.DataFrame({"x": x, "y": 1 / abs(1 - x**2)}))

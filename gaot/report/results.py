@@ -68,4 +68,5 @@ def validation_of(findings: Findings) -> Validation | None:
         labels=data.labels,
         label_name="Label" if data.labels is None else str(data.labels.name or "Label"),
         set_aside=set_aside,
+        weights=sample.weights,
     )

@@ -10,7 +10,8 @@ class Validation:
 
     `held_out` has a flag for each row, true where the formula was not fitted to it. With None,
     nothing is claimed about any row. `row_numbers` and `labels` are the table's own. `set_aside`
-    has, for each row, why it was set aside, or nothing if it was kept.
+    has, for each row, why it was set aside, or nothing if it was kept. With `weights`, the errors
+    are weighted.
     """
 
     X: Any
@@ -20,3 +21,4 @@ class Validation:
     labels: Any = None
     label_name: str = "Label"
     set_aside: Any = None
+    weights: Any = None

@@ -1,6 +1,9 @@
 """Rows set aside, and gaps in ranges, as LibreOffice calculates them."""
 
+from functools import partial
+
 import numpy as np
+import openpyxl
 import pytest
 
 from export_samples import gapped
@@ -58,3 +61,18 @@ def test_a_value_in_a_gap_is_flagged(sheets):
 def test_labels_of_the_wrong_length_are_refused(tmp_path):
     with pytest.raises(GaotError, match="labels must have one entry"):
         gapped().to_workbook(tmp_path / "f.xlsx", Validation(X, ERRORS, labels=["a"]))
+
+
+@pytest.mark.filterwarnings("ignore:Print area")
+def test_errors_are_weighted_as_the_fit_was(tmp_path):
+    program("soffice")
+    rows, formula, weights = [0, 1, 3, 4, 6], gapped(), np.array([1, 4, 0.5, 2, 3])
+    errors, y = ERRORS[rows], formula.predict(X[rows]) + ERRORS[rows]
+    formula.to_workbook(tmp_path / "f.xlsx", Validation(X[rows], y, weights=weights))
+    mean = partial(np.average, weights=weights)
+    r_squared = 1 - mean(errors**2) / mean((y - mean(y)) ** 2)
+    expected = pytest.approx([mean(errors**2) ** 0.5, mean(abs(errors)), mean(errors), r_squared])
+    stored = openpyxl.load_workbook(tmp_path / "f.xlsx", data_only=True)["Validation"]
+    assert [stored.cell(row, 3).value for row in range(5, 9)] == expected
+    sheet = recalculate([tmp_path / "f.xlsx"], tmp_path)[0]["Validation"]
+    assert [row[2] for row in sheet[4:8]] == expected

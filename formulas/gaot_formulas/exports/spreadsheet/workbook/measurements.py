@@ -88,7 +88,7 @@ def _columns(model: Model, data: MeasuredRows) -> list[Column]:
     places = {v.symbol: first_input + k for k, v in enumerate(data.inputs)}
     after_inputs = first_input + len(places)
     measured, predicted, residual = (cell(after_inputs + k) for k in range(3))
-    first_step = after_inputs + 3 + bool(formula.band)
+    first_step = after_inputs + 3 + bool(formula.band) + (data.weights is not None)
     places |= {step.symbol: first_step + k for k, step in enumerate(formula.steps)}
     formulas = model.cell_formulas(
         {symbol: cell(k) for symbol, k in places.items()}, count_of(places[s] for s in model.used)
@@ -122,6 +122,8 @@ def _columns(model: Model, data: MeasuredRows) -> list[Column]:
         )
         heading = f"In {band_level(formula.band)} band"
         columns.append(Column(heading, "number", _in_band(data), text))
+    if data.weights is not None:
+        columns.append(Column("Weight", "number", blank_for_nan(data.weights)))
     return columns + [
         Column(step.symbol, "working", rows.stored(step.symbol), formulas[step.symbol])
         for step in formula.steps
@@ -160,12 +162,21 @@ def _measures_of(
     """The formula, stored value and style of each measure. SUMIF, unlike ABS, skips empty text."""
     measured, residuals, answers = (_area(span, column + k) for k in (0, 2, 3))
     rows = f"COUNT({residuals})"
-    errors = data.measured[span] - data.rows.results[span]
+    y, errors = data.measured[span], data.measured[span] - data.rows.results[span]
+    weights = np.ones(len(span)) if data.weights is None else data.weights[span]
     with np.errstate(all="ignore"):
-        mean_square = np.mean(errors**2)
-        r_squared = 1 - mean_square / np.var(data.measured[span])
+        shares = weights / weights.sum()
+        mean_square = shares @ errors**2
+        r_squared = 1 - mean_square / (shares @ (y - shares @ y) ** 2)
     covered = _in_band(data)[span.start : span.stop].count("yes") / len(span)
-    values = [len(span), mean_square**0.5, np.abs(errors).mean(), errors.mean(), r_squared, covered]
+    values = [
+        len(span),
+        mean_square**0.5,
+        shares @ abs(errors),
+        shares @ errors,
+        r_squared,
+        covered,
+    ]
     formulas = [
         f"={rows}",
         f"=SQRT(SUMSQ({residuals})/{rows})",
@@ -174,12 +185,35 @@ def _measures_of(
         f'=IFERROR(1-SUMSQ({residuals})/{rows}/VARP({measured}),"")',
         f'=COUNTIF({answers},"yes")/{rows}',
     ]
+    if data.weights is not None:
+        weight = _area(span, column + 3 + bool(data.rows.edges))
+        formulas[1:5] = _weighted_measures(measured, residuals, weight)
     styles = ["number", style, style, style, "ratio", "percent"]
     return list(zip(formulas, blank_for_nan(np.array(values)), styles, strict=True))
 
 
+def _weighted_measures(measured: str, residuals: str, weights: str) -> list[str]:
+    """RMSE, MAE, the mean residual and R². SUMPRODUCT takes empty text for 0."""
+
+    def mean(*factors: str) -> str:
+        return f"SUMPRODUCT({weights},{','.join(factors)})/{total}"
+
+    has_result = f"--ISNUMBER({residuals})"
+    total = f"SUMPRODUCT({weights},{has_result})"
+    square = mean(residuals, residuals)
+    variance = mean(has_result, f"({measured}-{mean(has_result, measured)})^2")
+    return [
+        f"=SQRT({square})",
+        f"={mean(residuals, f'({residuals}>0)-({residuals}<0)')}",
+        f"={mean(residuals)}",
+        f'=IFERROR(1-({square})/({variance}),"")',
+    ]
+
+
 def _notes(data: MeasuredRows) -> list[str]:
     notes = ["A residual is measured minus predicted. Predictions and measures are live formulas."]
+    if data.weights is not None:
+        notes[0] += " The errors and R² count each row by its weight."
     if HELD_OUT in data.sets:
         notes.append("The formula was not fitted to the held-out rows, so judge it by them.")
     elif FITTED in data.sets:

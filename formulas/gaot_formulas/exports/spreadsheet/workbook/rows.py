@@ -68,6 +68,7 @@ class MeasuredRows:
     reasons: list[str]
     sets: dict[str, range]
     total: int
+    weights: Floats | None
 
 
 FITTED, HELD_OUT, UNKNOWN, LEFT_OUT = "Fitted", "Held out", "Measured", "Not compared"
@@ -97,6 +98,7 @@ def measured_rows(model: Model, validation: Validation) -> MeasuredRows:
     numbers = _per_row(validation.row_numbers, total, "row_numbers")
     labels = _per_row(validation.labels, total, "labels")
     reasons = _per_row(validation.set_aside, total, "set_aside")
+    weights = _per_row(validation.weights, total, "weights").astype(np.float64)
     is_aside = (
         np.array([bool(_text(x)) for x in reasons]) if len(reasons) else np.zeros(total, bool)
     )
@@ -120,6 +122,7 @@ def measured_rows(model: Model, validation: Validation) -> MeasuredRows:
         [_text(reasons[row]) for row in kept[: ends[2]]],
         {name: span for k, name in enumerate(names) if (span := range(ends[k], ends[k + 1]))},
         total,
+        weights[kept] if len(weights) else None,
     )
 
 

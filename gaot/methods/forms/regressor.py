@@ -18,6 +18,7 @@ from gaot_formulas.intervals import is_finite, obeys_trends
 from gaot_formulas.learning.estimator import FormulaRegressor
 from gaot_formulas.learning.estimator_input import as_table
 from gaot_formulas.learning.training import Bounds, TrainingData
+from gaot_formulas.names.naming import listing
 from gaot_formulas.parsing import Scope, build_formula
 from gaot_formulas.parsing.angles import Angles
 from gaot_formulas.refitting.least_squares import Objective, Problem
@@ -138,7 +139,14 @@ class FormRegressor(FormulaRegressor):
         for name in self.start or {}:
             if scope.free_constants[name] not in used:
                 raise GaotError(f"There is a starting value for {name}, which the form lacks.")
-        return form, {name: s for name, s in scope.free_constants.items() if s in used}
+        constants = {name: s for name, s in scope.free_constants.items() if s in used}
+        if len(constants) > 1 and not form.used_inputs:
+            raise GaotError(
+                f"The form uses no input, so {listing(constants)} would all be constants. "
+                f"The inputs are: {listing(v.symbol for v in data.inputs)}.",
+                "form",
+            )
+        return form, constants
 
     def _best(self, form: Formula, symbols: list[str], given: Floats, data: TrainingData) -> Floats:
         problem = form_problem(form, symbols, data)

@@ -104,3 +104,9 @@ def test_a_derived_column_has_the_range_of_the_box_and_the_trend_it_must_obey():
     assert [v.name for v in formula.inputs] == list(X)
     assert formula.trends == {"W": -1, "C": 1}
     assert obeys_trends(formula)
+
+
+def test_a_form_that_names_no_input_is_refused():
+    X = pd.DataFrame({"t": np.arange(12.0)})
+    with pytest.raises(GaotError, match=r"uses no input.*The inputs are: t\."):
+        FormRegressor("a*sin(b*x + c)").fit(X, np.sin(X.t))

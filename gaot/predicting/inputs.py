@@ -8,7 +8,7 @@ import pandas as pd
 
 from gaot.tables.options import ReadOptions
 from gaot.tables.reading.cells import spelled
-from gaot.tables.reading.columns import Column
+from gaot.tables.reading.columns import DASH_LABEL, Column
 from gaot.tables.reading.table import Table, counted
 from gaot.tables.selecting.choosing import is_switched_off
 from gaot.tables.selecting.gaps import GAPS, with_zeros
@@ -51,6 +51,8 @@ def input_values(formula: Formula, table: Table, options: ReadOptions) -> dict[V
     for variable, header in headers.items():
         if variable.category and variable not in numeric:
             column, known = table.columns[header], listing(map(repr, variable.category.known))
+            if DASH_LABEL in variable.category.known:
+                column = column.with_dash_label()
             numbers = indicator(variable.category, column.texts())
             found[variable] = Values(header, column, numbers, f"is not one of {known}")
             continue

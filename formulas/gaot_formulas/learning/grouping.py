@@ -17,6 +17,8 @@ from gaot_formulas.names.naming import listing
 # With fewer groups, holding them out whole leaves too little to fit, and to test on.
 FEWEST_GROUPS = 8
 _HEAD = 20_000
+# In standard deviations of an input.
+_WAVERING = 0.03
 _CURING_AGES = frozenset({1, 2, 3, 7, 14, 21, 28, 56, 60, 90, 91, 112, 120, 180, 270, 360, 365})
 _WHEN = re.compile(
     r"\b(?:age|âge|alter|edad|idade|età|wiek|yaş|days?|tage?|reading|replica\w*|repeat)\b"
@@ -36,7 +38,9 @@ def find_groups(X: Any) -> Grouping | None:
     """None where the rows show no specimens, or too few to hold any out."""
     values = np.asarray(X, dtype=np.float64)
     if (found := specimens(values, names := _names(X, values))) is None:
-        return None
+        if (labels := _near_repeats(values)) is None:
+            return None
+        return Grouping(labels, held_out_together("Rows with almost the same inputs", labels))
     labels, varying = found
     differing = listing([names[k] for k in varying], 4)
     return Grouping(labels, held_out_together(f"Rows that differ only in {differing}", labels))
@@ -84,6 +88,28 @@ def specimens(
         if are_enough(labels, fewest):
             return labels, varying
     return None
+
+
+def _near_repeats(values: Floats) -> Integers | None:
+    """Runs of rows whose inputs only waver, as they do when each reading logs them afresh."""
+    if values.ndim != 2 or len(values) < 2 * FEWEST_GROUPS:
+        return None
+    steps = np.zeros(len(values) - 1)
+    with np.errstate(all="ignore"):
+        spreads = values[:_HEAD].std(axis=0)
+        for column, spread in zip(values.T, spreads, strict=True):
+            steps = np.fmax(steps, np.abs(np.diff(column)) / spread)
+            if np.mean(steps > _WAVERING) > 0.55:
+                return None
+    is_new = np.append(True, steps > _WAVERING)
+    labels = np.cumsum(is_new) - 1
+    if not are_enough(labels) or np.median(steps) == 0:
+        return None
+    # A fine sweep moves by small steps too, but it gets somewhere.
+    is_last = np.append(is_new[1:], True)
+    drift = np.median(np.abs(values[is_last] - values[is_new]), axis=0)
+    is_apart = np.median(steps[is_new[1:]]) > 10 * _WAVERING
+    return labels if is_apart and (drift <= _WAVERING * spreads).all() else None
 
 
 def _names(X: Any, values: Floats) -> list[str]:

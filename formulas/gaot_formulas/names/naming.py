@@ -13,6 +13,10 @@ SYMBOL = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 
 _LONGEST_SYMBOL = 8
 _MOST_LISTED = 30
+# Letters that Unicode does not split into a plain one and an accent.
+_UNACCENTED = str.maketrans(
+    dict(zip("łŁıøØđĐ", "lLioOdD", strict=True)) | {"ß": "ss", "æ": "ae", "œ": "oe"}
+)
 _FILLERS = {"of", "the", "in", "a", "an", "to", "at", "and", "for", "per"}
 # The symbols of the concrete literature, by `name_key`.
 _CUSTOMARY = {
@@ -95,7 +99,7 @@ def _abbreviations(words: list[str]) -> Iterator[str]:
 def _latin(text: str) -> str:
     """Without accents, and with Greek letters spelled out."""
     letters = []
-    for letter in unicodedata.normalize("NFKD", text.replace("ß", "ss")):
+    for letter in unicodedata.normalize("NFKD", text.translate(_UNACCENTED)):
         if greek := re.fullmatch(r"GREEK (\w+) LETTER (\w+)", unicodedata.name(letter, "")):
             spelled = greek[2].replace("LAMDA", "LAMBDA")
             letters.append(f" {spelled.lower() if greek[1] == 'SMALL' else spelled.title()} ")

@@ -10,8 +10,9 @@ from gaot_formulas.names.unit_names import is_unit
 
 Mark = Literal[".", ","]
 
+_DASHES = "-–—−―－"
 _ERROR = r"#[^\W\d][\w/]*[!?]|#N/?[AVD]|Err:\d+"
-_BLANK = re.compile(rf"[-–—−]*|\?|(?i:n/a|n\.\s?a\.?|nan|null)|{_ERROR}")
+_BLANK = re.compile(rf"[{_DASHES}]*|[?/]|(?i:n/a|n\.\s?a\.?|nan|null)|{_ERROR}")
 # Among labels these can be labels, as NA is for natural aggregate.
 _NONE = frozenset({"nil", "none"})
 BLANK_AMONG_NUMBERS = _NONE | {"na", "nd", "n.d.", "n/d", "k.a.", "missing", "."}
@@ -96,7 +97,7 @@ def missing_texts(marks: Iterable[str | float]) -> set[str]:
 
 def is_dash(text: str) -> bool:
     """Whether the text may mean that there was none."""
-    return bool(text) and (not text.strip("-–—−") or text.casefold() in _NONE)
+    return bool(text) and (not text.strip(_DASHES + "/") or text.casefold() in _NONE)
 
 
 def is_blank(text: str) -> bool:
@@ -105,7 +106,8 @@ def is_blank(text: str) -> bool:
 
 def where_blank(texts: Sequence[str]) -> list[int]:
     """Quick for a million different IDs, since their first letter rules them out."""
-    return [k for k, text in enumerate(texts) if text[:1] in "-–—−?nN#E" and is_blank(text)]
+    starts = _DASHES + "/?nN#E"
+    return [k for k, text in enumerate(texts) if text[:1] in starts and is_blank(text)]
 
 
 def is_date(text: str) -> bool:

@@ -26,6 +26,7 @@ from gaot.tables.reading.grid import BLANK, DASH, Body
 from gaot_formulas.arrays import Flags, Floats, Integers
 from gaot_formulas.names.unit_names import same_unit
 
+DASH_LABEL = "-"
 _SAMPLE = 500
 
 
@@ -81,6 +82,13 @@ class Column:
         if self.percent is None or self.is_text:
             return np.zeros(len(self.numbers), bool)
         return ~self.percent & (np.abs(self.numbers) > 0)
+
+    def with_dash_label(self) -> Column:
+        """Among labels, a dash is one more: the specimens with no coating, say."""
+        if not self.dashes.any():
+            return self
+        codes = np.where(self.dashes, len(self.words), -1 if self.codes is None else self.codes)
+        return replace(self, codes=codes, words=(*self.words, DASH_LABEL))
 
     def word(self, row: int) -> str:
         return self.words[self.codes[row]] if self.codes is not None and self.has_words[row] else ""

@@ -118,11 +118,14 @@ def _block_counters(table: Table, names: Sequence[str], inputs: Sequence[str]) -
 
 
 def _only_takes_turns(values: Floats, others: Sequence[Floats]) -> bool:
-    """1, 2, 1, 2, … with no other input standing still meanwhile, as one would in a design."""
+    """1, 2, 1, 2, … unless another input stands still meanwhile at one of a design's few levels."""
     turn = int(values.max())
     rounds, places = np.divmod(np.arange(len(values)), max(turn, 1))
     is_cyclic = 2 <= turn <= len(values) / 4 and (values == places + 1).all()
-    return bool(is_cyclic and others and not steady_share(rounds, others))
+    if not is_cyclic or not others:
+        return False
+    factors = [other for other in others if len(pd.unique(other)) < FEWEST_GROUPS]
+    return not steady_share(rounds, factors)
 
 
 def _first(table: Table) -> int:

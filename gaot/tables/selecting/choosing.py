@@ -69,6 +69,10 @@ def choose_columns(
     given = [name for name, column in told.items() if column.role == "input"]
     weighing = [name for name, column in told.items() if column.role in ("weights", "uncertainty")]
 
+    texts = [name for name in given if table.columns[name].is_text and name not in unknown]
+    labelled = {name: table.columns[name].with_dash_label() for name in texts}
+    table = replace(table, columns={**table.columns, **labelled})
+
     def undecided() -> list[str]:
         return [name for name in roles if roles[name].role == "input" and name not in told]
 

@@ -75,6 +75,14 @@ def likeness(first: Floats, second: Floats) -> float:
     return abs(float(np.corrcoef(ranks.T)[0, 1]))
 
 
+def makes_up_a_total(column: Floats, others: Sequence[Floats]) -> bool:
+    """Whether it only falls as the others rise, like the sand that fills up a cubic metre."""
+    rows = sample(column)
+    X = _standard(np.column_stack([_tamed(other[rows]) for other in others]))
+    slopes = np.linalg.lstsq(X, _standard(_tamed(column[rows])), rcond=1e-3)[0]
+    return bool(slopes.max() < -0.25 * slopes.min())
+
+
 def steady_share(labels: Integers, columns: Sequence[Floats], below: float = 0.05) -> float:
     """The share of the columns that hardly vary among rows with one label. -1 is no label.
 

@@ -3,19 +3,30 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 
 from gaot.tables.reading.table import Table
 from gaot.tables.selecting import words
-from gaot.tables.selecting.evidence import chance, explains, likeness, nearest, sample, unexplained
+from gaot.tables.selecting.evidence import (
+    chance,
+    explains,
+    likeness,
+    makes_up_a_total,
+    nearest,
+    sample,
+    unexplained,
+)
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import Answer, Question
 from gaot_formulas.learning.grouping import are_curing_ages
 from gaot_formulas.names.unit_names import same_unit
 
 _SERIES = re.compile(r"(y|output|response|target) ?\d*")
+_MOST_EFFECTS = 3
+_SYMBOL = re.compile(r"\w|[a-z]{1,2} ?\d+")
 _NUMBER = re.compile(r"\d+")
 # Numbered columns with such names are different quantities, and no repeats of one.
 _NO_QUANTITY = re.compile(r"col|var|feat|input|attr|param|factor|sensor|chan|field|unnamed")
@@ -27,6 +38,7 @@ def other_results(
     """Those of `names` that the test gave along with the target. `given` are inputs in any case."""
     test = _Test(table, target, sorted([*given, *names], key=table.positions.__getitem__))
     found = [name for name in names if test.is_the_target_again(name)]
+    found += [name for name in test.averaged() if name in names and name not in found]
     named = [name for name in names if name not in found and test.is_named_alike(name)]
     causes = [name for name in test.columns if name not in found and name not in named]
     found += [name for name in named if test.bears_out(name, causes)]
@@ -42,9 +54,12 @@ def other_results(
         found.append(causes.pop())
     # Where results stand before the target, more may stand before those, in units of their own.
     while any(map(test.is_before, found)) and (last := test.last_in_one_unit(causes)):
-        causes = causes[: -len(last)]
-        if not all(name in names and test.is_an_effect(name, causes, True) for name in last):
+        rest = causes[: -len(last)]
+        if not all(name in names and test.is_an_effect(name, rest, True) for name in last):
             break
+        causes, found = rest, [*found, *last]
+    last = test.last_effects(causes, 0.8 if any(map(test.is_before, found)) else 0.35)
+    if last and set(last) <= set(names) and test.are_idle(last, causes[: -len(last)]):
         found += last
     return found
 
@@ -75,6 +90,61 @@ class _Test:
         start = units.index(units[-1]) if units and units[-1] else 0
         is_apart = start > len(causes) / 2 and len(set(units[start:])) == 1
         return causes[start:] if is_apart else []
+
+    def last_effects(self, causes: Sequence[str], most_left: float) -> Sequence[str]:
+        """The last few columns, if they follow from those before as measurements would.
+
+        `most_left` is the share of the last one's variance that may remain. Where many columns
+        follow from each other, they are sizes of one thing, and none is a result.
+        """
+        count = len(causes)
+        while count > 2 and self._looks_measured(causes[count - 1], causes[: count - 1], most_left):
+            count, most_left = count - 1, 0.8
+            if len(causes) - count > min(_MOST_EFFECTS, count - 1):
+                return []
+        return causes[count:]
+
+    def _looks_measured(self, name: str, causes: Sequence[str], most_left: float) -> bool:
+        text = words.plain(name)
+        if words.ADDITION.search(text) or _NO_QUANTITY.match(text) or _SYMBOL.fullmatch(text):
+            return False
+        # What follows all but exactly, such as a ratio, was worked out from the inputs.
+        if not 0.015 < self._left_as_effect(name, causes) < most_left:
+            return False
+        return not makes_up_a_total(self.numbers(name), [*map(self.numbers, causes[-20:])])
+
+    def shares_a_unit(self, name: str, causes: Sequence[str]) -> bool:
+        return bool(self.unit(name)) and self.unit(name) in map(self.unit, causes)
+
+    def doubtful_effects(self) -> Sequence[str]:
+        """The last columns, if they may be measured, or worked out from the target."""
+        last = self.last_effects(self.columns, 0.8)
+        if last and self.shares_a_unit(last[-1], self.columns[: -len(last)]):
+            inputs = [*map(self.numbers, self.columns)]
+            return last if unexplained(self.numbers(self.target), inputs) < 0.002 else []
+        return last
+
+    def are_idle(self, names: Sequence[str], causes: Sequence[str]) -> bool:
+        """Whether they are of another kind than the causes, and add nothing to them."""
+        return not any(
+            self.shares_a_unit(name, causes)
+            or any(likeness(self.numbers(name), self.numbers(c)) > 0.95 for c in causes[-20:])
+            or self._helps(name, causes, below=0.85)
+            for name in names
+        )
+
+    def averaged(self) -> Sequence[str]:
+        """The columns beside the target of which it is the mean, as of three readings."""
+        before = [name for name in self.columns if self.is_before(name)]
+        for side in (before[::-1], self.columns[len(before) :]):
+            near = [*takewhile(lambda n: self._is_near(n) and self.likeness(n) > 0.8, side)]
+            if 1 < len(near) < len(self.columns):
+                gaps = np.array([self.numbers(n) - self.numbers(self.target) for n in near])
+                gaps = gaps[:, sample(gaps.sum(axis=0))]
+                least = np.median(np.abs(gaps), axis=1).min() if gaps.size else 0
+                if least and np.median(np.abs(gaps.mean(axis=0))) < 0.25 * least:
+                    return near
+        return []
 
     def is_the_target_again(self, name: str) -> bool:
         """At another age, as a repeat, in another unit or as its logarithm."""
@@ -127,9 +197,9 @@ class _Test:
             raise self._question(name, "goes closely with")
         return True
 
-    def _helps(self, name: str, causes: Sequence[str]) -> bool:
+    def _helps(self, name: str, causes: Sequence[str], below: float = 0.7) -> bool:
         inputs = [*map(self.numbers, nearest(name, [*causes, name]))]
-        return explains(self.numbers(name), self.numbers(self.target), inputs, below=0.7)
+        return explains(self.numbers(name), self.numbers(self.target), inputs, below)
 
     def _question(self, name: str, relation: str) -> Question:
         return Question(
@@ -162,18 +232,22 @@ class _Test:
         near = nearest(name, [*causes, name])
         return unexplained(self.numbers(name), [*map(self.numbers, near)])
 
-    def is_an_effect(self, name: str, causes: Sequence[str], is_among_results: bool) -> bool:
-        """Whether it follows from the causes, as a result does and a setting does not."""
+    def _left_as_effect(self, name: str, causes: Sequence[str]) -> float:
+        """The share that the causes leave of it, or 1 if it is plainly a setting."""
         values, unit = self.numbers(name), self.unit(name)
         rows = sample(values)
         levels = len(pd.unique(values[rows]))
         if levels <= min(8, len(rows) / 3) or levels <= min(24, len(rows) / 15):
-            return False
+            return 1.0
         is_like_target = bool(unit) and unit == self.unit(self.target)
         if unit and not is_like_target and 2 * [*map(self.unit, causes)].count(unit) > len(causes):
-            return False  # One more ingredient follows from the others too.
+            return 1.0  # One more ingredient follows from the others too.
         left = self._left_by(name, causes)
-        if left > min(0.8, chance(len(rows))):
+        return left if left <= chance(len(rows)) else 1.0
+
+    def is_an_effect(self, name: str, causes: Sequence[str], is_among_results: bool) -> bool:
+        """Whether it follows from the causes, as a result does and a setting does not."""
+        if (left := self._left_as_effect(name, causes)) > 0.8:
             return False
         if left < 0.25 or is_among_results:
             return True
@@ -199,7 +273,9 @@ def doubtful_inputs(table: Table, inputs: Sequence[str], target: str) -> list[st
     doubtful = after
     if len(before) < len(after):
         doubtful = [name for name in after if before and words.OUTPUT.search(words.quantity(name))]
-    if words.FORCE_UNIT.fullmatch(table.columns[target].unit):
+    effects = _Test(table, target, before).doubtful_effects()
+    doubtful = [*effects, *doubtful]
+    if effects or words.FORCE_UNIT.fullmatch(table.columns[target].unit):
         return doubtful
     for name in reversed(before):
         if not words.OUTPUT.search(words.quantity(name)) or words.plain(name) == "y":

@@ -48,7 +48,7 @@ def evident_role(table: Table, name: str) -> ColumnRole:
         labels = labels_of(column)
         if all(map(is_date, labels[:20])):
             return ColumnRole(name, "bookkeeping", _DATES)
-        if len(labels) == 1:
+        if len(labels) == 1 and not column.dashes.any():
             return ColumnRole(name, "unused", "constant")
         if len(labels) <= min(MOST_LABELS, column.filled.sum() // 2):
             return ColumnRole(

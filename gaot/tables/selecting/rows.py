@@ -86,7 +86,7 @@ def complete_rows(
             dropped = dropped | idle
     count = int((~dropped).sum())
     check_enough_rows(table, count, min_rows, note)
-    return ~dropped, [f"Rows: {count:,} of {len(dropped):,} used.{note}", *checks]
+    return ~dropped, [f"Rows: {count:,} of {len(dropped):,} complete.{note}", *checks]
 
 
 def _lost_classes(table: Table, names: Sequence[str], rows: Flags, dropped: Flags) -> Iterator[str]:

@@ -54,6 +54,7 @@ _THINGS = (
 _NUMBERED = r"no|nr|n°|num|number|nummer|numero|id|code|codigo|name|label|#"
 _ID = re.compile(
     rf"(?:{_THINGS}|charge|subject|patient)(?:{_NUMBERED})|{_THINGS}|{_NUMBERED}|номер|noп/п|番号"
+    r"|operat(?:or|eur|ore)|operador|technician|tester|prufer|bearbeiter"
 )
 # "No. of tests" is a count, and "Reynolds number" a quantity.
 _NUMBER_OF_A_THING = re.compile(rf"^(?:no|n°|nr|numero)\.? ?(?:de |d'|di )?(?:{_THINGS})$")
@@ -102,7 +103,7 @@ DERIVED = re.compile(
 )
 SCATTER = re.compile(
     r"err(?:or|eur|ore|o)?s?|unc|uncert\w*|unsicherheit|incert\w+|(?:mess)?fehler|±|\+/?-"
-    r"|s\.?d\.?|std?\.? ?(?:dev|err)\w*\.?|std|standard ?(?:dev|err|abw)\w*|stabw|ecart[ -]type"
+    r"|s\.?d\.?|std?\.? ?(?:dev|err)\w*\.?|std|standard ?(?:dev|err|abw)\w*|stabw\.?|ecart[ -]type"
     r"|desv\w*\.?(?: \w+)?|c\.?o\.?v\.?|sem|variance|(?:95 ?% ?)?ci(?: ?95)?"
     r"|погрешность|误差|标准差"
 )

@@ -252,3 +252,47 @@ def test_replicas_take_turns_and_so_does_a_factor(lab, cutting):
         "C": turns,
     }
     assert list(load({**design, "y": lab.measured(design["A"] + 5.0)}, "y").X) == ["A", "B", "C"]
+
+
+@pytest.fixture
+def plant(lab):
+    cement, water, dose = lab.between(280, 450), lab.between(150, 210), lab.between(1, 5, 1)
+    mix = {"Cement": cement, "Woda": water, "Piasek": lab.between(600, 900), "Domieszka": dose}
+    return mix, lab.measured(2 * water + 15 * dose - 280, 0.1), 22 * cement / water
+
+
+def test_results_with_no_unit_before_the_target(lab, plant):
+    mix, slump, law = plant
+    for results in ({"Opad": slump}, {"Opad": slump, "Rozpływ": lab.measured(300 + 1.4 * slump)}):
+        assert list(load({**mix, **results, "Moc": lab.measured(law)}, "Moc").X) == [*mix]
+
+
+def test_such_a_column_that_explains_the_target_is_used_and_pointed_out(lab, plant):
+    mix, slump, law = plant
+    data = load({**mix, "Opad": slump, "Moc": lab.measured(law + 0.4 * slump, 0.01)}, "Moc")
+    assert "Opad" in data.X
+    assert any(line.startswith("Check: Opad") for line in data.summary)
+
+
+def test_an_ingredient_that_fills_up_the_mix_is_no_result(lab, plant):
+    mix, _, law = plant
+    gravel = lab.measured(2600 - 0.85 * mix["Cement"] - 2.65 * mix["Woda"] - mix["Piasek"], 0.02)
+    data = load({**mix, "Żwir": gravel, "Moc": lab.measured(law)}, "Moc")
+    assert "Żwir" in data.X
+    assert not any(line.startswith("Check") for line in data.summary)
+
+
+def test_readings_of_which_the_target_is_the_mean(lab, cutting):
+    inputs, law = cutting
+    readings = {name: lab.measured(law) for name in ("Links", "Mitte", "Rechts")}
+    mean = np.mean([*readings.values()], axis=0).round(2)
+    assert list(load({**inputs, **readings, "Ra": mean}, "Ra").X) == [*inputs]
+    a, b = lab.between(10, 90), lab.between(10, 90)
+    assert list(load({**inputs, "a": a, "b": b, "Ra": (a + b) / 2}, "Ra").X) == [*inputs, "a", "b"]
+
+
+def test_the_operator_and_the_count_of_a_specimens_readings(lab):
+    chromium = np.repeat(lab.between(1, 5, 2)[:12], 4)
+    table = {"Huella": np.tile([1, 2, 3, 4], 12), "Operator": lab.among(1, 2, 3), "Cr": chromium}
+    table |= {"Sala": lab.between(20, 23, 1), "HV": lab.measured(100 + 30 * chromium)}
+    assert list(load(table, "HV").X) == ["Cr", "Sala"]

@@ -1,9 +1,11 @@
 """A gap is read as none or as not known, by the evidence."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from gaot import GaotError, TableOptions
+from gaot import GaotError, PolynomialRegressor, TableOptions
+from gaot.predicting import predict_table
 from gaot.tables.reading import open_table
 from gaot.tables.selecting.gaps import with_zeros
 from gaot_formulas.errors import Question
@@ -115,3 +117,26 @@ def test_new_rows_are_read_as_the_fitted_ones_were():
         np.transpose([column.numbers for column in columns.values()]),
         [[0, nan, 0, 0, 0, nan], [0, 0, nan, 300, nan, 170], [nan, 5, 5, 0, 0, 170]],
     )
+
+
+@pytest.mark.parametrize("mark", ["/", "―", "－"])
+def test_other_marks_for_none(mark):
+    lab = Lab()
+    none, cement, ash = lab.some(0.4), lab.between(280, 420), lab.between(30, 110)
+    table = {"水泥": cement, "粉煤灰": marked(ash, none, mark)}
+    data = load({**table, "强度": lab.measured(cement + ash * ~none)}, "强度")
+    assert data.X["粉煤灰"].tolist() == (ash * ~none).tolist()
+
+
+@pytest.mark.parametrize("labels", [("TiN", "DLC", "–"), ("TiN", "TiN", "-")])
+def test_a_dash_among_labels_is_a_label(labels):
+    lab = Lab()
+    force, coating = lab.between(40, 90), lab.among(*labels)
+    is_bare = coating == labels[-1]
+    table = {"Load": force, "Coating": coating, "Wear": force + 30 * is_bare}
+    data = load(table, "Wear", categorical=["Coating"])
+    formula = PolynomialRegressor(degree=1).fit(data.X, data.y).formula_
+    predicted = predict_table(formula, pd.DataFrame(table).to_csv(index=False)).values
+    assert predicted == pytest.approx(table["Wear"], rel=0.01)
+    if "DLC" in labels:
+        assert len(load(table, "Wear", include=["Coating"], unknown=["Coating"]).X) == sum(~is_bare)

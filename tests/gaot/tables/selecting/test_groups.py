@@ -103,3 +103,15 @@ def test_repeats_with_no_label_and_too_few_mixes_are_said(soils):
     data = load({"Age": np.tile([3, 7, 28, 90], 5), **few}, "y")
     assert data.groups is None
     assert "only 5 different tests" in data.summary[-1]
+
+
+def test_readings_whose_inputs_waver_are_one_specimen():
+    lab = Lab(70)
+    a, b = (lab.measured(np.repeat(lab.between(10, 50, 1)[:14], 5), 0.001) for _ in "ab")
+    data = load({"a": a, "b": b, "HV": lab.between(100, 200)}, "HV")
+    assert data.groups.tolist() == np.repeat(range(14), 5).tolist()
+
+
+def test_a_fine_sweep_is_no_specimen():
+    x = np.tile(np.linspace(1, 2, 200), 10) + Lab(2000).between(0, 1e-4, 7)
+    assert load({"x": x, "y": x**2}, "y").groups is None

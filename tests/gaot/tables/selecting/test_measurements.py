@@ -85,7 +85,7 @@ def test_rows_are_dropped_for_used_columns_only(load, mixes):
         load(mixes)
     assert len(load(mixes, ignore=["sp"]).y) == 101
     data = load(mixes, inputs=["water"])
-    assert "Rows: 102 of 103 used. Dropped row 3 for missing values (Water 1)." in data.summary
+    assert "Rows: 102 of 103 complete. Dropped row 3 for missing values (Water 1)." in data.summary
 
 
 def test_too_few_rows(load, mixes):

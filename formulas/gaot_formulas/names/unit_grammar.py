@@ -93,6 +93,8 @@ def _in_company(letter: str, text: str) -> Powers | None:
         return {"meter": 1.0}
     if letter == "S" and re.search(r"(M\d?/|PA[.·]?)S$", text):
         return {"second": 1.0}
+    if letter == "S" and re.fullmatch("S/c?m", text):
+        return {"siemens": 1.0}
     return {"kelvin": 1.0} if letter == "k" and re.match(r"k?[WJ]/.+k\)?$", text) else None
 
 

@@ -70,7 +70,7 @@ def split_unit(header: str) -> tuple[str, str]:
 
 
 def _is_plainly_a_unit(text: str) -> bool:
-    is_a_symbol = re.fullmatch(r"[A-Za-z]\d?", text) and text not in ("m2", "m3")
+    is_a_symbol = re.fullmatch(r"[A-Za-zА-я]\d?", text) and text not in ("m2", "m3", "м2", "м3")
     return is_unit(text) and not is_a_symbol and not _ALSO_WORDS.fullmatch(text)
 
 

@@ -18,7 +18,7 @@ _PREFIXED = [
     ("Pa", "pascal", "m h k M G"), ("J", "joule", "m k M G"), ("W", "watt", "m k M G"),
     ("Wh", "watt_hour", "k M G"), ("Hz", "hertz", "m k M G"), ("V", "volt", "μ m k"),
     ("A", "ampere", "μ m k"), ("Ω", "ohm", "m k M"), ("mol", "mole", "μ m k"), ("bar", "bar", "m"),
-    ("rad", "radian", "μ m"), ("cal", "calorie", "k"),
+    ("rad", "radian", "μ m"), ("cal", "calorie", "k"), ("Ah", "ampere_hour", "m"),
 ]  # fmt: skip
 _SYMBOLS = {
     prefix + symbol: _PREFIXES.get(prefix, "") + name
@@ -29,6 +29,14 @@ _SYMBOLS = {
     "°": "degree", "μS": "microsiemens", "mS": "millisiemens", "cP": "centipoise",
     "cSt": "centistokes", "tf": "force_metric_ton", "gf": "force_gram", "MT": "tonne",
     "Gal": "galileo", "$": "$", "€": "€", "£": "£",
+}  # fmt: skip
+
+# The Russian symbols differ from the international ones in their letters alone.
+_LATIN = {
+    "м": "m", "мм": "mm", "см": "cm", "мкм": "μm", "км": "km", "г": "g", "кг": "kg", "мг": "mg",
+    "т": "t", "л": "l", "мл": "ml", "Н": "N", "кН": "kN", "МН": "MN", "кгс": "kgf", "Па": "Pa",
+    "кПа": "kPa", "МПа": "MPa", "ГПа": "GPa", "Дж": "J", "кДж": "kJ", "Вт": "W", "кВт": "kW",
+    "Гц": "Hz", "с": "s", "мин": "min", "ч": "h", "сут": "day", "об": "rev", "°С": "°C",
 }  # fmt: skip
 
 # In any letter case.
@@ -67,6 +75,7 @@ _JOINED = re.compile(
 
 def meaning_of(word: str) -> Powers | None:
     """None for a word that is not known, or whose case does not tell milli from mega."""
+    word = _LATIN.get(word, word)
     meaning = _SYMBOLS.get(word) or _by_spelling(word)
     if meaning is None:
         return None

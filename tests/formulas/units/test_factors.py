@@ -183,3 +183,14 @@ def test_pounds_are_a_force_or_a_mass():
     force, mass = (in_si("Load (lb)", answer.value) for answer in asked.value.answers)
     assert force == in_si("Cutting force (lbs)") == ("N", round(1 / LBF, 9))
     assert mass == in_si("Cement (lb)") == in_si("Dry mass (lb)") == ("kg", round(1 / LB, 9))
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "factor"),
+    [("МПа", "kPa", 1e3), ("кг/м3", "g/L", 1), ("об/мин", "Hz", 1 / 60), ("mS/cm", "S/m", 0.1)],
+)
+def test_russian_and_electrical_symbols(source, target, factor):
+    law = Formula.parse("y = 2*x", units={"y": source}).convert({"y": target})
+    assert law.predict({"x": 0.5}) == pytest.approx([factor])
+    assert split_unit(f"Прочность, {source}") == ("Прочность", source)
+    assert split_unit("Высота Н") == ("Высота Н", "")

@@ -154,3 +154,10 @@ def test_readings_at_other_times_and_repeats_are_no_inputs(load, mixes, target):
     table = table.assign(**{name: mixes.Slump + k for k, name in enumerate(results)})
     assert list(load(table, target=target).X) == ["Cement", "Water", "Cement strength"]
     assert "28d strength" in load(table, target="Flexural strength").X
+
+
+def test_a_mark_of_the_users_does_not_hide_a_placeholder():
+    rows = [f"{20 + k / 2},{100 + 3 * k}" for k in range(20)]
+    text = "\n".join(["Temp,Strain", *rows, "<5,130", "-9999,140"])
+    data = load_measurements(text, TableOptions(target="Strain", missing=["<5"]))
+    assert data.X["Temp"].tolist() == [20 + k / 2 for k in range(20)]

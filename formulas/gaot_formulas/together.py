@@ -6,9 +6,9 @@ from dataclasses import replace
 from gaot_formulas.errors import GaotError
 from gaot_formulas.expression import Symbol, substitute
 from gaot_formulas.formula import Formula
-from gaot_formulas.names.concrete import is_same_water, same_ingredient
-from gaot_formulas.names.naming import matching_names, unused_symbol
-from gaot_formulas.names.unit_names import same_unit, split_unit
+from gaot_formulas.names.concrete import holds_in, same_ingredient
+from gaot_formulas.names.naming import listing, matching_names, unused_symbol
+from gaot_formulas.names.unit_names import split_unit
 from gaot_formulas.region import ABOUT_KEY
 from gaot_formulas.variable import Variable
 
@@ -23,8 +23,7 @@ def together(formulas: Sequence[Formula]) -> list[Formula]:
     taken: set[str] = set()
     joined = []
     for formula in formulas:
-        partners = _partners(formula, shared)
-        formula = _in_their_units(formula, partners)
+        formula, partners = matched(formula, shared)
         symbols = {symbol: partner.symbol for symbol, partner in partners.items()}
         own = [v.symbol for v in (*formula.inputs, formula.output)] + [
             s.symbol for s in formula.steps
@@ -65,37 +64,43 @@ def shared_inputs(formulas: Sequence[Formula]) -> list[Variable]:
     return list(shared.values())
 
 
-def _partners(formula: Formula, shared: Sequence[Variable]) -> dict[str, Variable]:
-    """By the formula's own symbol, the earlier input that is the same quantity."""
+def matched(formula: Formula, shared: Sequence[Variable]) -> tuple[Formula, dict[str, Variable]]:
+    """The formula in the units of the `shared` inputs, and those that it takes, by its symbols."""
     own = {v.name for v in formula.inputs}
-    found: dict[str, Variable] = {}
+    partners: dict[str, Variable] = {}
     for variable in formula.inputs:
-        free = [v for v in shared if v.category == variable.category and v not in found.values()]
-        names = [v.name for v in free if v.name == variable.name or v.name not in own]
-        stem = split_unit(variable.name)[0]
-        # Case matters in a short name: d is not D.
-        names = [name for name in names if len(stem) > 2 or split_unit(name)[0] == stem]
-        if len(like := matching_names(variable.name, names)) == 1:
-            found[variable.symbol] = next(v for v in free if v.name == like[0])
-            continue
+        free = [
+            v
+            for v in shared
+            if v.category == variable.category
+            and v not in partners.values()
+            and (v.name == variable.name or v.name not in own)
+        ]
         twin = same_ingredient(variable, formula.inputs, shared)
-        if twin and twin in free and twin.name not in own and _agree(variable, twin):
-            found[variable.symbol] = twin
-    return found
-
-
-def _agree(variable: Variable, other: Variable) -> bool:
-    return same_unit(variable.unit, other.unit) or is_same_water(variable, other.unit)
-
-
-def _in_their_units(formula: Formula, partners: Mapping[str, Variable]) -> Formula:
-    pairs = [(v, partners[v.symbol]) for v in formula.inputs if v.symbol in partners]
-    units = {v.name: other.unit for v, other in pairs if not _agree(v, other)}
+        if (k := position_of(variable, free)) is not None:
+            partners[variable.symbol] = free[k]
+        elif twin and twin in free and ("%" in twin.unit) == ("%" in variable.unit):
+            partners[variable.symbol] = twin
+    pairs = [(v, partners[v.symbol].unit) for v in formula.inputs if v.symbol in partners]
+    units = {v.name: u for v, u in pairs if not holds_in(v, u)}
     try:
-        return formula.convert(units) if units else formula
+        return formula.convert(units) if units else formula, partners
     except GaotError as error:
-        name = formula.output.name
-        raise GaotError(f"The formula for {name} takes other units. {error}") from None
+        both = listing(f"{v.name} ({u} and {v.unit})" for v, u in pairs if v.name in units)
+        raise GaotError(f"The formulas take {both} in different units. {error}") from None
+
+
+def position_of(variable: Variable, others: Sequence[Variable]) -> int | None:
+    """Of the same quantity. Equal symbols are not enough: S is slag here and slump there."""
+    names, stem = [other.name for other in others], split_unit(variable.name)[0]
+    # Case matters in a short name: t is an age and T a temperature.
+    alike = [name for name in names if len(stem) > 2 or split_unit(name)[0] == stem]
+    if len(found := matching_names(variable.name, alike)) == 1:
+        return names.index(found[0])
+    for k, other in enumerate(others):
+        if variable.name == other.symbol or variable.symbol == other.name:
+            return k
+    return None
 
 
 def _renamed(formula: Formula, symbols: Mapping[str, str]) -> Formula:

@@ -12,7 +12,7 @@ from gaot.design.nearness import Nearness
 from gaot.design.search import Constraint, Function, Search
 from gaot.design.space import Model, Space
 from gaot.design.totals import Totals
-from gaot.design.weighing import weighable
+from gaot.design.weighing import FEWEST_STEPS, weighable
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import spell
@@ -24,6 +24,7 @@ from gaot_formulas.names.unit_names import same_unit
 from gaot_formulas.precision import band_decimals
 
 BAND = "band"
+_BULK = ("cement", "addition", "binder", "water", "inert")
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,12 @@ class Brief:
     def weighable(
         self, search: Search, mix: Floats, objective: Function, constraints: Sequence[Constraint]
     ) -> Floats:
-        return weighable(search, mix, objective, constraints, self.spans) if self.rounded else mix
+        if not self.rounded:
+            return mix
+        # However narrow its range, nobody batches a tenth of a litre of water.
+        is_bulk = [kind_of(v) in _BULK and (v.high or 0) > 100 for v in self.space.inputs]
+        spans = np.where(is_bulk, np.maximum(self.spans, FEWEST_STEPS), self.spans)
+        return weighable(search, mix, objective, constraints, spans)
 
     def _read(self, text: str) -> list[Condition]:
         try:

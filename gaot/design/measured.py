@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaot.design.space import Space, position_of
+from gaot.design.space import Space
 from gaot.predicting.inputs import check_symbols, column_name, input_values, stated_columns
 from gaot.tables.options import ReadOptions
 from gaot.tables.reading import Table
@@ -15,6 +15,7 @@ from gaot_formulas.names.concrete import kind_of
 from gaot_formulas.names.input_columns import match_columns
 from gaot_formulas.names.naming import name_variables
 from gaot_formulas.region import Region
+from gaot_formulas.together import position_of
 
 
 def columns_in(table: Table, space: Space, options: ReadOptions) -> dict[int, Floats]:

@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise, permutations
+from itertools import combinations, pairwise, permutations, product
 from typing import Any
 
 import numpy as np
 
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.arrays import Floats
-from gaot_formulas.names.concrete import is_same_water, kind_of, same_ingredient
+from gaot_formulas.names.concrete import kind_of, same_ingredient
 from gaot_formulas.names.input_columns import find_input
 from gaot_formulas.names.naming import matching_names, unused_symbol
-from gaot_formulas.names.unit_names import same_unit
 from gaot_formulas.region import Region
+from gaot_formulas.together import matched
 
 
 @dataclass(frozen=True)
@@ -60,27 +60,17 @@ class Space:
         return [int(k) for k in np.flatnonzero(self.highs > self.lows)]
 
     def _joined(self, formula: Formula) -> Model:
-        earlier, columns, new_units = list(self.inputs), [], {}
+        earlier, columns = list(self.inputs), []
+        formula, partners = matched(formula, earlier)
         for variable in formula.inputs:
-            k = position_of(variable, earlier)
-            if k is None and (twin := same_ingredient(variable, formula.inputs, earlier)):
-                k = earlier.index(twin)
-            if k is None or k in columns:
+            if partner := partners.get(variable.symbol):
+                k = earlier.index(partner)
+                self.inputs[k] = replace(partner, unit=partner.unit or variable.unit)
+            else:
                 k, taken = len(self.inputs), [v.symbol for v in self.inputs]
                 self.inputs.append(replace(variable, symbol=unused_symbol(variable.symbol, taken)))
-            elif not (
-                same_unit(variable.unit, earlier[k].unit)
-                or is_same_water(variable, earlier[k].unit)
-            ):
-                new_units[variable.symbol] = earlier[k].unit
-            elif not earlier[k].unit:
-                self.inputs[k] = replace(earlier[k], unit=variable.unit)
             columns.append(k)
-        try:
-            return Model(formula.convert(new_units, fold=False) if new_units else formula, columns)
-        except GaotError as error:
-            names = ", ".join(v.name for v in formula.inputs if v.symbol in new_units)
-            raise GaotError(f"The formulas take {names} in different units. {error}") from None
+        return Model(formula, columns)
 
     def fix(self, key: str, value: Any) -> None:
         """Holds an input at a number, or a text column at one of its values."""
@@ -118,15 +108,16 @@ class Space:
         """Two names for one aggregate would put it into the mix twice."""
         for first, second in combinations(self.models, 2):
             ones, others = (
-                {kind_of(self.inputs[k]): k for k in self.free if k in a and k not in b}
+                [self.inputs[k] for k in self.free if k in a and k not in b]
                 for a, b in permutations((first.columns, second.columns))
             )
-            for kind in sorted(ones.keys() & others.keys() - {"", "addition"}):
-                one, other = (self.inputs[found[kind]].name for found in (ones, others))
-                raise GaotError(
-                    f"One formula takes {one} and another {other}, so a mix would get both. Fit "
-                    "them to columns of the same name and unit, or fix both inputs."
-                )
+            for one, other in product(ones, others):
+                is_one_kind = kind_of(one) == kind_of(other) not in ("", "addition")
+                if is_one_kind or same_ingredient(one, [one], [other]):
+                    raise GaotError(
+                        f"One formula takes {one.name} and another {other.name}, so a mix would "
+                        "get both. Fit them to columns of the same name and unit, or fix both."
+                    )
 
     def gaps(self) -> list[tuple[int, float, float]]:
         """The input and the ends of each invalid stretch that is still inside the box."""
@@ -159,16 +150,3 @@ def as_number(value: Any, name: str) -> float:
     except (TypeError, ValueError):
         pass
     raise GaotError(f"{name} needs a number, with a decimal point and no unit, not {value!r}.")
-
-
-def position_of(variable: Variable, others: Sequence[Variable]) -> int | None:
-    """Of the same quantity. Equal symbols are not enough: S is slag here and slump there."""
-    names = [other.name for other in others]
-    found = matching_names(variable.name, names)
-    # Case matters in a short name: t is an age and T a temperature.
-    if len(found) == 1 and (len(variable.name) > 2 or variable.name == found[0]):
-        return names.index(found[0])
-    for k, other in enumerate(others):
-        if variable.name == other.symbol or variable.symbol == other.name:
-            return k
-    return None

@@ -1,6 +1,5 @@
 """What follows from a mix without a formula: its binder, water–binder ratio, cost and CO₂."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +12,7 @@ from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import spell
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Expr, Symbol, add, symbols_in
-from gaot_formulas.names.concrete import concrete_in, is_share_of_binder, kind_of
+from gaot_formulas.names.concrete import concrete_in, dosed_on, is_share_of_binder, kind_of
 from gaot_formulas.names.naming import unused_symbol
 from gaot_formulas.names.unit_names import split_unit
 from gaot_formulas.parsing import Scope
@@ -76,10 +75,10 @@ class Totals:
             self.proportions.append(self._new("Binder", "binder", unit, binder))
         if water:
             self.proportions.append(self._new(RATIO, "wb", "", Symbol(water.symbol) / binder))
-        cements = [Symbol(v.symbol) for v in parts if kind_of(v) == "cement"]
         for dose in (v for v in self._inputs if is_share_of_binder(v) and v not in parts):
-            is_of_cement = re.search(r"%.*(cement\b|bwoc)", f"{dose.name} {dose.unit}".casefold())
-            mass = Symbol(dose.symbol) * (add(*cements) if is_of_cement and cements else binder)
+            base = dosed_on(dose, parts)
+            whole = binder if base is parts else add(*(Symbol(v.symbol) for v in base))
+            mass = Symbol(dose.symbol) * whole
             name = f"{_stem(dose)} to weigh"
             self._masses[dose] = self._new(name, f"{dose.symbol}_mass", unit, mass / 100)
         self.proportions += self._masses.values()

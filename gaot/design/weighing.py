@@ -7,6 +7,7 @@ import numpy as np
 from gaot.design.search import Constraint, Function, Search, shortfall_of
 from gaot_formulas.arrays import Floats
 
+FEWEST_STEPS = 50
 _TRIES = 3000
 _ROUNDS = 12
 _KEPT = 30
@@ -25,7 +26,7 @@ def weighable(
     """
     rng, free = np.random.default_rng(0), search.free
     # Whole kilograms are not too fine for anything that comes in hundreds.
-    coarsest = np.floor(np.log10(spans[free] / 50)).clip(
+    coarsest = np.floor(np.log10(spans[free] / FEWEST_STEPS)).clip(
         max=np.where(spans[free] < 5000, 0, np.inf)
     )
     for finer in range(6):

@@ -16,8 +16,15 @@ from gaot.tables.selecting.rows import row_labels
 from gaot.tables.suspects import are_placeholders
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.errors import Answer, GaotError, Question, spell
+from gaot_formulas.expression import Symbol, add
 from gaot_formulas.formula import Formula
-from gaot_formulas.names.concrete import is_same_water, same_ingredient
+from gaot_formulas.names.concrete import (
+    concrete_in,
+    dosed_on,
+    holds_in,
+    is_share_of_binder,
+    same_ingredient,
+)
 from gaot_formulas.names.input_columns import holds_labels, indicator, match_columns
 from gaot_formulas.names.naming import listing, matching_names
 from gaot_formulas.names.unit_names import same_unit, split_unit
@@ -56,7 +63,10 @@ def input_values(formula: Formula, table: Table, options: ReadOptions) -> dict[V
             numbers = indicator(variable.category, column.texts())
             found[variable] = Values(header, column, numbers, f"is not one of {known}")
             continue
-        values = _converted(formula, variable, table, header, columns[variable.name], options)
+        column = columns[variable.name]
+        values = _dose(formula, variable, table, header, column, options) or _converted(
+            formula, variable, table, header, column, options
+        )
         if nones := int((values.column.filled & ~before[variable.name].filled).sum()):
             remark = f"Read a dash or blank as 0 (none) in {header} ({counted(nones, 'row')})."
             remark += f" If it means not known, add {spell('unknown', [header])}."
@@ -205,6 +215,42 @@ def _with_nones(
     return with_zeros({**table.columns, **columns}, readings, from_zero - not_known)
 
 
+def unit_of(variable: Variable, header: str, column: Column, options: ReadOptions) -> str:
+    """The column's own, unless the user has stated one."""
+    labels = [header, variable.name, variable.symbol]
+    stated = [unit for name, unit in options.units.items() if matching_names(name, labels)]
+    return [*stated, column.unit][0]
+
+
+def _dose(
+    formula: Formula,
+    variable: Variable,
+    table: Table,
+    header: str,
+    column: Column,
+    options: ReadOptions,
+) -> Values | None:
+    """For an admixture that is a share of the binder on one side, and an amount on the other."""
+    given = replace(variable, name=header, unit=unit_of(variable, header, column, options))
+    share, amount = (given, variable) if is_share_of_binder(given) else (variable, given)
+    if "%" in amount.unit + amount.name or not (amount.unit and is_share_of_binder(share)):
+        return None
+    concrete = concrete_in(formula.inputs)
+    if not concrete or variable not in concrete.admixtures:
+        return None
+    if not same_unit(amount.unit, concrete.unit):
+        return None
+    parts = dosed_on(share, concrete.binders)
+    binder = add(*(Symbol(v.symbol) for v in parts))
+    amounts = input_values(replace(formula, steps=(), result=binder), table, options).values()
+    percent = np.sum([values.numbers for values in amounts], axis=0) / 100
+    with np.errstate(all="ignore"):
+        numbers = column.numbers * percent if share is given else column.numbers / percent
+    names = " + ".join(split_unit(values.header)[0] for values in amounts)
+    remark = f"Converted {header} to {variable.unit or '%'}, by each row's {names}."
+    return Values(header, column, numbers, remarks=(remark,))
+
+
 def _converted(
     formula: Formula,
     variable: Variable,
@@ -213,11 +259,9 @@ def _converted(
     column: Column,
     options: ReadOptions,
 ) -> Values:
-    labels = [header, variable.name, variable.symbol]
-    stated = [unit for name, unit in options.units.items() if matching_names(name, labels)]
-    unit, numbers, remark = [*stated, column.unit][0], column.numbers, ""
+    unit, numbers, remark = unit_of(variable, header, column, options), column.numbers, ""
     factor, offset = 1.0, 0.0
-    if not (same_unit(unit, variable.unit) or is_same_water(variable, unit)):
+    if not holds_in(variable, unit):
         factor, offset = _conversion(header, unit, variable)
         numbers = numbers * factor + offset
         remark = f"Converted {header} from {unit} to {variable.unit}."

@@ -18,6 +18,7 @@ from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.exports.legend import plain_name, valid_range
 from gaot_formulas.formula import Formula
+from gaot_formulas.names.concrete import ingredients_like
 from gaot_formulas.names.naming import find_name, listing, matching_names
 from gaot_formulas.names.unit_names import split_unit
 from gaot_formulas.region import UNLIKE
@@ -131,7 +132,8 @@ def _typed_columns(
     labelled = {v.category.column for v in inputs if v.category}
     columns: dict[str, Column] = {}
     for key, text in typed.items():
-        meant = {by_label[label] for label in matching_names(key, list(by_label))}
+        labels = matching_names(key, list(by_label)) or ingredients_like(key, names)
+        meant = {by_label[label] for label in labels}
         name = meant.pop() if len(meant) == 1 else by_label[find_name(key, list(by_label), "input")]
         if name in columns:
             raise GaotError(f"{name} is given twice.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from gaot.predicting.inputs import Values, input_values, labels_in, measured_values
+from gaot.predicting.inputs import Values, input_values, labels_in, measured_values, unit_of
 from gaot.predicting.prediction import Predictions, predict_each, reading_of
 from gaot.studies.mistyped import without_mistyped
 from gaot.studies.tested import Tested
@@ -16,7 +16,6 @@ from gaot.tables.reading.table import Table
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import Question, spell
-from gaot_formulas.names.naming import matching_names
 from gaot_formulas.names.unit_names import same_unit
 from gaot_formulas.units import conversion
 
@@ -100,9 +99,7 @@ def _tests(
 
 
 def _unit_of(values: Values, variable: Variable, options: ReadOptions) -> str:
-    labels = [values.header, variable.name, variable.symbol]
-    stated = [unit for name, unit in options.units.items() if matching_names(name, labels)]
-    return [*stated, values.column.unit][0]
+    return unit_of(variable, values.header, values.column, options)
 
 
 def _doubts_on_units(

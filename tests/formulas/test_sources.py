@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gaot_formulas import Formula, GaotError
+from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.sources import is_formula_source, load_formula, load_formulas, write_index
 from gaot_formulas.together import shared_inputs, together
 
@@ -78,3 +78,11 @@ def test_one_ingredient_under_two_names_is_one_input_where_the_units_agree():
     second = Formula.parse("z = GGBS + Water + Admixture", units=units)
     inputs = shared_inputs(together([first, second]))
     assert [v.name for v in inputs] == ["Slag", "Water", "SP", "Admixture"]
+
+
+def test_a_typed_symbol_and_an_ingredient_in_another_unit_share_their_inputs():
+    slag, water = Variable("Slag", "S", "kg"), Variable("Water", "W", "kg")
+    typed = Formula.parse("z = GGBS + W", units={"GGBS": "g"})
+    joined = together([Formula.parse("y = S + W", [slag, water]), typed])
+    assert shared_inputs(joined) == [slag, water]
+    assert joined[1].predict({"S": 2, "W": 5}) == pytest.approx(2005)

@@ -7,7 +7,7 @@ A name counts only if every word of it is understood, so "Water absorption" is n
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gaot_formulas.expression import Expr, Symbol, add
 from gaot_formulas.names.unit_names import same_unit, split_unit
@@ -29,6 +29,7 @@ _NAMES = {
     "addition": r"nanosilica|metakaolin|calcinedclay|(ricehusk|palmoilfuel|bagasse)ash|rha|pofa"
     r"|(natural)?pozzolana?|scms?",
     "sand": r"sand|fineagg(r|regates?)?|sable|arena|areia|sabbia|zand|砂|песок",
+    "gravel": r"gravel|coarseagg(r|regates?)?|kies|gravier|grava|brita|ghiaia|grind|щебень",
     "water": r"(free|mixing|mix|effective|added)?water|(zugabe|anmach)?wasser|eau(efficace)?"
     r"|agua|acqua|woda|水|用水量?|単位水量|вода",
     "admixture": r"(chemical)?admixtures?|admix|(super)?plastici[sz]ers?|hrwra?|wra|pce|aea"
@@ -39,7 +40,13 @@ _NAMES = {
     "slump": r"(initial|measured|concrete)?slump(value|test)?|setzmass|affaissement|asentamiento"
     r"|revenimiento|abatimento|abbassamento|zetmaat|坍落度|スランプ|осадкаконуса",
 }
-_KINDS = {"slag": "addition", "fly ash": "addition", "silica fume": "addition", "sand": "inert"}
+_KINDS = {"slag": "addition", "fly ash": "addition", "silica fume": "addition"}
+_KINDS |= {"sand": "inert", "gravel": "inert"}
+# As on a delivery note: a cement's type and strength class, and an aggregate's sizes.
+_GRADE = re.compile(
+    r"(?<=[iv])/[abc](?:-[a-z]+)?\b|\b[345]2[.,]5 ?[nrl]?\b|\b\d+(?:[/-]\d+(?: ?mm)?| ?mm)\b"
+)
+_TYPE = re.compile(r"^(\w+) +\(?cem ?(i{1,3}|iv|v)\b")
 # Parts of the names of other things that are given in kg/m³ and are surely no binder.
 _INERT = re.compile(
     r"agg|sand|gravel|stone|coarse|fine|\dmm|filler|fib(er|re)|rubber|pigment|densit|weight|^rca$"
@@ -124,11 +131,27 @@ def same_ingredient(
     mine, theirs = (
         [v for v in group if not v.category and _material(v) == material] for group in (own, others)
     )
-    return theirs[0] if len(mine) == len(theirs) == 1 else None
+    if not len(mine) == len(theirs) == 1:
+        return None
+    # Gravel 4/8 is gravel, but it is not gravel 8/16.
+    grades = (_key(" ".join(_GRADE.findall(v.name.casefold()))) for v in (variable, theirs[0]))
+    return theirs[0] if len(set(grades) - {""}) < 2 else None
 
 
-def is_same_water(variable: Variable, unit: str) -> bool:
-    """Whether it is water whose numbers hold in that unit too, since a litre weighs a kilogram."""
+def ingredients_like(wanted: str, names: Sequence[str]) -> list[str]:
+    """The names of the ingredient that is wanted, such as CEM I for "cement"."""
+    variable = Variable(wanted, "")
+    return [name for name in names if same_ingredient(variable, [variable], [Variable(name, "")])]
+
+
+def holds_in(variable: Variable, unit: str) -> bool:
+    """Whether its numbers hold in that unit too, as for water in litres and in kilograms."""
+    if same_unit(variable.unit, unit):
+        return True
+    doses = (variable, replace(variable, name=split_unit(variable.name)[0], unit=unit))
+    if "%" in unit and all(map(is_share_of_binder, doses)):
+        is_bare = "%" in (variable.unit.strip(), unit.strip())
+        return is_bare or _is_of_cement(doses[0]) == _is_of_cement(doses[1])
     return kind_of(variable) == "water" and same_unit(
         *(_LITRES.sub("kg", u) for u in (variable.unit, unit))
     )
@@ -138,13 +161,18 @@ def _material(variable: Variable) -> str:
     name = unicodedata.normalize("NFKC", split_unit(variable.name)[0]).casefold()
     name = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
     name = re.sub(r"[(\[][^()\[\]]*[)\]]", " ", unicodedata.normalize("NFC", name))
-    key = re.sub(r"[\s.,\-]", "", _PADDING.sub("", name.replace("_", " ")))
+    key = _key(name)
     if key in _SYMBOLS:
         is_dose = key == "sp" and "%" in variable.unit
         return _SYMBOLS[key] if is_dose or _PER_VOLUME.search(variable.unit) else ""
-    known = next((kind for kind, names in _NAMES.items() if re.fullmatch(names, key)), "")
+    plain = _key(_TYPE.sub(r"\1", _GRADE.sub(" ", name)))
+    known = next((kind for kind, names in _NAMES.items() if re.fullmatch(names, plain)), "")
     is_powder = re.search(r"ash|slag|cement|glass", key) and not re.search(r"agg|sand|wash", key)
     return known or ("inert" if _INERT.search(key) and not is_powder else "")
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s.,\-]", "", _PADDING.sub("", name.replace("_", " ")))
 
 
 def is_share_of_binder(variable: Variable) -> bool:
@@ -153,6 +181,16 @@ def is_share_of_binder(variable: Variable) -> bool:
     if re.search(r"%.*(binder|cement|bwo[bc]|v\. ?z|liant)", said):
         return True
     return variable.unit.strip() == "%" and kind_of(variable) == "admixture"
+
+
+def dosed_on(dose: Variable, binders: Sequence[Variable]) -> Sequence[Variable]:
+    """What a dose in percent is a share of: the binder, or the cement if it says so."""
+    cements = [v for v in binders if kind_of(v) == "cement"]
+    return cements if _is_of_cement(dose) and cements else binders
+
+
+def _is_of_cement(dose: Variable) -> bool:
+    return bool(re.search(r"%.*(cement\b|bwoc)", f"{dose.name} {dose.unit}".casefold()))
 
 
 def _is_amount(variable: Variable) -> bool:

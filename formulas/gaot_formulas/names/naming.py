@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from gaot_formulas.errors import GaotError
+from gaot_formulas.names.concrete import ingredients_like
 from gaot_formulas.names.unit_names import split_unit
 from gaot_formulas.variable import Variable
 
@@ -142,7 +143,7 @@ def matching_names(wanted: str, names: Sequence[str]) -> list[str]:
 
 def find_name(wanted: str, names: Sequence[str], kind: str = "column") -> str:
     """The one name that the user means, or an error that suggests the nearest."""
-    found = matching_names(wanted, names)
+    found = matching_names(wanted, names) or ingredients_like(wanted, names)
     if len(found) == 1:
         return found[0]
     if found:

@@ -2,9 +2,16 @@ from dataclasses import replace
 
 import pytest
 
+from gaot_formulas import GaotError
 from gaot_formulas.evaluation import evaluate
-from gaot_formulas.names.concrete import concrete_in, is_share_of_binder, kind_of
-from gaot_formulas.names.naming import name_variables
+from gaot_formulas.names.concrete import (
+    concrete_in,
+    holds_in,
+    ingredients_like,
+    is_share_of_binder,
+    kind_of,
+)
+from gaot_formulas.names.naming import find_name, name_variables
 
 
 def columns(headers, **highs):
@@ -70,3 +77,35 @@ def test_doses_and_slumps():
     assert list(map(is_share_of_binder, doses)) == [True, True, False, False]
     slumps = columns("Slump (mm)|Setzmaß|Slump flow (mm)|Slump loss")
     assert [kind_of(v) == "slump" for v in slumps] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "name", "is_meant"),
+    [
+        ("cement", "CEM II/A-LL 42,5 R (kg/m3)", True),
+        ("cement", "Cement CEM I 52.5N", True),
+        ("slag", "GGBS", True),
+        ("sand", "Sand 0/4", True),
+        ("Coarse Aggr.", "Gravel 4-20 mm", True),
+        ("gravel", "20mm coarse aggregate", True),
+        ("Gravel 4/8", "Gravel 8/16", False),
+        ("cement", "Cement strength 42.5", False),
+        ("cement", "Cement type", False),
+        ("sand", "Sand moisture (%)", False),
+        ("slag", "Fly ash", False),
+    ],
+)
+def test_an_ingredient_is_known_by_its_name_on_a_delivery_note(wanted, name, is_meant):
+    assert ingredients_like(wanted, [name, "Age"]) == [name] * is_meant
+
+
+def test_an_ingredient_that_comes_in_two_sizes_must_be_named():
+    assert find_name("cement", ["CEM I 42.5", "Water"]) == "CEM I 42.5"
+    with pytest.raises(GaotError, match="'Sand 0/2' or 'Sand 0/4'"):
+        find_name("sand", ["Sand 0/2", "Sand 0/4"])
+
+
+def test_a_dose_holds_under_another_spelling_but_not_as_a_share_of_something_else():
+    (dose,) = columns("Admixture [% of binder]")
+    units = ("%", "% binder", "% of cement", "kg/m3")
+    assert [holds_in(dose, unit) for unit in units] == [True, True, False, False]

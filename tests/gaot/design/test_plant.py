@@ -248,3 +248,16 @@ def test_the_command_adjusts_a_row_of_a_log_and_draws_the_curve(run, tmp_path):
     assert curve.co2.is_monotonic_decreasing
     assert curve.iloc[:, :3].eq(curve.iloc[:, :3].round()).all(axis=None)
     assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_water_is_batched_in_whole_litres_however_narrow_its_range():
+    water = replace(INPUTS[2], low=160, high=190)
+    slump = replace(SLUMP, inputs=(*INPUTS[:2], water, INPUTS[3]))
+    mixes = design_mix(slump, "Slump += 25 mm", start=MIX, vary="water").mixes
+    assert list(mixes.Water) == [170, 183]
+
+
+def test_an_addition_as_an_amount_and_as_a_share_is_not_taken_for_two():
+    other = Formula.parse("y = S", [Variable("Slag", "S", "%", 0, 50)])
+    with pytest.raises(GaotError, match="GGBS and another Slag"):
+        design_mix([SLUMP, other], "S3", near="anywhere")

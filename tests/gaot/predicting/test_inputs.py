@@ -142,3 +142,29 @@ def test_a_dataframe_comes_back_with_its_own_cells(tmp_path):
     rows = list(openpyxl.load_workbook(tmp_path / "a.xlsx").active.values)
     assert rows[1][:3] == (pd.Timestamp("2024-01-31"), 1.5, 1.5)
     assert rows[2][-1] == "Fibre is missing"
+
+
+@pytest.mark.parametrize(
+    ("taken", "unit", "dose", "expected"),
+    [
+        ("kg/m3", "% of binder", 1, [4, 3]),
+        ("kg/m3", "%", 1, [4, 3]),
+        ("kg/m3", "% of cement", 1, [2.5, 3]),
+        ("% binder", "kg/m3", 6, [1.5, 2]),
+    ],
+)
+def test_a_dose_is_converted_by_each_rows_binder(taken, unit, dose, expected):
+    inputs = [Variable("Cement", "C", "kg/m3"), Variable("Slag", "S", "kg/m3", 0, 200)]
+    formula = Formula.parse("y = SP", [*inputs, Variable("Superplasticiser", "SP", taken)])
+    rows = pd.DataFrame({"Cement": [250, 300], "Slag": ["150", "-"]})
+    rows[f"Superplasticiser [{unit}]"] = dose
+    assert fed(formula, rows) == pytest.approx(expected)
+    typed = {"cement": "250", "GGBS": "150", f"SP [{unit}]": str(dose)}
+    assert predict_one(formula, typed).values == pytest.approx(expected[:1])
+
+
+def test_a_dose_whose_heading_says_percent_is_not_taken_for_kilograms():
+    inputs = [Variable("Cement", "C", "kg/m3"), Variable("Superplasticiser", "SP", "kg/m3")]
+    rows = pd.DataFrame({"Cement": [250, 300], "Admixture (% of binder)": [1, 2]})
+    symbols = {"Admixture (% of binder)": "SP"}
+    assert fed(Formula.parse("y = SP", inputs), rows, symbols=symbols) == pytest.approx([2.5, 6])

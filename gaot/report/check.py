@@ -151,6 +151,8 @@ def _verdict(checked: Check) -> Iterator[str]:
         yield f"Yes. The formula still holds: its errors on {count} are within chance."
         if not tests.formula.band:
             yield "It states no error band, so only its bias and drift could be judged."
+        if checked.r2 < 0 and np.ptp(checked.predicted) > 0:
+            yield "It does no better than their mean, though."
     elif checked.verdict == "no":
         yield f"No. The formula does not hold for these {count}."
     elif not checked.is_new:
@@ -208,15 +210,20 @@ def _plus_minus(value: float, half: float, unit: str) -> str:
 
 
 def _change(update: Update) -> str:
-    unit = update.formula.output.unit
+    new, old, unit = update.formula, update.tests.formula, update.tests.unit
     words = {
         "none": "no change to the equation",
-        "shift": f"a shift of {update.amount:+.12g} {unit}".strip(),
+        "shift": f"a shift of {update.amount:+.6g} {unit}".strip(),
         "factor": f"a factor of {update.amount:.12g}",
         "constants": "new constants, pulled towards their old values",
     }[update.change]
-    is_floored = update.formula.floor != update.tests.formula.floor
-    return words + ", and a floor of 0" * is_floored
+    for name, bound, was in (
+        ("floor", new.floor, old.floor),
+        ("ceiling", new.ceiling, old.ceiling),
+    ):
+        if was is None and bound is not None:
+            words += f", and a {name} of {bound:g}"
+    return words
 
 
 def _with_record(update: Update, checked: Check, source: str) -> Formula:
@@ -238,10 +245,9 @@ def _update_words(update: Update | None, checked: Check) -> Iterator[Part]:
         yield f"Not updated: there are too few new tests{since} to say how."
         return
     tests, formula = update.tests, update.formula
-    change = _change(update)
-    if update.change == "shift" and tests.factor != 1:
-        change += f" ({tests.factor * update.amount:+.4g} {tests.unit})"
-    yield f"The simplest change that the tests support: {change}."
+    yield f"The simplest change that the tests support: {_change(update)}."
+    if formula.output.unit != tests.formula.output.unit:
+        yield f"The result is now in {formula.output.unit}, as in the table."
     if len(tests) < len(checked.tests):
         yield f"From the last {counted(len(tests), 'test')}: {name_of(tests.places, 0)} on."
     yield formula

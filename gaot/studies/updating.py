@@ -20,6 +20,7 @@ from gaot_formulas.constants import without_fuzz
 from gaot_formulas.expression import Expr
 from gaot_formulas.formula import Band
 from gaot_formulas.intervals import enclosure, obeys_trends
+from gaot_formulas.limits import kept_within, limits_of
 from gaot_formulas.tape import Tape
 
 Change = Literal["none", "shift", "factor", "constants"]
@@ -36,9 +37,10 @@ _ENOUGH_FOR_A_BAND, _PRIOR_TESTS = 30, 4
 
 @dataclass(frozen=True, eq=False)
 class Update:
-    """`formula` was adapted to `tests`. `amount` is the shift, in its own unit, or the factor.
+    """`formula` was adapted to `tests`. `amount` is the shift or the factor.
 
-    `unseen` has each test's prediction with that test left out of the change.
+    The formula's result and the shift are in the table's unit. `unseen` has each test's prediction
+    with that test left out of the change, in the old formula's unit.
     """
 
     change: Change
@@ -66,10 +68,13 @@ def updated(check: Check) -> Update | None:
     update = Update("none", tests.formula, tests, Check.of(tests).predicted)
     if check.verdict == "no":
         update = _simplest(update, yardstick)
-    elif yardstick.is_stated and len(tests) < _ENOUGH_FOR_A_BAND:
-        return update
-    formula = replace(update.formula, band=_band(update, yardstick))
-    if update.change != "none":
+        update = replace(update, formula=_kept_possible(update.formula, tests))
+    formula = update.formula
+    if check.verdict == "no" or not yardstick.is_stated or len(tests) >= _ENOUGH_FOR_A_BAND:
+        formula = replace(formula, band=_band(update, yardstick))
+    if is_converted := (tests.factor, tests.offset) != (1, 0):
+        formula = formula.convert({formula.output.symbol: tests.unit})
+    if update.change != "none" or is_converted:
         formula = _with_tests_listed(formula, update, check.all_tests)
     return replace(update, formula=formula)
 
@@ -81,7 +86,12 @@ def _simplest(unchanged: Update, yardstick: Yardstick) -> Update:
         errors = yardstick.errors(tests.measured, predicted, tests.predicted)
         return len(tests) * math.log(np.nan_to_num(np.square(errors).mean(), nan=np.inf) + 1e-12)
 
-    simple = min(_simple(tests, yardstick), key=lambda u: misfit(u.formula.predict(tests.X)))
+    def misfit_of(update: Update) -> float:
+        # Few tests seldom tell the two apart, so a factor must clearly beat the simpler shift.
+        needs_more = update.change == "factor" and not yardstick.is_ratio
+        return misfit(update.formula.predict(tests.X)) + _EVIDENCE["simple"] * needs_more
+
+    simple = min(_simple(tests, yardstick), key=misfit_of)
     gain = misfit(tests.predicted) - misfit(simple.formula.predict(tests.X))
     best = simple if gain > _EVIDENCE["simple"] else unchanged
     # Errors that are back within the band leave nothing for the constants to explain.
@@ -91,8 +101,8 @@ def _simplest(unchanged: Update, yardstick: Yardstick) -> Update:
     for refitted in sorted(_refitted(tests, yardstick), key=lambda u: misfit(u.unseen)):
         is_better = misfit(best.unseen) - misfit(refitted.unseen) > _EVIDENCE["constants"]
         if is_better and (obeys_trends(refitted.formula) or not (old.trends or obeys_trends(old))):
-            return replace(refitted, formula=_kept_positive(refitted.formula, tests))
-    return replace(best, formula=_kept_positive(best.formula, tests))
+            return refitted
+    return best
 
 
 def _simple(tests: Tested, yardstick: Yardstick) -> Iterator[Update]:
@@ -111,7 +121,7 @@ def _simple(tests: Tested, yardstick: Yardstick) -> Iterator[Update]:
     ratio = np.abs(measured).sum() / (np.abs(predicted).sum() or 1.0) or 1.0
     size = np.abs(measured - predicted).mean() or 1.0
     shift, unseen = _fit(shifted, [np.mean(measured - predicted)], [size], tests, yardstick)
-    yield Update("shift", shifted(shift), tests, unseen, float(shift[0]))
+    yield Update("shift", shifted(shift), tests, unseen, tests.factor * float(shift[0]))
     factor, unseen = _fit(scaled, [ratio], [ratio], tests, yardstick)
     if factor[0]:
         yield Update("factor", scaled(factor), tests, unseen, abs(float(factor[0])))
@@ -175,10 +185,15 @@ def _rounded(value: float, step: float) -> float:
     return float(f"{value:.{min(max(digits, 2), 12)}g}")
 
 
-def _kept_positive(formula: Formula, tests: Tested) -> Formula:
-    """With a floor of 0, if only the change lets a positive quantity fall below it."""
-    old = tests.formula
-    if formula is old or old.floor is not None or tests.measured.min() < 0:
+def _kept_possible(formula: Formula, tests: Tested) -> Formula:
+    """With a floor of 0 or the quantity's own ceiling, if the change lets it pass them."""
+    old, measured = tests.formula, tests.measured
+    if formula is old:
+        return formula
+    ends = float(measured.min()), max(float(measured.max()), old.output.high or 0.0)
+    _, highest = limits_of(replace(old.output, low=ends[0], high=ends[1]))
+    formula = kept_within(formula, (None, highest))
+    if old.floor is not None or measured.min() < 0:
         return formula
     was, now = enclosure(old), enclosure(formula)
     is_positive = old.output.low >= 0 if old.output.low is not None else bool(was and was[0] >= 0)
@@ -202,7 +217,8 @@ def _band(update: Update, yardstick: Yardstick) -> Band | None:
         reach = stats.t.ppf(0.5 + old.level / 2, count - 1 + prior)
         stretch = max(1.0, math.sqrt(variance) * reach / yardstick.reach)
     lowest = old.lowest if update.formula.floor is None else None
-    return replace(yardstick.stretched(stretch), lowest=lowest, highest=old.highest)
+    highest = old.highest if update.formula.ceiling is None else None
+    return replace(yardstick.stretched(stretch), lowest=lowest, highest=highest)
 
 
 def _with_tests_listed(formula: Formula, update: Update, table: Tested) -> Formula:
@@ -210,7 +226,9 @@ def _with_tests_listed(formula: Formula, update: Update, table: Tested) -> Formu
     # Earlier tests keep the predictions of their time: the change does not apply to them.
     unseen = np.where(np.isnan(table.cross_validated), table.predicted, table.cross_validated)
     unseen[table.X.index.get_indexer(update.tests.X.index)] = update.unseen
-    listed = Unseen.of(Scored(table.measured, unseen), np.arange(len(table)), 1.0, "squared")
+    rows = np.flatnonzero(table.is_fitted | (update.change != "none"))
+    scored = Scored(table.as_in_table(table.measured[rows]), table.as_in_table(unseen[rows]))
+    listed = Unseen.of(scored, rows, 1.0, "squared")
     # The standard errors were those of the old constants.
     about = {k: v for k, v in formula.about.items() if k not in (ABOUT_KEY, "constants")}
     return replace(formula, about=about | listed.record(formula, table.X))

@@ -92,3 +92,34 @@ def test_the_exit_code_is_the_verdict(gaot, tmp_path, count, shift, code):
     assert gaot(f"check law.json new.csv --out out {'--update' * bool(shift)}")[1] == code
     assert (tmp_path / "out/figures/cusum.png").exists()
     assert (tmp_path / "out/formula.json").exists() == (code == 3)
+
+
+def test_an_updated_slump_is_in_the_tables_unit_and_stays_under_the_cone():
+    slump = Formula.parse("Slump = 0.35*W - 47", units={"Slump": "cm"}, ranges={"W": (150, 210)})
+    slump = replace(slump, band=Band(0.9, 1.0, lowest=0, highest=30))
+    table = pd.DataFrame({"W": np.linspace(150, 190, 15)})
+    table["Slump (mm)"] = 3.5 * table.W - 470 + 60 + np.resize([4, -4, 0], 15)
+    checked = check(slump, table, update=True)
+    assert "a shift of +60 mm, and a ceiling of 300" in str(checked)
+    assert checked.formula.predict({"W": [160, 210]}) == pytest.approx([150, 300])
+    assert check(checked.formula, table).verdict == "cannot tell"
+
+
+def test_a_formula_that_holds_is_saved_in_the_tables_unit_and_its_tests_stay_new():
+    table = log()
+    table["fc (kPa)"] = 1000 * table.pop("fc (MPa)")
+    formula = check(LAW, table, update=True).formula
+    assert formula.predict(table) == pytest.approx(1000 * LAW.predict(table))
+    assert check(formula, table).verdict == "yes"
+
+
+def test_a_shift_down_that_brings_the_errors_back_into_the_band_still_gets_a_floor():
+    law = Formula.parse("fc = 25*C/W - 27", units={"fc": "MPa"}, ranges=RANGES)
+    table = log(change=lambda y: y - 25, ranges={"C": (350, 450), "W": (150, 190)})
+    formula = check(replace(law, band=Band(0.9, 4.0)), table, update=True).formula
+    assert formula.predict({"C": 250, "W": 210}) == 0
+
+
+def test_tests_that_cannot_tell_a_shift_from_a_factor_get_the_shift():
+    table = log(change=lambda y: 0.94 * y, ranges={"C": (340, 360), "W": (175, 185)})
+    assert check(LAW, table, update=True).updates["fc"].change == "shift"

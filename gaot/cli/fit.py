@@ -33,8 +33,9 @@ def command(
     with loading():
         from gaot.arguments import opened_for
         from gaot.tables.selecting.measurements import load_each_target
+        from gaot.tables.selecting.summaries import joint_summary
     each = load_each_target(*opened_for(table, options, settings))
-    typer.echo("\n\n".join("\n".join(data.summary) for data in each))
+    typer.echo("\n".join(joint_summary(each)))
 
     with loading():
         from gaot.api import fit

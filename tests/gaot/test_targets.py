@@ -30,6 +30,7 @@ def test_each_target_gets_its_own_rows_and_no_other_as_an_input(gaot, tmp_path):
     line = f"fit beams.csv --target 'sag, mid' --target moment {QUICK} --out both"
     out, code = gaot(line)
     assert not code
+    assert [out.count(start) for start in ("Read beams.csv", "Inputs:", "Target:")] == [1, 1, 2]
     for name, rows, value in (("sag-mid", 25, 7), ("moment", 28, 1)):
         formula = Formula.load(f"both/{name}/formula.json")
         assert [variable.name for variable in formula.inputs] == ["load", "span"]

@@ -5,28 +5,43 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+import pytest
 
-from gaot import Formula, load_dataset, read_table
+from gaot import load_dataset, read_table
+from gaot.evolution.search import DEFAULT_ROUNDS
+from gaot_formulas.sources import load_formulas
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
+DOES_NOT_HOLD = 3
 
 
-def test_the_tutorial_leads_from_the_spreadsheet_to_a_mix(gaot):
-    shutil.copy(DOCS / "slump-tests.xlsx", ".")
+@pytest.mark.usefixtures("few_folds")
+def test_the_tutorial_leads_from_a_log_to_a_mix_and_an_update(gaot, monkeypatch):
+    monkeypatch.setattr("gaot.evolution.regressor.DEFAULT_ROUNDS", DEFAULT_ROUNDS / 20)
+    for name in ("slump-tests.xlsx", "new-sand.csv"):
+        shutil.copy(DOCS / name, ".")
     blocks = re.findall(r"```sh\n(.*?)```", (DOCS / "tutorial.md").read_text("utf-8"), re.DOTALL)
-    commands = [line.removeprefix("gaot ") for block in blocks for line in block.splitlines()]
-    assert {"fit", "predict", "verify", "export", "design"} <= {c.split()[0] for c in commands}
-    for command in commands:
-        assert not gaot(command)[1], command
+    said = {}
+    for command in (line.removeprefix("gaot ") for block in blocks for line in block.splitlines()):
+        job = command.split()[0]
+        out, code = gaot(command + " --jobs 1" * (job == "fit"))
+        assert (code or 0) == DOES_NOT_HOLD * (job == "check"), command
+        said.setdefault(job, out)
+    assert said["fit"].count("Left out: Flow") == 1
+    assert "Warning" not in said["predict"]
+    assert "Water alone" in said["design"]
+    assert said["check"].count("They lie below it") == 2
 
-    slump, strength = (Formula.load(f"{name}/formula.json") for name in ("slump", "strength"))
-    assert slump.trends == {"W": 1, "SP": 1}
-    assert slump.about["cross_validation"]["rmse"] < 6.5
-    mixes = read_table("mixes.xlsx")
+    (slump, strength), mixes = load_formulas("plant"), read_table("mixes.xlsx")
     assert len(mixes) == 3
-    assert pd.Series(slump.predict(mixes)).between(18, 22).all()
-    assert (strength.predict(mixes) >= 40).all()
+    assert np.abs(slump.predict(mixes) - 12.5).max() <= 2.5
+    assert strength.predict_interval(mixes)[0].min() >= 35
+
+    (new_slump, new_strength), tests = load_formulas("plant-new-sand"), read_table("new-sand.csv")
+    for formula, slack in ((new_slump, 20), (*load_formulas("my-slump"), 20), (new_strength, 1)):
+        measured = tests.filter(like=formula.output.name).iloc[:, 0]
+        assert formula.predict(tests).mean() == pytest.approx(measured.mean(), abs=slack)
+    assert np.abs(new_slump.predict(read_table("trials.xlsx")) - 130).max() <= 80
 
 
 def test_the_spreadsheet_holds_the_bundled_measurements():

@@ -4,7 +4,7 @@ import math
 import pickle
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gaot.api import Fit, load_fit
 from gaot.app.rendering import render
@@ -20,6 +20,7 @@ from gaot.tables.options import TableOptions
 from gaot.targets import Fits
 from gaot_formulas import Formula
 from gaot_formulas.exports import legend
+from gaot_formulas.learning.losses import PROPORTIONAL
 from gaot_formulas.sources import formula_files
 from gaot_formulas.together import together
 
@@ -86,10 +87,10 @@ def view(work: Work, position: int) -> Json:
     findings, macros = result.findings, page.template("parts.html").module
     parts: Json = {"formula": page.formula_parts(formula, findings), "findings": findings}
     parts |= {"macros": macros, "suspects": page.suspects_of(findings)}
-    front = _front(fit) if fit else []
+    front, unit = _front(fit) if fit else ([], "")
     return {
         "names": [legend.plain_name(each.formula.output) for each in results],
-        "unit": formula.output.unit,
+        "unit": unit,
         "summary": render(
             "summary", level=formula.band and legend.band_level(formula.band), **parts
         ),
@@ -101,15 +102,17 @@ def view(work: Work, position: int) -> Json:
     }
 
 
-def _front(fit: Fit) -> list[Json]:
-    """By the error that the formulas were ranked by."""
-    points, unit = [], fit.formula.output.unit
+def _front(fit: Fit) -> tuple[list[Json], str]:
+    """The points, and the unit of their errors: percent, where they were ranked so."""
+    is_ratio = fit.lineup.loss in PROPORTIONAL and "test_loss" in fit.front
+    points, unit = [], "%" if is_ratio else fit.formula.output.unit
     for row in fit.front.to_dict("records"):
         error = row["fitted_rmse"] if math.isnan(row["test_rmse"]) else row["test_rmse"]
-        point: dict[str, Any] = {"size": int(row["size"]), "error": float(error)}
-        point |= {"text": tables.quantity(error, unit), "role": row["role"]}
-        points.append(point | {"is_taken": row["formula"] is fit.formula})
-    return [point for point in points if math.isfinite(point["error"])]
+        error = 100 * row["test_loss"] if is_ratio else error
+        point: Json = {"size": int(row["size"]), "error": float(error), "role": row["role"]}
+        point |= {"text": tables.quantity(error, unit), "is_taken": row["formula"] is fit.formula}
+        points.append(point)
+    return [point for point in points if math.isfinite(point["error"])], unit
 
 
 def _own(fit: Fit) -> Json | None:

@@ -11,6 +11,9 @@ from gaot.app.pages.tab import Tab
 from gaot.app.rendering import render
 from gaot.app.values import ON, ROLES, Json
 
+_WITH_UNITS = ("target", "include")
+_OF_COLUMNS = (*ROLES, "unit", "symbol")
+
 
 def show(tab: Tab) -> None:
     form = Form(tab, "fit", lambda row: tab.reread())
@@ -67,6 +70,8 @@ def _role(form: Form, column: Json) -> str:
 def give_role(form: Form, column: Json, role: str) -> None:
     """In place of any that it had. With "", the library decides."""
     role = "categorical" if role == "include" and column["is_text"] else role
+    if role not in ("", *_WITH_UNITS):
+        form.set("unit", _other_units(form, column))
     for key in ROLES:
         if key == role and not form.rows[key].kind.gathered:
             form.set(key, [column["name"]])
@@ -79,8 +84,20 @@ def _change(form: Form, event: events.GenericEventArguments) -> None:
     if event.args["what"] == "role":
         give_role(form, column, event.args["value"])
         return
-    others = [t for t in form.texts.get("unit", ()) if t.rpartition("=")[0] != column["name"]]
-    form.set("unit", [*others, f"{column['name']}={event.args['value'].replace('=', '')}"])
+    unit = f"{column['name']}={event.args['value'].replace('=', '')}"
+    form.set("unit", [*_other_units(form, column), unit])
+
+
+def _other_units(form: Form, column: Json) -> list[str]:
+    pairs = form.texts.get("unit", ())
+    return [pair for pair in pairs if pair.rpartition("=")[0] != column["name"]]
+
+
+def _forget_columns(form: Form) -> None:
+    """The way out when a choice names a column that the table no longer has."""
+    for key in _OF_COLUMNS:
+        form.set(key, [])
+    form.tab.redraw()
 
 
 def is_goal_missing(form: Form, reading: Json) -> bool:
@@ -99,6 +116,8 @@ def _notices(form: Form, reading: Json) -> None:
         )
     elif reading["problem"]:
         form.state(reading["problem"])
+        if not reading["problem"].answers and form.texts.keys() & set(_OF_COLUMNS):
+            button("Undo my choices of roles and units", partial(_forget_columns, form), "quiet")
     if reading.get("targets"):
         inputs = [column["title"] for column in reading["columns"] if column["role"] == "input"]
         results = [column["title"] for column in reading["columns"] if column["role"] == "target"]

@@ -58,7 +58,9 @@ class Form:
             self._control(key, label or row.label, choices, unset)
             self.place(key)
             if hint := row.help.replace("{choices}", ", ".join(choices)) if hint is None else hint:
-                text(hint[0].upper() + hint[1:], "hint")
+                # A switch's help says what turning its default round does.
+                is_on = row.is_switch and row.default
+                text("If off: " * is_on + hint[0].upper() + hint[1:], "hint")
         self._is_sound(key)
 
     def fields(self, keys: Iterable[str]) -> None:

@@ -170,6 +170,20 @@ def test_a_message_stands_by_its_field_and_another_tab_is_left_alone(app, page, 
     expect(other.get_by_role("alert")).to_contain_text("broken.xlsx")
 
 
+def test_a_unit_is_changed_in_place_and_a_stale_choice_can_be_undone(app, page, saved):
+    bring(page, app.url, saved(beams(), "units.csv"))
+    page.get_by_label("Role of Moment").select_option("target")
+    page.wait_for_selector(".plan")
+    page.get_by_label("Unit of Span").fill("ft")
+    page.get_by_label("Unit of Span").press("Enter")
+    page.wait_for_selector("[aria-label^='Unit of Span'][value=ft]")
+    page.get_by_label("Role of Span").select_option("ignore")
+    expect(page.locator(".plan")).not_to_contain_text("Span")
+    page.locator("[type=file]").set_input_files(saved(beams().replace("Moment", "M"), "new.csv"))
+    click(page, "Undo my choices of roles and units")
+    page.wait_for_selector(".tip, .plan")
+
+
 def test_several_results_outlast_a_restart_and_open_as_a_folder(app, page, saved, tmp_path):
     bring(page, app.url, saved(beams(), "two.csv"))
     for name in ("Moment", "Cost"):

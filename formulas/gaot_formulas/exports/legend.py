@@ -167,8 +167,13 @@ def band_sentence(formula: Formula, plus_minus: str = "±") -> str:
     cut = f", cut at {' and '.join(limits)}" if limits else ""
     sentence = f"{band_level(band)} error band: {reach}{cut}."
     if band.widths:
-        points = ", ".join(f"{_short(w)} at {digits(float(f'{p:.5g}'))}" for p, w in band.widths)
-        sentence += f" By the result, w is {points}: linear between these, and level beyond."
+        points = [
+            (amount(w), f"{digits(float(f'{p:.5g}'))} {unit}".strip()) for p, w in band.widths
+        ]
+        widths = ", ".join(
+            f"{w} {'at' if k else 'at a result of'} {p}" for k, (w, p) in enumerate(points)
+        )
+        sentence += f" Here w is {widths}: linear between these, and level beyond."
     return sentence
 
 

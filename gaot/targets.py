@@ -1,7 +1,7 @@
 """A formula for each of several results of one table."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
@@ -16,6 +16,7 @@ from gaot.studies.saved import save_fit
 from gaot.tables.selecting.measurements import Measurements
 from gaot_formulas import progress
 from gaot_formulas.errors import GaotError, spell
+from gaot_formulas.names.naming import matching_names
 from gaot_formulas.names.unit_names import split_unit
 
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
@@ -71,12 +72,13 @@ class Fits:
 def fit_each(measurements: Sequence[Measurements], **settings: Any) -> Fits:
     """`fit` for each of the Measurements from `load_each_target`, with the same settings.
 
+    A trend in "Slump: Water" holds for that target alone.
     They share any `time_limit`. A later failure, or Ctrl-C, leaves the earlier results standing.
     """
     _check(measurements, settings)
     if settings.get("time_limit"):
         settings["time_limit"] /= len(measurements)
-    fits = Fits()
+    fits, each = Fits(), settings_of_each(measurements, settings)
     with progress.task("Fitting"):
         for number, data in enumerate(measurements, 1):
             target = str(data.y.name)
@@ -86,7 +88,7 @@ def fit_each(measurements: Sequence[Measurements], **settings: Any) -> Fits:
             progress.announce(f"Fitting {target} ({number} of {len(measurements)})")
             try:
                 with progress.part(1 / len(measurements)):
-                    fits.results[target] = fit(data, **settings)
+                    fits.results[target] = fit(data, **each[target])
             except (GaotError, KeyboardInterrupt) as error:
                 if not fits.results:
                     raise
@@ -96,6 +98,33 @@ def fit_each(measurements: Sequence[Measurements], **settings: Any) -> Fits:
                 fits.interrupted = fits.results[target].interrupted
                 del fits.unfitted[target]
     return fits
+
+
+def settings_of_each(
+    measurements: Sequence[Measurements], settings: Mapping[str, Any]
+) -> dict[str, dict[str, Any]]:
+    """By target, the settings with only those trends that hold for it."""
+    each = {str(data.y.name): dict(settings) for data in measurements}
+    inputs = [str(name) for data in measurements for name in data.X]
+    for name in ("increasing", "decreasing", "monotonic"):
+        if not (given := settings.get(name)):
+            continue
+        keys = [given] if isinstance(given, str) else given
+        parted = {key: _parted(key, list(each), inputs) for key in keys}
+        for target, own in each.items():
+            kept = [(column, key) for key, (whose, column) in parted.items() if target in whose]
+            is_signed = isinstance(given, Mapping)
+            own[name] = {c: given[key] for c, key in kept} if is_signed else [c for c, _ in kept]
+    return each
+
+
+def _parted(key: str, targets: list[str], inputs: list[str]) -> tuple[list[str], str]:
+    """The targets that a trend is for, and its inputs. A name may have a colon of its own."""
+    if isinstance(key, str) and key not in inputs:
+        for colon in reversed(list(re.finditer(":", key))):
+            if named := matching_names(key[: colon.start()], targets):
+                return named, key[colon.end() :].strip()
+    return targets, key
 
 
 def _check(measurements: Sequence[Measurements], settings: dict[str, Any]) -> None:

@@ -87,3 +87,22 @@ def test_one_targets_ceiling_is_not_put_on_another(beams):
 def test_subfolders_are_distinct_and_safe():
     fits = Fits(dict.fromkeys(["E (GPa)", "e (mm)", "../x", "Con", "%", "强度"]))
     assert list(fits.folders.values()) == ["E", "e-2", "x", "Con-2", "result", "强度"]
+
+
+@pytest.mark.parametrize(
+    "trends",
+    [
+        {"increasing": ["sag, mid: load", "span"], "decreasing": "moment:load"},
+        {"monotonic": {"sag, mid (mm): load": 1, "span": 1, "Moment: load": -1}},
+    ],
+)
+def test_a_trend_may_be_for_one_target(beams, trends):
+    fits = fit_each(beams, method="linear", n_jobs=1, **trends)
+    values = [fit.formula.predict([[2, 3]])[0] for fit in fits.results.values()]
+    assert values == pytest.approx([7, 1], abs=1e-4)
+
+
+def test_a_trend_for_one_target_binds_it_and_no_other(beams):
+    fits = fit_each(beams, method="gaot", effort=0.01, n_jobs=1, increasing=["moment: load"])
+    sag, moment = (np.diff(f.formula.predict([[2, 3], [4, 3]])) for f in fits.results.values())
+    assert sag > 3 and moment >= 0

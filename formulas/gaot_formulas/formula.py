@@ -224,7 +224,8 @@ class Formula:
         """A formula to paste, which reads the inputs from A2, B2, … unless `cells` says where.
 
         `cells` is a range, a list in input order or a dict by input. The options are `form`
-        ("cell", "steps", "let" or "lambda"), `table`, `locale`, `at` and `edge` ("low" or "high").
+        ("cell", "steps", "let" or "lambda"), `table`, `locale`, `at`, `edge` ("low" or "high") and
+        `percent_cells`, the inputs whose cells are formatted as percentages.
         """
         wanted = "a range, a list of cells or a dict of them"
         expect("cells", cells, str | Collection | None, wanted, of=str)

@@ -7,7 +7,7 @@ import typer
 
 from gaot.cli.common import FORMULA_HELP
 from gaot.tables.options import ReadOptions
-from gaot_formulas.errors import GaotError
+from gaot_formulas.errors import GaotError, spell
 
 
 def command(
@@ -34,7 +34,7 @@ def command(
     kind = find_target(to)
     for name in given:
         if kind not in (takers := exports_taking(name)):
-            raise GaotError(f"--{name} is for --to {' or '.join(takers)}, not {kind}.", name)
+            raise GaotError(f"{spell(name)} is for --to {' or '.join(takers)}, not {kind}.", name)
     if "cells" in given and "cell" in given:
         raise GaotError("Give either --cells or --cell, not both.")
     data, target = given.get("data"), given.get("target")

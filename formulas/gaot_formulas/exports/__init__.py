@@ -64,7 +64,7 @@ class Target:
             scratch.write_bytes(content)
 
 
-_PASTING = ("cells", "table", "form", "locale", "at", "edge")
+_PASTING = ("cells", "table", "form", "locale", "at", "edge", "percent_cells")
 TARGETS = {
     "text": Target("Plain text", ".txt", "text"),
     "excel": Target("Excel formula", ".txt", "spreadsheet.pasted", _PASTING),

@@ -48,6 +48,16 @@ def input_places(formula: Formula, cells: Cells, table: bool) -> dict[str, Place
     return {v.symbol: places[v.symbol] for v in formula.used_inputs}
 
 
+def percent_symbols(formula: Formula, names: str | Sequence[str]) -> set[str]:
+    """The symbols of those inputs, each of which must be a percentage."""
+    keys = [names] if isinstance(names, str) else names
+    symbols = {symbol for key in keys for symbol in _named_places(formula, key, "")}
+    for v in formula.inputs:
+        if v.symbol in symbols and "%" not in v.unit:
+            raise GaotError(f"The formula does not take {v.name!r} in %.", "percent_cells")
+    return symbols
+
+
 def position(cell: str) -> tuple[int, int]:
     """The row and column, from 0, of an address such as B2."""
     if _CELL.fullmatch(cell):

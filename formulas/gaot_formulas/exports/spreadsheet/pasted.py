@@ -17,6 +17,7 @@ from gaot_formulas.exports.spreadsheet.cells import (
     count_cells,
     input_places,
     is_plain_cell,
+    percent_symbols,
     position,
 )
 from gaot_formulas.exports.spreadsheet.names import defined_names, function_name
@@ -74,6 +75,13 @@ def instructions(formula: Formula, form: str = "cell", **options: Any) -> list[s
     lines = table_lines(formula, {**names, formula.output.symbol: "Result"}, heading="Where")
     if texts:
         lines.append(f"Holding the text, not 0 or 1: {', '.join({names[s]: 0 for s in texts})}.")
+    for v in formula.used_inputs:
+        if v.symbol in paste.percents:
+            lines.append(f"{names[v.symbol]} is formatted as %: it shows 3%, and holds 0.03.")
+        elif "%" in v.unit:
+            remedy = "multiply it by 100" if form == "lambda" else None
+            remedy = remedy or f"export again with {spell('percent_cells', [v.symbol])}"
+            lines.append(f"{names[v.symbol]} holds 3 for 3%. If it is formatted as %, {remedy}.")
     lines += remarks(formula)
     if formula.band:
         if paste.edge:
@@ -130,16 +138,18 @@ class _Paste:
         locale: str = "en",
         at: str | None = None,
         edge: str | None = None,
+        percent_cells: str | Sequence[str] = (),
     ) -> None:
         if form not in _FORMS:
             raise GaotError(f"There is no form {form!r}; there are: {', '.join(_FORMS)}.")
-        if form == "lambda" and (cells or table):
+        if form == "lambda" and (cells or table or percent_cells):
             raise GaotError("A LAMBDA is given its cells where it is called; leave them out here.")
         if at and form != "steps":
             raise GaotError("Only the form 'steps' needs to know where it will be pasted.")
         self.formula = _edge_of(formula, edge) if edge else formula
         self.edge = edge
         self.places = input_places(formula, cells, table)
+        self.percents = percent_symbols(formula, percent_cells)
         self._locale = find_locale(locale)
         self._at = at
         self._call = self.printer({}).function
@@ -226,7 +236,7 @@ class _Paste:
         reference, holds_text = self.places[symbol]
         (category,) = (v.category for v in self.formula.inputs if v.symbol == symbol)
         if not (category and holds_text):
-            return reference
+            return f"(100*{reference})" if symbol in self.percents else reference
         if max(map(len, category.known)) > _MAX_TEXT:
             raise GaotError(f"A text of {category.column!r} is too long for an Excel formula.")
         quoted = {text: '"' + text.replace('"', '""') + '"' for text in category.known}

@@ -160,3 +160,13 @@ def test_forms_and_text_columns_in_libreoffice(tmp_path):
     edges = np.ravel(slump.predict_interval([250, 0, 200, 1, 0]))
     assert sheets["steps"][4][6:] == pytest.approx([0.8, known[1], *edges, *edges], rel=1e-9)
     assert not isinstance(sheets["words"][1][3], float)
+
+
+def test_cells_formatted_as_percentages_are_scaled():
+    inputs = (Variable("Air, total", "x", "%"), Variable("Water", "z", "kg"))
+    formula = replace(simple(z / x), inputs=inputs)
+    for named in ("x", ["Air, total"]):
+        assert formula.to_excel(percent_cells=named) == "=IF(COUNT(A2:B2)<2,NA(),B2/(100*A2))"
+    assert any("A2 holds 3 for 3%" in line for line in instructions(formula))
+    with pytest.raises(GaotError, match="does not take 'Water' in %"):
+        formula.to_excel(percent_cells="Water")

@@ -115,10 +115,10 @@ def fit_lines(fit: Fit, width: int = WIDTH) -> Iterator[str]:
     yield from wrapped(findings.warnings, width, "Warning: ")
     yield from _indented(legend.table_lines(formula, {}))
     yield from _particulars(fit, width)
-    yield from _others(fit, width)
     if errors := tables.error_table(formula, findings):
         yield "Its errors:"
         yield from _indented(errors.lines())
+    yield from _others(fit, width)
     yield from wrapped([" ".join(findings.procedure)], width)
 
 

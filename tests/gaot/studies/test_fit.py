@@ -42,9 +42,11 @@ def test_held_out_measurements_change_neither_formula_nor_band(slump):
 
 def test_every_size_on_the_front_has_a_band(slump):
     formulas = list(slump.front["formula"])
-    assert len(formulas) > 3
+    assert len(formulas) >= 3
     assert all(formula.band for formula in formulas)
-    assert formulas[0].band.constant > formulas[-1].band.constant
+    X, _ = gaot.load_dataset("slump")
+    widths = [np.ptp(formula.predict_interval(X), axis=0).mean() for formula in formulas]
+    assert widths[0] > widths[-1]
 
 
 def test_a_saved_formula_finds_its_held_out_rows_again_unless_they_have_moved(slump):

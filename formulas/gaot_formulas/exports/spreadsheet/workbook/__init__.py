@@ -56,7 +56,7 @@ def render_several(
             f"This workbook holds your measurements ({'up to ' * bool(checked[1:])}{rows:,} rows,"
             f" {place}): whoever gets the file gets them too."
         )
-    file = BytesIO()
+    file = _NeverClosed()
     try:
         # Rows go to disk as they are written, so each sheet must be written from the top down.
         with (
@@ -77,6 +77,13 @@ def render_several(
             f"Cannot write the workbook's rows to the temporary folder: {cause.strerror or cause}."
         ) from None
     return with_shared_formulas(file)
+
+
+class _NeverClosed(BytesIO):
+    """After a failure xlsxwriter abandons its zip file, which still writes when it is collected."""
+
+    def close(self) -> None:
+        pass
 
 
 def _sheet_names(models: Sequence[Model]) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from outside import missing, program
-from running_app import click, download, running_app, visit
+from running_app import bring, click, download, running_app, visit
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -23,13 +23,13 @@ def pip(*arguments):
     run(sys.executable, "-m", "pip", *arguments, "--no-deps", "--quiet")
 
 
-def use_the_app(page, url):
+def use_the_app(page, url, formula):
     visit(page, url)
     click(page, "Concrete slump")
     page.wait_for_selector(".sheet table")
-    click(page, "Goal")
-    page.get_by_label("Known equation").fill("a*W + b")
-    click(page, "Find a formula")
+    # Not a search, which would wait for this copy's kernels to compile.
+    bring(page, url, formula)
+    click(page, "Use")
     page.wait_for_selector(".mounted svg")
     click(page, "Take away")
     assert download(page, "Download Workbook").read_bytes().startswith(b"PK")
@@ -74,7 +74,7 @@ def test_it_runs_from_a_read_only_install_beside_the_formulas_library(source, tm
     if source == "wheel":
         start = sys.executable, site / "bin" / "gaot"
         with running_app(work / "kept", start, settings["env"]) as app:
-            use_the_app(request.getfixturevalue("page"), app.url)
+            use_the_app(request.getfixturevalue("page"), app.url, work / "out" / "formula.json")
     # The superuser can write anywhere, so look at what was written.
     assert set(site.rglob("*")) == installed
 

@@ -22,16 +22,19 @@ class Session:
     is_reading: bool = False
     search: Control | None = None
     search_problem: Problem | None = None
-    compared: dict[int, asyncio.Task[Any]] = field(default_factory=dict)
+    compared: dict[tuple[str, int], asyncio.Task[Any]] = field(default_factory=dict)
     listeners: list[Callable[[str, object], None]] = field(default_factory=list)
 
     _open: ClassVar[dict[str, Any]] = {}
 
     @classmethod
     def of(cls, id: str) -> Self | None:
-        if id not in cls._open and (work := Work.load(id)):
-            cls._open[id] = cls(work)
         session: Self | None = cls._open.get(id)
+        if work := Work.load(id):
+            # Another launch of the app may have saved it since.
+            is_stale = session and session.work.changed != work.changed and not session.search
+            if not session or is_stale:
+                session = cls._open[id] = cls(work)
         return session
 
     def tell(self, event: str, tab: object = None) -> None:
@@ -66,32 +69,31 @@ class Session:
         return self.search
 
     async def run_search(self, control: Control, longer: bool) -> None:
-        """The earlier formulas stay until there are new ones."""
+        """The present formulas stay until there are new ones."""
         work, name = self.work, f"run-{secrets.token_hex(4)}"
-        earlier, snapshot = work.run, copy.deepcopy(work)
+        snapshot = copy.deepcopy(work)
         try:
             run = await SEARCHES.run("searching.search", snapshot, name, longer, control=control)
         except Problem as problem:
             self.search_problem = problem
             shutil.rmtree(work.folder / name, ignore_errors=True)
         else:
-            work.run, work.taken, self.compared = run, {}, {}
-            shutil.rmtree(work.out, ignore_errors=True)
-            work.save()
-            if earlier:
-                shutil.rmtree(work.folder / earlier["folder"], ignore_errors=True)
+            work.take_run(run)
         self.search = None
         self.tell("searched")
 
+    def comparison(self, position: int) -> tuple[str, int]:
+        return self.work.run.get("folder", ""), position
+
     async def rivals(self, position: int) -> Any:
         """How the usual methods do on one result. It is found once for each search."""
-        if position not in self.compared:
+        if (key := self.comparison(position)) not in self.compared:
             job = SEARCHES.run("searching.rivals", self.work, position)
-            self.compared[position] = asyncio.create_task(job)
+            self.compared[key] = asyncio.create_task(job)
         try:
-            return await self.compared[position]
+            return await self.compared[key]
         except Problem:
-            self.compared.pop(position, None)
+            self.compared.pop(key, None)
             raise
 
     def delete(self) -> None:

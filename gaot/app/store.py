@@ -33,6 +33,7 @@ class Work:
     forms: what was entered, by the command that would take it.
     run: the last search that gave formulas, with its `folder` and the `texts` that it was given.
     taken: by a result's position, the formula that was clicked.
+    earlier: the `run` and `taken` before that search, to go back to.
     case: the values in the profiler.
     """
 
@@ -44,6 +45,7 @@ class Work:
     forms: dict[str, Texts] = field(default_factory=dict)
     run: Json = field(default_factory=dict)
     taken: dict[str, str] = field(default_factory=dict)
+    earlier: Json = field(default_factory=dict)
     case: Json = field(default_factory=dict)
     changed: float = 0.0
 
@@ -92,6 +94,7 @@ class Work:
 
     def keep(self, purpose: str, upload: Path) -> None:
         """Moves a file or folder in, in place of the earlier one for that purpose."""
+        self._catch_up()
         place = self.folder / "in" / purpose
         shutil.rmtree(place, ignore_errors=True)
         # A new path, so that whatever came of the earlier file is seen to be out of date.
@@ -99,7 +102,37 @@ class Work:
         self.files[purpose] = upload.rename(place / upload.name).relative_to(self.folder).as_posix()
         self.save()
 
+    def take_run(self, run: Json) -> None:
+        """The one that it replaces becomes the earlier one."""
+        self._catch_up()
+        oldest = self.earlier.get("run")
+        self._turn_to(run, {})
+        if oldest:
+            shutil.rmtree(self.folder / oldest["folder"], ignore_errors=True)
+
+    def go_back(self) -> None:
+        """Going back twice undoes it."""
+        self._catch_up()
+        self._turn_to(**self.earlier)
+
+    def _turn_to(self, run: Json, taken: dict[str, str]) -> None:
+        before, now = (one.get("sheet", {}).get("percents", []) for one in (self.run, run))
+        if now != before:
+            self.texts("export")["percent-cells"] = list(now)
+        self.earlier = {"run": self.run, "taken": self.taken} if self.run else {}
+        self.run, self.taken = run, taken
+        shutil.rmtree(self.out, ignore_errors=True)
+        self.save()
+
+    def _catch_up(self) -> None:
+        """Another launch of the app may have searched meanwhile, or been given a file."""
+        if (saved := self.load(self.id)) and saved.changed != self.changed:
+            if saved.run != self.run:
+                self.run, self.taken, self.earlier = saved.run, saved.taken, saved.earlier
+            self.files, self.example, self.changed = saved.files, saved.example, saved.changed
+
     def save(self) -> None:
+        self._catch_up()
         self.changed = time.time()
         if self.folder.is_dir():  # It may have been deleted in another tab.
             write_text(self.folder / _RECORD, json.dumps(asdict(self), indent=1))

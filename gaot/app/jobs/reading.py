@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,12 +20,13 @@ from gaot.tables.reading.columns import Column
 from gaot.tables.reading.sources import check_bytes
 from gaot.tables.selecting.measurements import load_each_target
 from gaot.tables.selecting.roles import evident_role
-from gaot_formulas.errors import GaotError
+from gaot_formulas.errors import Answer, GaotError
 from gaot_formulas.exports import TARGETS
 from gaot_formulas.names.unit_names import split_unit
 
 _MOST_ROWS, _MOST_CELLS, _MOST_LISTED = 200, 5000, 20
 _LONGEST_CELL = 60
+_MOST_FOR_STAND_IN = 5000
 _IN_THE_HEADER = ("Target:", "Inputs:", "Left out:")
 
 admit = check_bytes
@@ -51,30 +54,60 @@ def read(source: str, texts: Texts) -> Json:
     try:
         samples = [sample_of(data) for data in load_each_target(table, options)]
     except GaotError as error:
-        problem = Problem.of(error)
+        problem = _with_remedy(Problem.of(error), table)
     columns = _columns(table, samples)
-    lines = [line for sample in samples for line in sample.data.summary] or table.summary()
-    # The page has its own count, which leaves out the rows that are set aside too.
-    lines = [re.sub(r"^Rows: .*? used\. ?", "", line) for line in lines]
     return {
         "problem": problem,
         "columns": columns,
         "targets": [str(sample.data.y.name) for sample in samples],
         "size": len(table.rows),
         "used": [len(sample.used) for sample in samples],
-        "lines": [line for line in dict.fromkeys(lines) if not line.startswith(_IN_THE_HEADER)],
+        "lines": _lines(samples) or table.summary(),
         "suspects": [
             (f"{sample.data.y.name}. " * (len(samples) > 1) + heading, listed)
             for sample in samples
             for heading, listed in suspect_lists(sample, _MOST_LISTED)
         ],
-        "rows": _rows(table, samples),
+        "rows": _rows(table, samples or _stand_in(table, options, columns), bool(samples)),
     }
+
+
+def _lines(samples: Sequence[Sample]) -> list[str]:
+    """What the reader said. A line that is not about every result names its own."""
+    lines = []
+    for sample in samples:
+        for line in sample.data.summary:
+            is_shared = all(line in other.data.summary for other in samples)
+            # The page has its own count, which leaves out the rows that are set aside too.
+            said = re.sub(r"^Rows: .*? complete\. ?", "", line)
+            if said and not said.startswith(_IN_THE_HEADER):
+                lines.append(said if is_shared else f"{sample.data.y.name}: {said}")
+    return list(dict.fromkeys(lines))
+
+
+def _with_remedy(problem: Problem, table: Table) -> Problem:
+    """Text among numbers cannot be corrected on the page, so a click goes on without it."""
+    for name, column in table.columns.items():
+        if problem.setting == "missing" and table.stray_text(name) == problem.message:
+            word = column.word(int(np.argmax(column.has_words)))
+            answer = Answer(f"count “{word[:_LONGEST_CELL]}” as no value", "missing", [word])
+            return replace(problem, column=name, answers=(answer,))
+    return problem
+
+
+def _stand_in(table: Table, options: TableOptions, columns: list[Json]) -> list[Sample]:
+    """Until a result is picked, cells are marked as if it were the last column of numbers."""
+    names = [c["name"] for c in columns if c["role"] == "input" and not c["is_text"]]
+    if names and not options.target and len(table.rows) <= _MOST_FOR_STAND_IN:
+        with suppress(GaotError):
+            return list(map(sample_of, load_each_target(table, replace(options, target=names[-1]))))
+    return []
 
 
 def _columns(table: Table, samples: Sequence[Sample]) -> list[Json]:
     roles = {} if samples else {name: evident_role(table, name) for name in table.columns}
-    symbols, units = {}, {}
+    symbols: dict[str, str] = {}
+    units: dict[str, str] = {}
     rank = {"target": 2, "input": 1}
     for sample in samples:
         symbols |= sample.data.X.attrs["symbols"]
@@ -98,7 +131,7 @@ def _columns(table: Table, samples: Sequence[Sample]) -> list[Json]:
     ]
 
 
-def _rows(table: Table, samples: Sequence[Sample]) -> list[Json]:
+def _rows(table: Table, samples: Sequence[Sample], is_settled: bool) -> list[Json]:
     """The first rows and, of a long table, later ones that are marked."""
     marks: dict[tuple[int, str], tuple[str, str]] = {}
     is_used, zero = np.full(len(table.rows), not samples), set()
@@ -116,7 +149,7 @@ def _rows(table: Table, samples: Sequence[Sample]) -> list[Json]:
         {
             "index": k,
             "number": int(table.rows[k]),
-            "is_used": bool(is_used[k]),
+            "is_used": bool(is_used[k]) or not is_settled,
             "cells": [
                 _cell(column, k, name in zero, marks.get((k, name)))
                 for name, column in table.columns.items()

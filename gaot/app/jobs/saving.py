@@ -11,13 +11,14 @@ from urllib.parse import quote
 
 from gaot.app.jobs.results import Result, formulas_of, results_of
 from gaot.app.store import Work
-from gaot.app.values import Json, keywords_of, values_of
+from gaot.app.values import Json, keywords_of, rows_of, values_of
 from gaot.methods.choices import exports_taking
 from gaot.options import as_flags, command_line
 from gaot.report.folders import whole_folder
 from gaot.report.joint import fill_joint
 from gaot.report.results import write_results
 from gaot.targets import Fits
+from gaot_formulas import Formula
 from gaot_formulas.errors import spelling
 from gaot_formulas.exports import TARGETS
 from gaot_formulas.exports.spreadsheet.pasted import instructions_for_several
@@ -77,10 +78,14 @@ def _write(results: list[Result], path: Path) -> None:
 
 def export(work: Work, kind: str) -> Json:
     formulas, target = formulas_of(work), TARGETS[kind]
-    texts = work.texts("export")
-    given = keywords_of("export", {k: texts[k] for k in texts if kind in exports_taking(k)})[1]
+    keys = [key for key, row in rows_of("export").items() if kind in exports_taking(row.name)]
+    given = keywords_of("export", {key: work.texts("export").get(key, []) for key in keys})[1]
     if "cell" in given:
         given["cells"] = given.pop("cell")
+    if kind == "excel" and given.get("form") == "lambda":
+        given.pop("percent_cells", None)
+    elif kind == "excel" and not given.keys() & {"cells", "table"}:
+        given["cells"] = _own_cells(work, formulas)
     if given.pop("fragment", False):
         given["document"] = False
     if kind == "matlab":  # MATLAB calls a function by the name of its file.
@@ -91,6 +96,12 @@ def export(work: Work, kind: str) -> Json:
     target.write_several(formulas, path, **given)
     lines = instructions_for_several(formulas, **given) if kind == "excel" else []
     return {"text": text, "lines": lines, "file": link(work, path)}
+
+
+def _own_cells(work: Work, formulas: list[Formula]) -> dict[str, str] | None:
+    cells = work.run.get("sheet", {}).get("cells", {})
+    names = {v.category.column if v.category else v.name for f in formulas for v in f.used_inputs}
+    return {name: cells[name] for name in names} if names and names <= cells.keys() else None
 
 
 def commands(work: Work) -> list[str]:

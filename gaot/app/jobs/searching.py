@@ -20,12 +20,13 @@ from gaot.evolution.regressor import GAOTRegressor
 from gaot.evolution.warm_up import warm_up
 from gaot.report import tables
 from gaot.runs.processes import start_helpers
-from gaot.runs.scheduling import is_compiled
+from gaot.runs.store import is_compiled
 from gaot.studies.sample import Sample, sample_of
 from gaot.studies.saved import save_fit
 from gaot.tables.options import TableOptions
+from gaot.tables.reading import Table
 from gaot.tables.selecting.measurements import Measurements, load_each_target, load_measurements
-from gaot.targets import Fits, fit_each
+from gaot.targets import Fits, fit_each, settings_of_each
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.exports.legend import titled
 from gaot_formulas.watchers import Formulas
@@ -85,8 +86,12 @@ def search(work: Work, name: str, longer: bool) -> Json:
     table, settings = keywords_of("fit", texts)
     earlier = list(fits_of(work).results.values()) if longer else []
     LINE.send({"stage": "Reading the table"})
-    each = [one.sample.data for one in earlier]
-    each = each or load_each_target(*opened_for(work.source, TableOptions(**table), settings))
+    if longer:
+        each, sheet = [one.sample.data for one in earlier], work.run.get("sheet", {})
+    else:
+        opened, options = opened_for(work.source, TableOptions(**table), settings)
+        each = load_each_target(opened, options)
+        sheet = _sheet(opened, each)
     LINE.on_found = _Previews(each)
     try:
         fits = _longer(earlier, settings) if longer else _fitted(each, settings)
@@ -97,9 +102,21 @@ def search(work: Work, name: str, longer: bool) -> Json:
         "folder": name,
         "texts": texts,
         "source": work.run["source"] if longer else work.source,
+        "sheet": sheet,
         "results": len(fits.results),
         "unfitted": work.run["unfitted"] if longer else fits.unfitted,
         "is_repeatable": not (longer or fits.interrupted or "time_limit" in settings),
+    }
+
+
+def _sheet(table: Table, each: Sequence[Measurements]) -> Json:
+    """Where the user's file has the first test, and which of its inputs are formatted as %."""
+    if table.is_bundled:
+        return {}
+    units = {name: data.X.attrs["units"].get(name, "") for data in each for name in data.X}
+    return {
+        "cells": {name: table.address(name, 0) for name in table.columns},
+        "percents": [name for name in table.percentages if "%" in units.get(name, "")],
     }
 
 
@@ -115,13 +132,14 @@ def _longer(earlier: Sequence[Fit], settings: Json) -> Fits:
     fits = Fits({str(one.sample.data.y.name): one for one in earlier})
     # The earlier rows include any that are for testing.
     settings = {name: settings[name] for name in settings.keys() - {"test", "test_group"}}
+    each = settings_of_each([one.sample.data for one in earlier], settings)
     for target, one in fits.results.items():
         is_timed = "time_limit" in settings or not any(
             hasattr(model, "trees_") for model in one.models.values()
         )
         more: Json = {} if is_timed else {"effort": one.effort}
         if not fits.interrupted:
-            fits.results[target] = fit(one.sample.data, warm_start=one, **settings | more)
+            fits.results[target] = fit(one.sample.data, warm_start=one, **each[target] | more)
             fits.interrupted = fits.results[target].interrupted
     return fits
 

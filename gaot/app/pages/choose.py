@@ -32,6 +32,11 @@ def show(tab: Tab) -> None:
         tab.edited()
         load()
 
+    def go_back() -> None:
+        work.go_back()
+        tab.edited()
+        tab.redraw()
+
     work, form = tab.work, Form(tab, "import", lambda row: load())
     if work.run:
         tab.result = min(tab.result, work.run["results"] - 1)
@@ -39,6 +44,8 @@ def show(tab: Tab) -> None:
         with box():
             heading("Choose a formula" if work.run else "Your formula")
         with box("buttons"):
+            if work.earlier:
+                button("Back to the previous formulas", go_back, "quiet")
             if work.run:
                 button("Search longer", partial(tab.search, True))
             button("Next: use it", partial(tab.go, "use"), "primary")
@@ -116,7 +123,8 @@ def _rivals(tab: Tab, view: Json) -> None:
         panel.wait(tab.session.rivals(tab.result), draw, "Training a network on the same rows…")
 
     panel = Panel()
-    if view["rows"] > _ROWS_FOR_RIVALS and tab.result not in tab.session.compared:
+    is_known = tab.session.comparison(tab.result) in tab.session.compared
+    if view["rows"] > _ROWS_FOR_RIVALS and not is_known:
         panel.fill(lambda: button("Compare with regression and BPNN", load))
     else:
         load()

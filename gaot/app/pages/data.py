@@ -6,7 +6,18 @@ from pathlib import Path
 from nicegui import events, ui
 
 from gaot.app.pages.form import Form
-from gaot.app.pages.parts import Panel, box, button, drop_zone, fold, heading, html, lines, waiting
+from gaot.app.pages.parts import (
+    Panel,
+    alert,
+    box,
+    button,
+    drop_zone,
+    fold,
+    heading,
+    html,
+    lines,
+    waiting,
+)
 from gaot.app.pages.tab import Tab
 from gaot.app.rendering import render
 from gaot.app.values import ON, ROLES, Json
@@ -34,7 +45,7 @@ def show(tab: Tab) -> None:
     notes = Panel()
     form.fold("How the file is read", form.group("Reading the file"))
     form.fold("Symbols in the formula", ["symbol"])
-    with fold("Replace the table, and keep these choices"):
+    with fold("Replace the table, and keep these choices") as replacing:
         drop_zone("source", "Drop the corrected or longer table here")
 
     def draw() -> None:
@@ -42,6 +53,8 @@ def show(tab: Tab) -> None:
         table.classes(remove="busy").set_visibility("rows" in reading)
         if "rows" in reading:
             table.content = render("table", roles=ROLES, role_of=partial(_role, form), **reading)
+        elif reading:
+            replacing.props("open")
         notices.fill(partial(_notices, form, reading))
         notes.fill(partial(_notes, reading))
 
@@ -105,6 +118,12 @@ def is_goal_missing(form: Form, reading: Json) -> bool:
     return bool(problem and problem.setting == "target" and "target" not in form.texts)
 
 
+def _is_unreadable(form: Form, reading: Json) -> bool:
+    """The file is at fault, and not something that was entered."""
+    problem, entered = reading["problem"], {form.rows[key].name for key in form.texts}
+    return "rows" not in reading and not problem.answers and problem.setting not in entered
+
+
 def _notices(form: Form, reading: Json) -> None:
     form.show(None)
     if not reading:
@@ -114,6 +133,8 @@ def _notices(form: Form, reading: Json) -> None:
             ["Set the column that you want to predict to “Result”, here or in the next step."],
             "tip",
         )
+    elif _is_unreadable(form, reading):
+        alert(reading["problem"].message)
     elif reading["problem"]:
         form.state(reading["problem"])
         if not reading["problem"].answers and form.texts.keys() & set(_OF_COLUMNS):

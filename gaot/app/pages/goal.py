@@ -1,19 +1,20 @@
 """What is to be predicted, and what is known about it already."""
 
 from functools import partial
+from pathlib import Path
 
 from nicegui import events, ui
 
 from gaot.app.pages.data import give_role, is_goal_missing
 from gaot.app.pages.form import Form
-from gaot.app.pages.parts import Panel, box, button, fold, heading, html, text, waiting
+from gaot.app.pages.parts import Panel, box, button, drop_zone, fold, heading, html, text, waiting
 from gaot.app.pages.tab import Tab
 from gaot.app.values import Json, Problem
 from gaot.options import Setting
 from gaot.options.table import TABLE_SETTINGS
 
 _TRENDS = {"": "Don't know", "increasing": "Rises", "decreasing": "Falls"}
-_NOT_HERE = ("out", "overwrite")
+_NOT_HERE = ("out", "overwrite", "test")
 
 
 def show(tab: Tab) -> None:
@@ -30,6 +31,11 @@ def show(tab: Tab) -> None:
         symbols.fill(partial(_symbols, reading))
         notices.fill(partial(_notices, form, reading))
 
+    def test_on(upload: Path) -> None:
+        tab.work.keep("test", upload)
+        form.set("test", [tab.work.file("test") or ""])
+        tab.redraw()
+
     form = Form(tab, "fit", changed)
     with box("top"):
         with box():
@@ -42,7 +48,6 @@ def show(tab: Tab) -> None:
     text("All of this is optional. The formula is made to obey whatever you say here.", "soft")
     with box("columns"):
         with box("card"):
-            text("When this rises, the result…", tag="h3")
             trends = Panel()
             form.place("increasing", "decreasing")
         with box("stack"):
@@ -56,8 +61,12 @@ def show(tab: Tab) -> None:
                 form.field(
                     "correction", "Improve it with", "A factor or term to search for.", "nothing"
                 )
-    with fold("More settings"):
+    with fold("More settings", "test" in form.texts):
         form.folds([*_NOT_HERE, *form.group("Columns"), *form.group("Reading the file")])
+        with fold("Test on a second table", "test" in form.texts):
+            drop_zone("test", "Drop tests that the search must not see")
+            form.field("test", hint="Clear this to test on the first table again.")
+    tab.on_upload["test"] = test_on
     tab.on["read"] = draw
     draw()
 
@@ -88,6 +97,10 @@ def _notices(form: Form, reading: Json) -> None:
         form.show(searched and Problem("First pick the result to predict.", "target"))
     elif problem := reading["problem"] or searched:
         form.state(problem)
+    elif any("Set aside" in title for title, _ in reading["suspects"]):
+        with box("buttons"):
+            text("Some rows look like mistakes, and are set aside.", "soft", "span")
+            button("See which", partial(form.tab.go, "data"), "quiet")
 
 
 def _trends(form: Form, reading: Json) -> None:
@@ -97,12 +110,20 @@ def _trends(form: Form, reading: Json) -> None:
 
     now = {name: key for key in _TRENDS for name in form.texts.get(key, ())}
     inputs = [c["name"] for c in reading.get("columns", ()) if c["role"] == "input" and c["symbol"]]
-    names = list(dict.fromkeys([*inputs, *now]))
-    if not names:
-        text("The inputs are listed here once there is a result.", "soft")
-    html("trends", names=names, now=now, trends=_TRENDS).on(
+    targets = reading.get("targets", ())
+    groups = [(t, [(f"{t}: {name}", name) for name in inputs]) for t in targets if targets[1:]]
+    groups = groups or [("the result", [(name, name) for name in inputs])]
+    asked = [key for _, rows in groups for key, _ in rows]
+    # A trend from other choices of columns stays in sight, so that it can be taken back.
+    names = list(dict.fromkeys([*asked, *now]))
+    left = [(name, name) for name in names[len(asked) :]]
+    if left:
+        groups.append(("every result" if groups[1:] else "as said earlier", left))
+    html("trends", groups=groups, names=names, now=now, trends=_TRENDS).on(
         "change", change, js_handler="(e) => emit(e.target.dataset.row, e.target.value)"
     )
+    if not names:
+        text("The inputs are listed here once the table is read and has a result.", "soft")
 
 
 def _symbols(reading: Json) -> None:

@@ -43,6 +43,12 @@ class Tab:
         background_tasks.create(self.session.read())
 
     def search(self, longer: bool = False) -> None:
+        session = self.session
+        problem = None if session.is_reading else (session.reading or {}).get("problem")
+        if problem and not longer and (problem.answers or problem.setting == "target"):
+            session.search_problem = problem
+            self.go("goal")
+            return
         if control := self.session.begin_search():
             background_tasks.create(self.session.run_search(control, longer))
         self.edited()

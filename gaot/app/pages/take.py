@@ -70,8 +70,13 @@ def _exports(tab: Tab) -> None:
     keys = [key for key, takers in tab.catalogue["takers"].items() if kind in takers]
     if kind == "excel":
         with box("fields"):
-            form.field("cells", "Your input cells", "In the order that is listed below.")
+            sheet = tab.work.run.get("sheet", {})
+            hint = "In the order of the table's inputs."
+            hint += " If empty, those of the first test in your file." * bool(sheet)
+            form.field("cells", "Your input cells", hint)
             form.field("locale", "Language of your Excel", "", "English")
+            if sheet.get("percents"):
+                form.field("percent-cells")
     panel = Panel()
     form.fold("More settings", [key for key in keys if key not in _NOT_HERE])
     load()

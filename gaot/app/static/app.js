@@ -28,6 +28,7 @@ globalThis.gaotApp = (() => {
     try {
       if (!wanted.length) throw new Error("That folder has no formula.json. Give a result folder of gaot.");
       if (!isFolder && files.length > 1) throw new Error("Give one file at a time.");
+      if (/\.zip$/i.test(files[0][0])) throw new Error("Unpack this zip file first, and then drop the folder or table that is in it.");
       for (const [name, file] of wanted) {
         say(`Opening ${name}…`, "waiting");
         const query = new URLSearchParams({ name, size: file.size });

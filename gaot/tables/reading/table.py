@@ -56,12 +56,17 @@ class Table:
         row = int(self.rows[index])
         return f"column {column_letters(row - 1)}" if self.is_turned else f"row {row}"
 
-    def cell(self, name: str, index: int) -> str:
-        """The words that lead a user to a cell."""
+    def address(self, name: str, index: int) -> str:
+        """As a spreadsheet has it: C24."""
         row, position = int(self.rows[index]), self.positions[name]
         if self.is_turned:
-            return f"{name!r} (cell {column_letters(row - 1)}{position + 1})"
-        return f"Row {row}, column {name!r} (cell {column_letters(position)}{row})"
+            return f"{column_letters(row - 1)}{position + 1}"
+        return f"{column_letters(position)}{row}"
+
+    def cell(self, name: str, index: int) -> str:
+        """The words that lead a user to a cell."""
+        row = "" if self.is_turned else f"Row {self.rows[index]}, column "
+        return f"{row}{name!r} (cell {self.address(name, index)})"
 
     def summary(self) -> list[str]:
         size = f"{counted(len(self.rows), 'row')}, {counted(len(self.columns), 'column')}"

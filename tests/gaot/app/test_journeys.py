@@ -237,3 +237,34 @@ def test_a_saved_formula_or_a_network_opens(app, page, tmp_path, kind):
     page.wait_for_selector(".mounted input")
     click(page, "Take away")
     assert cells(download(page, "Download Workbook")) and not page.errors
+
+
+def test_a_messy_workbook_gets_trends_by_result_and_its_own_cells(app, page, tmp_path):
+    book, random = openpyxl.Workbook(), np.random.default_rng(0)
+    for row in (["Trial mixes"], [], ["Mix", "Water (kg)", "Air", "Slump (mm)", "Strength (MPa)"]):
+        book.active.append(row)
+    for k, (water, air) in enumerate(random.uniform((150, 1), (210, 6), (40, 2)).round(1)):
+        results = [2 * water + 5 * air - 250, 90 - water / 4 - 2 * air]
+        book.active.append([f"M{k}", "18O" if k == 9 else water, air / 100, *results])
+        book.active.cell(k + 4, 3).number_format = "0.0%"
+    book.save(tmp_path / "messy.xlsx")
+    bring(page, app.url, tmp_path / "messy.xlsx")
+    click(page, "Goal")
+    click(page, "Find a formula")
+    expect(page.get_by_role("alert")).to_contain_text("First pick the result")
+    click(page, "Slump (mm)")
+    click(page, "Strength (MPa)")
+    click(page, "Count “18O” as no value")
+    page.get_by_role("radiogroup", name="Slump (mm): Water").get_by_label("Rises").check()
+    page.get_by_role("radiogroup", name="Strength (MPa): Water").get_by_label("Falls").check()
+    enter(page, {"Effort": "0.02", "Cores": "1", "Splits": "2"})
+    click(page, "Find a formula")
+    first = page.locator(".equations:below(.chip)").first.inner_text()
+    click(page, "Search longer")
+    click(page, "Back to the previous formulas")
+    expect(page.locator(".equations").first).to_have_text(first, use_inner_text=True)
+    click(page, "Take away")
+    pasted = page.get_by_label("Excel formula", exact=True).inner_text().split("\t")
+    cell = {name: book.active[name].value for name in ("B4", "C4", "D4", "E4")}
+    values = [eval(text.partition("NA(),")[2][:-1], {}, cell) for text in pasted]
+    assert values == pytest.approx([cell["D4"], cell["E4"]], abs=0.05)

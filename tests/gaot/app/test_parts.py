@@ -96,3 +96,37 @@ def test_the_library_says_which_field_a_mistake_is_in(setting, value):
     with pytest.raises(GaotError) as refusal:
         fit(*load_dataset("slump"), **{setting: value})
     assert refusal.value.setting == setting
+
+
+def test_cells_are_marked_before_a_result_is_picked(saved):
+    rows = [f"{k % 17 + 150},{k % 23},{k % 5},{2 * (k % 17) + k % 23 + k % 3}" for k in range(60)]
+    rows[7] = "1600,5,1,25"
+    found = reading.read(str(saved("\n".join(["a,b,c,d", *rows]))), {})
+    assert found["problem"].setting == "target" and not found["targets"]
+    assert found["rows"][7]["cells"][0][:2] == ("1600", "suspect")
+    assert all(row["is_used"] for row in found["rows"])
+
+
+def test_the_run_before_the_last_can_be_gone_back_to(tmp_path, monkeypatch):
+    monkeypatch.setenv("GAOT_APP_DIR", str(tmp_path))
+    work = Work.new("beams")
+    for name in "abc":
+        (work.folder / name).mkdir()
+        work.take_run({"folder": name})
+        work.taken["0"] = name
+    work.go_back()
+    assert (work.run, work.taken) == ({"folder": "b"}, {"0": "b"})
+    assert sorted(path.name for path in work.folder.glob("?")) == ["b", "c"]
+    work.go_back()
+    assert Work.load(work.id).run == {"folder": "c"}
+
+
+def test_a_second_launch_does_not_undo_the_first_ones_search(tmp_path, monkeypatch):
+    monkeypatch.setenv("GAOT_APP_DIR", str(tmp_path))
+    first = Work.new("beams")
+    second = Work.load(first.id)
+    first.take_run({"folder": "a"})
+    second.texts("fit")["effort"] = ["2"]
+    second.save()
+    saved = Work.load(first.id)
+    assert (saved.run, saved.texts("fit")) == ({"folder": "a"}, {"effort": ["2"]})

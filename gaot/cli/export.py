@@ -26,7 +26,7 @@ def command(
     Text is printed unless you give --out. A workbook or Word file goes beside FORMULA.
     Several results go into one file, with one set of inputs.
     """
-    from gaot.methods.choices import exports_taking
+    from gaot.methods.choices import export_keywords, exports_taking
     from gaot.report.folders import check_file
     from gaot_formulas.exports import TARGETS, find_target
     from gaot_formulas.sources import formula_files, load_formulas
@@ -35,8 +35,7 @@ def command(
     for name in given:
         if kind not in (takers := exports_taking(name)):
             raise GaotError(f"{spell(name)} is for --to {' or '.join(takers)}, not {kind}.", name)
-    if "cells" in given and "cell" in given:
-        raise GaotError("Give either --cells or --cell, not both.")
+    given = export_keywords(given)
     data, target = given.get("data"), given.get("target")
     if not data and (target or options != ReadOptions()):
         raise GaotError("The options for reading a table need --data TABLE.")
@@ -50,10 +49,6 @@ def command(
         if not export.is_text and out.suffix.lower() != export.suffix:
             raise GaotError(f"The name of this file must end in {export.suffix}.")
 
-    if "cell" in given:
-        given["cells"] = given.pop("cell")
-    if given.pop("fragment", False):
-        given["document"] = False
     if out and kind == "matlab":
         # MATLAB calls a function by the name of its file.
         given.setdefault("name", out.stem)

@@ -1,8 +1,10 @@
 """The names that settings take from registries, for help texts and forms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from gaot.options import Setting
+from gaot_formulas.errors import GaotError, spell
 
 # The keyword of an export's `render` that a setting goes into, where it has another name.
 _KEYWORDS = {"cell": "cells", "fragment": "document", "data": "validation", "target": "validation"}
@@ -13,6 +15,18 @@ def exports_taking(setting: str) -> list[str]:
 
     keyword = _KEYWORDS.get(setting, setting)
     return [name for name, target in TARGETS.items() if keyword in target.options]
+
+
+def export_keywords(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings of an export, as its `render` takes them."""
+    given = dict(settings)
+    if "cell" in given and "cells" in given:
+        raise GaotError(f"Give either {spell('cells')} or {spell('cell')}, not both.", "cells")
+    if "cell" in given:
+        given["cells"] = given.pop("cell")
+    if given.pop("fragment", False):
+        given["document"] = False
+    return given
 
 
 def choices(setting: Setting) -> Sequence[str]:

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from gaot.app.jobs.results import Result, formulas_of, results_of
 from gaot.app.store import Work
 from gaot.app.values import Json, keywords_of, rows_of, values_of
-from gaot.methods.choices import exports_taking
+from gaot.methods.choices import export_keywords, exports_taking
 from gaot.options import as_flags, command_line
 from gaot.report.folders import whole_folder
 from gaot.report.joint import fill_joint
@@ -80,14 +80,11 @@ def export(work: Work, kind: str) -> Json:
     formulas, target = formulas_of(work), TARGETS[kind]
     keys = [key for key, row in rows_of("export").items() if kind in exports_taking(row.name)]
     given = keywords_of("export", {key: work.texts("export").get(key, []) for key in keys})[1]
-    if "cell" in given:
-        given["cells"] = given.pop("cell")
+    given = export_keywords(given)
     if kind == "excel" and given.get("form") == "lambda":
         given.pop("percent_cells", None)
     elif kind == "excel" and not given.keys() & {"cells", "table"}:
         given["cells"] = _own_cells(work, formulas)
-    if given.pop("fragment", False):
-        given["document"] = False
     if kind == "matlab":  # MATLAB calls a function by the name of its file.
         given.setdefault("name", "formula")
     text = target.render_several(formulas, **given) if target.is_text else ""

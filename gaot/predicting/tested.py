@@ -1,6 +1,7 @@
 """A user's table as tests of saved formulas, read as `predict` reads it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -56,6 +57,18 @@ def read_tests(
         lines += _doubts_on_units(tests, table, measured, options)
         found.append(tests if keep_suspects else without_mistyped(tests))
     return found, lines
+
+
+def column_units(
+    formula: Formula, table: Table, options: ReadOptions, target: str | None
+) -> dict[str, str]:
+    """By name, the unit of the column that each of the formula's quantities is read from."""
+    found: dict[Variable, Values] = {}
+    # A missing column is left for `read_tests` to explain.
+    with suppress(GaotError):
+        found |= input_values(formula, table, options)
+        found[formula.output] = measured_values(formula, table, target, options)
+    return {v.name: _unit_of(values, v, options) for v, values in found.items() if not v.category}
 
 
 def _about_the_result(error: GaotError, output: Variable, target: str | None) -> GaotError:

@@ -17,7 +17,7 @@ from gaot.report.folders import whole_folder
 from gaot.report.joint import fill_joint
 from gaot.report.results import fill_folder
 from gaot.report.tables import TextTable, number, quantity
-from gaot.report.tested import file_name, formulas_of, left_out, name_of, out_of_range, tests_of
+from gaot.report.tested import file_name, formulas_for, left_out, name_of, out_of_range, tests_of
 from gaot.report.tested_charts import control_chart
 from gaot.report.write_up import Drawing, Section, WriteUp
 from gaot.studies.checking import FEWEST_FOR_YES, FEWEST_TESTS, Check, Verdict, half_interval
@@ -98,7 +98,7 @@ def check(
     `table` is a file or a DataFrame. `target` names the measured column, or one of several results.
     """
     check_types({"update": update}, "check")
-    given = formulas_of(formula)
+    given, table = formulas_for(formula, table, options, target)
     each, reading = tests_of(given, table, options, target)
     sections, tables, checks, updates = [], {}, dict[str, Check](), dict[str, Update]()
     formulas: dict[str, Formula] = {}

@@ -11,7 +11,7 @@ import numpy as np
 from gaot.options import check
 from gaot.report.folders import whole_folder
 from gaot.report.tables import TextTable
-from gaot.report.tested import formulas_of, left_out, listed, out_of_range, tests_of
+from gaot.report.tested import formulas_for, left_out, listed, out_of_range, tests_of
 from gaot.report.tested_charts import probability_plot, ratio_trends
 from gaot.report.write_up import Drawing, Section, WriteUp
 from gaot.studies.fractiles import Factors
@@ -79,7 +79,7 @@ def safety(
     standard deviation with a unit, as "5 mm". The other arguments are those of `check`.
     """
     check({"scatter": scatter}, "safety")
-    formulas = formulas_of(formula)
+    formulas, table = formulas_for(formula, table, options, target)
     if formulas[1:] and not (target or getattr(options, "target", None)):
         names = listing(repr(each.output.name) for each in formulas)
         raise GaotError(f"Name one of the results with {spell('target')}: {names}.", "target")

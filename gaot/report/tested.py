@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from gaot.options import check
-from gaot.predicting.tested import read_tests
+from gaot.predicting.tested import column_units, read_tests
 from gaot.report.tables import TextTable
 from gaot.studies.tested import Tested
 from gaot.tables.options import ReadOptions, TableOptions
-from gaot.tables.reading import Source
+from gaot.tables.reading import Source, open_table
 from gaot.tables.reading.table import counted
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.errors import spell
@@ -24,16 +24,18 @@ _MOST_LISTED = 30
 _TAKEN = {"target", "keep_suspects", *(f.name for f in dataclasses.fields(ReadOptions))}
 
 
-def formulas_of(source: Any) -> list[Formula]:
-    """Saved formulas, or a typed equation."""
-    is_typed = isinstance(source, str) and "=" in source and not is_formula_source(source)
-    return [Formula.parse(source)] if is_typed else load_formulas(source)
+def formulas_for(
+    source: Any, table: Source, options: ReadOptions | None, target: str | None
+) -> tuple[list[Formula], Source]:
+    """Saved formulas, or a typed equation in the table's units; and the table, perhaps opened."""
+    if not isinstance(source, str) or "=" not in source or is_formula_source(source):
+        return load_formulas(source), table
+    options, target = _checked(options, target)
+    bare, opened = Formula.parse(source), open_table(table, options)
+    return [Formula.parse(source, units=column_units(bare, opened, options, target))], opened
 
 
-def tests_of(
-    formulas: list[Formula], table: Source, options: ReadOptions | None, target: str | None
-) -> tuple[list[Tested], str]:
-    """Among several formulas `target` picks the result; for one it names the measured column."""
+def _checked(options: ReadOptions | None, target: str | None) -> tuple[ReadOptions, str | None]:
     if not isinstance(options := options or TableOptions(), ReadOptions):
         raise GaotError(f"The options must be a TableOptions, not {options!r}.")
     for name, value in vars(options).items():
@@ -41,6 +43,14 @@ def tests_of(
             raise GaotError(f"{spell(name)} is for a fit: a formula knows its inputs.", name)
     target = target or getattr(options, "target", None)
     check({"target": target}, "check")
+    return options, target
+
+
+def tests_of(
+    formulas: list[Formula], table: Source, options: ReadOptions | None, target: str | None
+) -> tuple[list[Tested], str]:
+    """Among several formulas `target` picks the result; for one it names the measured column."""
+    options, target = _checked(options, target)
     if not formulas:
         raise GaotError("Give at least one formula.")
     if target and formulas[1:]:

@@ -1,3 +1,5 @@
+from io import StringIO
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -72,3 +74,11 @@ def test_the_command_writes_two_ordinary_formulas(gaot, tmp_path):
 def test_refusals(table, scatter, message):
     with pytest.raises(GaotError, match=message):
         safety("R = a*c", table, scatter=scatter)
+
+
+def test_a_typed_equation_takes_the_tables_units():
+    table = WORKED.assign(c=63.435).set_axis(["a (mm)", "c (deg)", "R (kN)"], axis=1)
+    safe = safety("R = a*tan(c)", StringIO(table.to_csv(index=False)), scatter={"a": "0.665 cm"})
+    assert (safe.details.steps.b, safe.details.v_rt) == pytest.approx((1.0779, 0.07), abs=1e-4)
+    assert [v.unit for v in (*safe.design.inputs, safe.design.output)] == ["mm", "deg", "kN"]
+    assert "as it is" not in str(safe)

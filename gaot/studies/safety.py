@@ -1,6 +1,7 @@
 """A resistance formula's characteristic and design versions, with fractiles that hold."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -184,14 +185,10 @@ class SafeVersion:
         """The old result becomes a step, so that its equation is printed as it was."""
         old, X, steps = self.tests.formula, self.tests.X, self.steps
         taken = [item.symbol for item in (*old.inputs, *old.steps, old.output)]
-        joint = "" if "_" in old.output.symbol else "_"
+        # V_R becomes V_Rk, but V_test becomes V_test_k.
+        joint = "" if re.fullmatch(r"[^_]+_[A-Za-z]", old.output.symbol) else "_"
         symbol = unused_symbol(old.output.symbol + joint + suffix, taken)
-        inputs = (
-            replace(v, low=float(X[v.name].min()), high=float(X[v.name].max()))
-            if v.name in X and not v.pieces
-            else v
-            for v in old.inputs
-        )
+        inputs = (_as_tested(v, X[v.name].to_numpy()) if v.name in X else v for v in old.inputs)
         facts = {"tests": steps.n, "predictions": self.basis, "b": steps.b}
         facts |= {"v_delta": steps.v_delta, "v_rt": steps.v_rt}
         facts |= {f"{name}_factor": value for name, value in self.factors._asdict().items()}
@@ -226,6 +223,15 @@ class SafeVersion:
             below_characteristic=self.ratios < self.factors.characteristic,
             below_design=self.ratios < self.factors.design,
         )
+
+
+def _as_tested(variable: Variable, values: Floats) -> Variable:
+    """A factor holds only where there were tests, and never beyond the formula's own range."""
+    valid = values[~variable.outside(values)] if variable.pieces else values
+    if not len(valid):
+        return variable
+    narrowed = replace(variable, low=float(valid.min()), high=float(valid.max()))
+    return narrowed if narrowed.pieces[1:] else replace(narrowed, gap=None)
 
 
 @np.errstate(all="ignore")

@@ -82,3 +82,16 @@ def test_a_typed_equation_takes_the_tables_units():
     assert (safe.details.steps.b, safe.details.v_rt) == pytest.approx((1.0779, 0.07), abs=1e-4)
     assert [v.unit for v in (*safe.design.inputs, safe.design.output)] == ["mm", "deg", "kN"]
     assert "as it is" not in str(safe)
+
+
+@pytest.mark.parametrize(
+    ("fitted", "tested"), [((10, 900), (50, 140)), ((65, 900), (70, 140)), ((1, 2), (1, 2))]
+)
+def test_a_design_formula_is_valid_only_where_there_were_tests(fitted, tested):
+    design = safety(Formula.parse("R = a*c", ranges={"a": fitted}), WORKED).design
+    assert design.inputs[0].pieces == [tested]
+
+
+@pytest.mark.parametrize(("symbol", "design"), [("V_R", "V_Rd"), ("V_test", "V_test_d")])
+def test_the_design_symbol_stays_readable(symbol, design):
+    assert safety(f"{symbol} = a*c", WORKED, target="R").design.output.symbol == design

@@ -213,10 +213,7 @@ def _compared(
     summary = _summary(parts, tested, lineup, whole=scores)
     if len(splits) == 1:
         summary[[name for name in summary.columns if name.endswith("_sd")]] = np.nan
-    differences = scoring.differences(parts, _overlap(splits))
-    errors = summary.set_index("method")["test_loss" if "test_loss" in scores else "test_rmse"]
-    first, second = (differences[side].map(errors) for side in ("method", "against"))
-    differences["difference"] = first - second
+    differences = scoring.differences(parts, _overlap(splits), summary)
     untested = untested[~untested.index.isin(tested.rows)]
     return Comparison(sample, lineup, scores, summary, differences, outcomes, splits, untested)
 

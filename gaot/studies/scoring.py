@@ -45,30 +45,42 @@ def score_row(
     }
 
 
+def _ranking(scores: pd.DataFrame) -> str:
+    return "test_loss" if "test_loss" in scores else "test_rmse"
+
+
 def _errors(scores: pd.DataFrame) -> dict[str, Floats]:
     """For each method, what it was asked to make small on each split."""
-    column = "test_loss" if "test_loss" in scores else "test_rmse"
+    column = _ranking(scores)
     return {str(m): rows[column].to_numpy() for m, rows in scores.groupby("method", sort=False)}
 
 
-def _p_value(first: Floats, second: Floats, overlap: float) -> float:
-    """On the logarithms, so that one wild split cannot hide a steady difference."""
+def _paired(first: Floats, second: Floats, overlap: float) -> tuple[float, float]:
+    """The geometric mean of first ÷ second, and the p-value of its being 1.
+
+    On the logarithms, so that one wild split cannot hide a steady difference.
+    """
     both = np.isfinite(first + second)
     if both.sum() < 2:
-        return np.nan
+        return np.nan, np.nan
     tiny = 1e-12 * max(first[both].max(), second[both].max()) + 1e-300
-    return noise.p_value(np.log((first[both] + tiny) / (second[both] + tiny)), overlap)
+    logs = np.log((first[both] + tiny) / (second[both] + tiny))
+    return float(np.exp(logs.mean())), noise.p_value(logs, overlap)
 
 
-def differences(scores: pd.DataFrame, overlap: float) -> pd.DataFrame:
-    """A row for each pair of methods. `p_value` is for it alone, `p_holm` for all at once."""
+def differences(scores: pd.DataFrame, overlap: float, summary: pd.DataFrame) -> pd.DataFrame:
+    """A row for each pair of methods. `p_value` is for it alone, `p_holm` for all at once.
+
+    `difference` is of the errors in the `summary`. The test is of the `ratio`, split by split.
+    """
+    pooled = summary.set_index("method")[_ranking(scores)]
     errors = _errors(scores)
     with np.errstate(invalid="ignore"):
         rows = [
-            (a, b, np.mean(errors[a] - errors[b]), _p_value(errors[a], errors[b], overlap))
+            (a, b, pooled[a] - pooled[b], *_paired(errors[a], errors[b], overlap))
             for a, b in combinations(errors, 2)
         ]
-    table = pd.DataFrame(rows, columns=["method", "against", "difference", "p_value"])
+    table = pd.DataFrame(rows, columns=["method", "against", "difference", "ratio", "p_value"])
     table["p_holm"] = noise.holm(table["p_value"].tolist())
     return table
 
@@ -98,7 +110,7 @@ def summarise(
         row = {"method": method, **means, **deviations.add_suffix("_sd")}
         rows.append(row | {"failed": len(runs) - len(done), **(pooled or {}).get(str(method), {})})
     order = ["method", *(f"{c}{end}" for c in columns for end in ("", "_sd")), "failed"]
-    ranking = "test_loss" if "test_loss" in scores else "test_rmse"
+    ranking = _ranking(scores)
     summary = pd.DataFrame(rows)[order].sort_values(ranking, kind="stable", ignore_index=True)
     errors = {m: np.maximum(e, exact) for m, e in _errors(scores).items()}
     sizes = scores.loc[scores["method"] == scores["method"].iloc[0]].get("test_rows", 1)
@@ -123,7 +135,7 @@ def _judged(
         return noise.is_as_good(losses[method], losses[best], overlap)
 
     tested = [
-        _p_value(errors[m], errors[sound[0]], overlap) if m in sound[1:] else np.nan
+        _paired(errors[m], errors[sound[0]], overlap)[1] if m in sound[1:] else np.nan
         for m in methods
     ]
     summary["p_value"] = noise.holm(tested)

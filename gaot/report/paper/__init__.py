@@ -23,7 +23,9 @@ def fill_comparison(folder: Path, comparison: Comparison, reading: Sequence[str]
     tables = list(paper_tables(comparison))
     findings = replace(findings, exhibits=tables, pictures=list(pictures(comparison)))
     fill_folder(folder, formula, findings)
-    everything = [ranking_table(comparison), *tables, *formula_tables(formula, findings)]
+    everything = [ranking_table(comparison), *tables]
+    if formula:
+        everything += formula_tables(comparison, formula, findings)
     write_text(folder / "tables.tex", latex_document(everything))
     write_word(everything, one_line(findings.title, 200), folder / "tables.docx")
     write_table(comparison.measures, folder / "measures.csv")

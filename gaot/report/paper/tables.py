@@ -19,6 +19,7 @@ from gaot_formulas.names.input_columns import name_columns
 _MOST_GROUPS, _MOST_INPUTS, _MOST_FEATURED = 30, 60, 4
 _SHARES = ("mape", "a20", "ratio_cov", "unsafe")
 _SYMBOLS = "e is measured and p is predicted."
+_NO_RATIO = " Predictions that are zero or of the wrong sign are left out of the ratios."
 _ACCURACY = {
     "RMSE": "rmse",
     "MAE": "mae",
@@ -114,11 +115,16 @@ def ranking_table(comparison: Comparison) -> Exhibit:
     return Exhibit("methods", "The methods compared", table, f"{note} {_meanings(table)}")
 
 
-def formula_tables(formula: Formula | None, findings: Findings) -> Iterator[Exhibit]:
-    if formula and (errors := tables.error_table(formula, findings)):
-        yield Exhibit("errors", "Errors of the recommended formula", errors, _meanings(errors))
-    if formula and (constants := tables.constant_table(formula)):
-        yield Exhibit("constants", "Constants of the recommended formula", constants)
+def formula_tables(
+    comparison: Comparison, formula: Formula, findings: Findings
+) -> Iterator[Exhibit]:
+    name, origin = comparison.recommended or "", " ".join(findings.procedure)
+    is_one_of_many = len(comparison.splits) > 1 and not comparison.is_given(name)
+    whose = one_line(name, 40) + ", on the first split alone" * is_one_of_many
+    if errors := tables.error_table(formula, findings):
+        yield Exhibit("errors", f"Errors of {whose}", errors, f"{origin} {_meanings(errors)}")
+    if constants := tables.constant_table(formula):
+        yield Exhibit("constants", f"Constants of {whose}", constants)
 
 
 def _meanings(table: TextTable) -> str:
@@ -141,7 +147,7 @@ def paper_tables(comparison: Comparison) -> Iterator[Exhibit]:
         note, more = f"{_SYMBOLS} For a resistance, e < p is the unsafe share.", {}
         if measures["without_ratio"].any():
             more = {"Left out": [f"{count:,}" for count in measures["without_ratio"]]}
-            note += " Predictions that are zero or of the wrong sign are left out of e/p."
+            note += _NO_RATIO
         table = _by_method(comparison, _RATIOS, more)
         yield Exhibit("ratios", f"Measured ÷ predicted {basis}", table, note)
     met = ["yes" if passes_validation(line) else "no" for line in measures.to_dict("records")]
@@ -180,6 +186,8 @@ def _groups(comparison: Comparison, column: str, lines: pd.DataFrame, k: int) ->
     note = "groups.csv has every method and measure."
     if len(groups) > _MOST_GROUPS:
         note = f"The {_MOST_GROUPS} largest groups are shown; groups.csv has more."
+    elif blank := comparison.measures["rows"].max() - lines.groupby("group")["rows"].max().sum():
+        note += f" Not shown: {counted(int(blank), 'row')} with no {one_line(column)}."
 
     def table(cell: Any) -> TextTable:
         rows = [
@@ -201,6 +209,8 @@ def _groups(comparison: Comparison, column: str, lines: pd.DataFrame, k: int) ->
     yield Exhibit(f"group-errors-{k}", f"RMSE {by}", errors, note + _errors_in(comparison))
     if lines["ratio_mean"].notna().any():
         title = f"Mean (and CoV) of measured ÷ predicted {by}"
+        if lines.loc[lines["method"].isin(names), "without_ratio"].any():
+            note += _NO_RATIO
         yield Exhibit(f"group-ratios-{k}", title, table(ratio), note)
 
 
@@ -209,16 +219,18 @@ def _differences(comparison: Comparison) -> Exhibit:
         return "< 0.001" if value < 0.001 else _cell("p", value)
 
     rows = [
-        (one_line(a, 40), one_line(b, 40), number(difference), p(alone), p(of_all))
-        for a, b, difference, alone, of_all in comparison.differences.itertuples(index=False)
+        (one_line(a, 40), one_line(b, 40), number(gap), _cell("ratio", ratio), *map(p, tested))
+        for a, b, gap, ratio, *tested in comparison.differences.itertuples(index=False)
     ]
-    headings = ("Method", "Against", "Difference", "p", "p (Holm)")
+    headings = ("Method", "Against", "Difference", "Ratio", "p", "p (Holm)")
     what = "RMSE" if comparison.lineup.loss == "squared" else f"{comparison.lineup.loss} loss"
-    how = "splits, with the correction of Nadeau and Bengio"
-    how = how if len(comparison.splits) > 1 else "parts of the test set"
+    is_repeated = len(comparison.splits) > 1
+    parts = "splits" if is_repeated else "parts of the test set"
+    how = ", with the correction of Nadeau and Bengio" * is_repeated
     note = (
-        f"Below 0, the first method is the better. p is from a two-sided paired t-test on the "
-        f"logarithms of the errors over {how}; Holm's allows for all of the pairs."
+        "Difference is the first method's pooled error less the second's. Ratio is the geometric "
+        f"mean over {parts} of the first error ÷ the second. p is from a two-sided paired t-test "
+        f"of that ratio, on its logarithms{how}; Holm's allows for all of the pairs."
     )
     table = TextTable(headings, rows, headings[:2])
     return Exhibit("differences", f"Differences in {what} between methods", table, note)

@@ -11,6 +11,7 @@ from sklearn.model_selection import KFold
 
 import gaot
 from gaot.report.paper.gallery import pictures
+from gaot.report.paper.tables import paper_tables
 from gaot.report.sketching import Text
 from gaot.studies.histories import find_histories
 from gaot.studies.sample import unscreened
@@ -114,3 +115,26 @@ def test_a_notebook_gets_tables_and_typeset_formulas(study):
         assert "<math" in html
         assert "<table>" in html
         assert "<b>" not in html
+
+
+def test_a_p_value_stands_beside_the_ratio_that_it_tests():
+    """A is the better in every laboratory but the largest, which decides the pooled error."""
+    table = pd.DataFrame({"Lab": [*"abcdefghijkl"] * 2 + ["m"] * 30 + [None], "x": range(1, 56)})
+    is_large = table["Lab"] == "m"
+    table["a"], table["b"] = table.x + np.where(is_large, 0.5, 0.1), table.x + 0.4
+    table["b"] -= 0.2 * is_large
+    options = {"group": "Lab", "splits": "groups", "inputs": ["a", "b"], "keep_suspects": True}
+    study = gaot.compare(table, "x", [], forms=["A = a", "B = b"], **options, **QUICK)
+    (pair,) = study.differences.itertuples()
+    assert pair.difference > 0
+    assert pair.ratio == pytest.approx((0.25**13 * 2.5) ** (1 / 14))
+    exhibits = {exhibit.stem: exhibit for exhibit in paper_tables(study)}
+    assert f"{pair.ratio:.3f}" in exhibits["differences"].table.rows[0]
+    assert "1 row with no Lab" in exhibits["group-errors-1"].note
+
+
+def test_a_table_from_one_split_says_so(tmp_path):
+    gaot.compare(creep(), "strain", "linear", splits=2, **QUICK).save(tmp_path / "study")
+    assert "linear{,} on the first split alone" in (tmp_path / "study/tables.tex").read_text(
+        "utf-8"
+    )

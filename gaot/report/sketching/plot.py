@@ -63,8 +63,12 @@ class Axis:
         """The finest set whose labels stay well apart along `length` points."""
         if self.names:
             return dict(enumerate(self.names))
-        for values in self._ever_fewer():
-            labels = _labels([value for value in values if self.low <= value <= self.high])
+        sets = [[x for x in each if self.low <= x <= self.high] for each in self._ever_fewer()]
+        several = [values for values in sets if values[1:]]
+        # One tick gives no scale, so the ends of a set that is too crowded come before it.
+        ends = [[values[0], values[-1]] for values in reversed(several)]
+        for values in (*several, *ends, *sets):
+            labels = _labels(values)
             needs = [text_width(text, _TICK_SIZE) * is_across + 10 for text in labels.values()]
             gaps = np.diff(self.share(list(labels))) * length
             least = 16 if self.is_log else min(28, max(13, length / 7))

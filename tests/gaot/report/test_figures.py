@@ -107,3 +107,9 @@ def test_drawn_trees_have_short_numbers_and_leaves_that_do_not_touch():
 def test_a_result_folder_needs_no_matplotlib():
     check = "import sys, gaot.api, gaot.report.imported; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+@pytest.mark.parametrize("ends", [(39, 379), (0.41, 1.7), (1100, 3900), (35, 900)])
+@pytest.mark.parametrize("log_from", [12, np.inf])
+def test_a_narrow_panel_has_two_ticks_to_give_its_scale(ends, log_from):
+    assert len(Axis.over("", ends, log_from=log_from).ticks(80, is_across=True)) >= 2

@@ -93,7 +93,7 @@ def _with_calculator(
         f"{legend.plain_name(formula.output)}. " * (len(formulas) > 1) + line
         for formula, found in zip(formulas, findings, strict=True)
         for line in (
-            tables.headline(formula, found),
+            tables.headline(formula, found, brief=True),
             *map(legend.record_sentence, formula.history[-1:]),
         )
         if line

@@ -189,8 +189,8 @@ def guarantees(formula: Formula) -> list[str]:
     return lines
 
 
-def headline(formula: Formula, findings: Findings) -> str:
-    """The one error to remember, and where it comes from."""
+def headline(formula: Formula, findings: Findings, brief: bool = False) -> str:
+    """The one error to remember, and where it comes from. `brief` omits the rows set aside."""
     unit = formula.output.unit
     for label, scored in findings.scored.items():
         error = quantity(scored.errors()["rmse"], unit)
@@ -207,7 +207,7 @@ def headline(formula: Formula, findings: Findings) -> str:
             share = number(100 * math.sqrt(loss_value("relative", *scored.allowed())))
             text = f"Typical error: {share}% of the measured value ({name} {error}) {rows}."
             subject = "the RMSE"
-        if everything := findings.with_set_aside(formula):
+        if not brief and (everything := findings.with_set_aside(formula)):
             aside = counted(len(everything.measured) - len(scored.measured), "row")
             error = quantity(everything.errors()["rmse"], unit)
             text += f" With the {aside} set aside counted in, {subject} is {error}."

@@ -173,3 +173,13 @@ def test_bad_weights_are_refused(weights):
     with pytest.raises(GaotError) as refusal:
         fit(*made_table(), sample_weight=weights)
     assert refusal.value.setting == "sample_weight"
+
+
+def test_the_calculator_states_one_error_and_the_report_both(slipped, tmp_path):
+    fit(*slipped, "linear", splits=2, n_jobs=1).save(tmp_path / "fit")
+    report, calculator = (
+        (tmp_path / f"fit/{page}.html").read_text("utf-8") for page in ("report", "calculator")
+    )
+    assert "set aside counted in" in report
+    assert "Typical error" in calculator
+    assert "set aside counted in" not in calculator

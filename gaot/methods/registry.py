@@ -4,13 +4,16 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gaot.evolution.genes import operator_set
 from gaot.options import METHOD_SETTINGS
 from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.names.naming import suggestion
 from netexport.optimisers import OPTIMISERS
+
+if TYPE_CHECKING:
+    from gaot_formulas import Formula
 
 REQUIREMENTS = [name for name, row in METHOD_SETTINGS.items() if row.role == "requirement"]
 HINTS = [name for name, row in METHOD_SETTINGS.items() if row.role == "hint"]
@@ -101,6 +104,13 @@ class Contender:
     estimator: Any
     hints: Collection[str] = ()
     as_it_is: bool = False
+
+    def title_of(self, formula: "Formula | None") -> str:
+        """What a formula from this method is: pruning may leave a network no neuron."""
+        if formula and self.kind == "network" and not any(step.layer for step in formula.steps):
+            scale = " on a log scale" * (formula.about.get("loss") == "log")
+            return f"a straight line{scale}, as no neuron was needed"
+        return self.title
 
 
 class CannotHonour(GaotError):

@@ -38,13 +38,15 @@ def target_of(lineup: Lineup) -> str:
     return titled(name_columns(lineup.X, lineup.y, lineup.X.shape[1])[1])
 
 
-def _recommendation(summary: pd.DataFrame, lineup: Lineup) -> Iterator[str]:
+def _recommendation(comparison: Comparison) -> Iterator[str]:
+    summary, lineup = (comparison.choice or comparison).summary, comparison.lineup
     chosen = scoring.recommended(summary)
     ranked = summary[summary["verdict"] == "best"]["method"].tolist()
     if chosen is None:
         yield f"The most accurate is {ranked[0]}." if ranked else "No method could be ranked."
         return
-    title, best = lineup.contenders[chosen].title, ranked[0]
+    formula = comparison.outcomes[chosen][0].formula
+    title, best = lineup.contenders[chosen].title_of(formula), ranked[0]
     if chosen == best:
         why = "It is the most accurate, and no shorter formula is within noise of it."
     elif summary.set_index("method")["verdict"][chosen] == scoring.WITHIN_NOISE:
@@ -182,8 +184,7 @@ def tested_on(comparison: Comparison) -> str:
 
 
 def comparison_verdict(comparison: Comparison) -> Iterator[str]:
-    choice = comparison.choice or comparison
-    recommendation, *ranking = _recommendation(choice.summary, comparison.lineup)
+    recommendation, *ranking = _recommendation(comparison)
     if comparison.choice:
         recommendation += (
             " That is by cross-validation within the fitted rows, not by the test set."

@@ -105,9 +105,7 @@ def _error_of(fit: Fit, candidate: Candidate) -> str:
 def fit_lines(fit: Fit, width: int = WIDTH) -> Iterator[str]:
     formula, findings = fit.formula, error_findings(fit)
     yield from suspect_lines(fit.sample, width)
-    entry = fit.lineup.contenders[fit.method]
-    is_line = entry.kind == "network" and not any(step.layer for step in formula.steps)
-    title = "a straight line, as no neuron was needed" if is_line else entry.title
+    title = fit.lineup.contenders[fit.method].title_of(formula)
     yield from wrapped([f"The formula ({title}; size {formula.size}):"], width)
     yield from _indented(_equations(formula, width))
     facts = [tables.headline(formula, findings), legend.band_sentence(formula)]

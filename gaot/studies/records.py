@@ -39,7 +39,8 @@ class Study:
             if formula.band is None and np.isfinite(fitted.predicted).any():
                 formula = with_band(formula, *fitted[:2], level)
             return formula
-        about = {**formula.about, "method": name, "description": lineup.contenders[name].title}
+        description = lineup.contenders[name].title_of(formula)
+        about = {**formula.about, "method": name, "description": description}
         about |= {"seed": lineup.seed, "data": sample.data.name or None}
         about["checksum"] = checksum(sample.data.y)
         optional = {

@@ -7,13 +7,13 @@ from os import PathLike
 from typing import ParamSpec, TypeVar, cast
 
 from gaot import arguments
+from gaot.methods.settings import check_names
 from gaot.report import notebook, presenting, summaries
 from gaot.report.folders import whole_folder
 from gaot.report.results import fill_folder
 from gaot.studies import comparison, fitting, saved
 from gaot.tables.selecting.measurements import Measurements
 from gaot_formulas import GaotError, progress
-from gaot_formulas.arguments import expect_path
 
 Parameters = ParamSpec("Parameters")
 
@@ -31,7 +31,6 @@ class Fit(fitting.Fit):
         self, folder: str | PathLike[str], overwrite: bool = False, reading: Sequence[str] = ()
     ) -> None:
         """Writes the formula's files, the other methods' formulas and report.html."""
-        expect_path("folder", folder)
         with whole_folder(folder, overwrite, "fit") as scratch:
             fill_folder(scratch, self.formula, presenting.fit_findings(self, reading))
             saved.save_fit(self, scratch)
@@ -58,7 +57,6 @@ class Comparison(comparison.Comparison):
         """Writes the tables, report.html, and the recommended method's formula for split 0."""
         from gaot.report.paper import fill_comparison
 
-        expect_path("folder", folder)
         with whole_folder(folder, overwrite, "compare") as scratch:
             fill_comparison(scratch, self, reading)
 
@@ -92,6 +90,7 @@ def _taking_tables(study: Callable[Parameters, Shown]) -> Callable[Parameters, S
         except TypeError as error:
             raise GaotError(f"{study.__name__}: {error}.") from None
         X, y, more = given.pop("X"), given.pop("y", None), given.pop("settings", {})
+        check_names(more, arguments.NAMES | signature.parameters.keys() - {"X", "y", "settings"})
         data, settings = arguments.prepared(X, y, given | more)
         if isinstance(X, Measurements):  # Its own lines have been shown by whoever read it.
             for line in (line for line in data.summary if line not in X.summary):

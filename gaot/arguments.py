@@ -31,6 +31,7 @@ HELP = """
     Such rows choose nothing.
 """
 _OF_TABLE = {field.name for field in fields(TableOptions)} - {"keep_suspects"}
+NAMES = {*_OF_TABLE, "test", "test_group"}
 _EQUATIONS = ("form", "forms", "add", "methods")
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from pathlib import Path
+from reprlib import repr as short_repr
 
 from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.file_format import load
@@ -29,7 +30,10 @@ def load_formulas(sources: FormulaSource | Iterable[FormulaSource]) -> list[Form
     if isinstance(sources, str | os.PathLike):
         return [load(file) for file in formula_files(sources)]
     if not isinstance(sources, Iterable):
-        raise GaotError(f"{sources!r} is not a formula, its file or a result folder.")
+        own = [name for name in ("formula", "formula_") if hasattr(sources, name)]
+        advice = f" Give its .{own[0]}." if own else ""
+        what = f"A {type(sources).__name__}" if own else short_repr(sources)
+        raise GaotError(f"{what} is not a formula, its file or a result folder.{advice}")
     return [formula for source in sources for formula in load_formulas(source)]
 
 

@@ -1,7 +1,7 @@
 """The settings that `fit` and `compare` pass on to methods, named as the estimators name them."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -32,14 +32,20 @@ def concerning(setting: str) -> Iterator[None]:
         raise
 
 
+def check_names(given: Iterable[str], others: Iterable[str] = ()) -> None:
+    """Each must be a setting of the methods, or one of the `others`."""
+    known = sorted({*METHOD_SETTINGS, *others})
+    for name in given:
+        if name not in known:
+            raise GaotError(f"There is no setting {name!r}. {suggestion(name, known)}", name)
+
+
 def checked_settings(
     settings: Mapping[str, Any], X: pd.DataFrame, y: "pd.Series[float]"
 ) -> dict[str, Any]:
     """The settings that differ from their defaults. Mistakes are found here, before any search."""
+    check_names(settings)
     for name, value in settings.items():
-        if name not in METHOD_SETTINGS:
-            known = list(METHOD_SETTINGS)
-            raise GaotError(f"There is no setting {name!r}. {suggestion(name, known)}", name)
         METHOD_SETTINGS[name].check(value)
     given = {
         name: value

@@ -145,7 +145,8 @@ def pairs(kind: Kind, *, at_first_sign: bool = False, in_one_text: bool = False)
     def write(pair: tuple[Any, Any]) -> str:
         return f"{pair[0]}={kind.write(pair[1])}"
 
-    return Kind("pairs", f"a dict by name, each value {kind.wanted}", admits, read, write, dict)
+    values = "" if kind is ANYTHING else f", each value {kind.wanted}"
+    return Kind("pairs", f"a dict by name{values}", admits, read, write, dict)
 
 
 def either(kind: Kind, other: Any, wanted: str) -> Kind:

@@ -11,6 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
+from gaot_formulas.arguments import expect_path
 from gaot_formulas.errors import GaotError, spell
 
 Place = str | PathLike[str]
@@ -86,6 +87,7 @@ def whole_folder(path: Place, overwrite: bool = False, command: str = "") -> Ite
     If earlier files are in their way and may not or cannot be replaced, it raises a GaotError
     that says where the new ones are.
     """
+    expect_path("folder", path)
     folder = Path(path)
     scratch = _scratch_in(folder if folder.exists() else folder.absolute().parent)
     new = scratch / "new"

@@ -19,7 +19,6 @@ from gaot.report.style import styled
 from gaot.report.tables import TextTable
 from gaot.tables.writing import write_table
 from gaot_formulas import Formula, progress
-from gaot_formulas.arguments import expect_path
 from gaot_formulas.exports.legend import one_line
 from gaot_formulas.files import write_text
 
@@ -79,7 +78,6 @@ class WriteUp:
 
     def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
         """Writes report.html, the tables, the figures and any formulas, all or none."""
-        expect_path("folder", folder)
         with whole_folder(folder, overwrite, self.command) as scratch:
             for name, table in self.tables.items():
                 write_table(table, scratch / f"{name}.csv")

@@ -72,3 +72,19 @@ def test_the_message_names_the_argument_and_what_it_takes():
         gaot.read_table(TABLE, as_text=1.5)
     with pytest.raises(GaotError, match="formula must be a Formula"):
         verify("slump")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("jobs", "n_jobs"), ("form", "forms"), ("tst", "test")]
+)
+def test_a_misspelt_setting_leads_to_the_right_one(typed, meant):
+    with pytest.raises(GaotError, match=f"Did you mean .*'{meant}'"):
+        gaot.compare(X, Y, **{typed: 1})
+
+
+def test_a_result_in_place_of_its_formula_and_a_number_in_place_of_a_folder():
+    result = gaot.fit(X, Y, "mean", **QUICK)
+    with pytest.raises(GaotError, match=r"^A Fit is not a formula.* Give its \.formula\.$"):
+        gaot.safety(result, TABLE)
+    with pytest.raises(GaotError, match="must be a path"):
+        gaot.safety(FORMULA, TABLE).save(3)

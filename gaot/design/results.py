@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from html import escape
 from itertools import chain
 from os import PathLike
 from typing import Literal
@@ -14,6 +15,7 @@ from gaot.design.totals import RATIO, Total
 from gaot.tables.writing import shown_decimals, writable_suffix, write_sheet, write_table
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.arrays import Floats
+from gaot_formulas.exports.typeset.mathml import without_maths
 from gaot_formulas.names.naming import unused_symbol
 from gaot_formulas.names.unit_names import split_unit
 from gaot_formulas.precision import band_decimals, shown
@@ -91,6 +93,10 @@ class Design:
 
     def __repr__(self) -> str:
         return "\n".join([pd.concat(self.blocks).to_string(), *self.notes])
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        return f"<div>{without_maths(pd.concat(self.blocks).to_html() + notes)}</div>"
 
 
 _MEASURED = ("input", "result")

@@ -1,6 +1,6 @@
 """Results as a notebook shows them: typeset formulas, and tables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 
 from gaot.report import explanations, tables
@@ -12,6 +12,7 @@ from gaot.studies.fitting import Fit
 from gaot.studies.records import Study
 from gaot_formulas import Formula
 from gaot_formulas.exports import legend
+from gaot_formulas.exports.typeset.mathml import without_maths
 
 Part = str | TextTable | Formula | None
 
@@ -22,8 +23,7 @@ def html_of(parts: Iterable[Part]) -> str:
 
 
 def _text(text: str) -> str:
-    # A notebook would typeset what stands between two dollar signs.
-    return escape(text).replace("$", "<span>$</span>")
+    return without_maths(escape(text))
 
 
 def _shown(part: str | TextTable | Formula) -> str:
@@ -63,6 +63,12 @@ def fit_html(fit: Fit) -> str:
     if len(fit.front) > 1:
         parts += ["Other formulas; result.take(size) gives one:", tables.front_table(fit.front)]
     return html_of([*parts, *_reading(fit)])
+
+
+def fits_html(results: Mapping[str, Fit], unfitted: Mapping[str, str]) -> str:
+    shown = (f"<h3>{_text(target)}</h3>\n{fit_html(fit)}" for target, fit in results.items())
+    lacking = (f"No formula for {target}. {reason}" for target, reason in unfitted.items())
+    return "\n".join([*shown, html_of(lacking)])
 
 
 def comparison_html(comparison: Comparison) -> str:

@@ -277,3 +277,10 @@ def test_percent_cells_are_converted_for_a_formula_that_holds_fractions(tmp_path
     (path := tmp_path / "mixes.csv").write_text("Dose,y\n1.5%,1\n2%,2\n2.5%,3\n3%,4\n")
     design = design_mix(formula, "y >= 1", cost={"D": 1}, near=read_table(path), count=1)
     assert design.mixes.Dose[1] == pytest.approx(0.015, abs=2e-4)
+
+
+def test_a_notebook_shows_a_design_as_a_table(formulas):
+    design = replace(design_mix(formulas, GOALS, **AT_28_DAYS), notes=("<b> costs $5 to $6",))
+    html = design._repr_html_()
+    assert all(f"<td>{text}</td>" in html for text in design.blocks[0].iloc[:, 0])
+    assert "&lt;b&gt; costs <span>$</span>5" in html

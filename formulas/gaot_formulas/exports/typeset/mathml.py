@@ -118,3 +118,8 @@ def _section(formula: Formula, document: bool, width: float) -> str:
             "",
         ]
     )
+
+
+def without_maths(html: str) -> str:
+    """A notebook would typeset what stands between two dollar signs."""
+    return html.replace("$", "<span>$</span>")

@@ -68,7 +68,9 @@ def column_units(
     with suppress(GaotError):
         found |= input_values(formula, table, options)
         found[formula.output] = measured_values(formula, table, target, options)
-    return {v.name: _unit_of(values, v, options) for v, values in found.items() if not v.category}
+    units = {v.name: _unit_of(values, v, options) for v, values in found.items() if not v.category}
+    # An equation may mean 3% as 0.03, so the reader still has to ask or remark on that.
+    return {name: unit for name, unit in units.items() if "%" not in unit}
 
 
 def _about_the_result(error: GaotError, output: Variable, target: str | None) -> GaotError:

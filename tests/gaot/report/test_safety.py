@@ -95,3 +95,9 @@ def test_a_design_formula_is_valid_only_where_there_were_tests(fitted, tested):
 @pytest.mark.parametrize(("symbol", "design"), [("V_R", "V_Rd"), ("V_test", "V_test_d")])
 def test_the_design_symbol_stays_readable(symbol, design):
     assert safety(f"{symbol} = a*c", WORKED, target="R").design.output.symbol == design
+
+
+def test_a_typed_equation_is_not_assumed_to_take_percentages():
+    assert "c (%) as it is" in " ".join(
+        str(safety("R = a*c", WORKED.rename(columns={"c": "c (%)"}))).split()
+    )

@@ -10,6 +10,7 @@ from gaot.api import Fit, fit
 from gaot.options import METHOD_SETTINGS
 from gaot.report.folders import whole_folder
 from gaot.report.joint import fill_joint
+from gaot.report.notebook import fits_html
 from gaot.report.presenting import fit_findings
 from gaot.report.summaries import WIDTH
 from gaot.studies.saved import save_fit
@@ -67,6 +68,9 @@ class Fits:
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())
+
+    def _repr_html_(self) -> str:
+        return fits_html(self.results, self.unfitted)
 
 
 def fit_each(measurements: Sequence[Measurements], **settings: Any) -> Fits:

@@ -106,3 +106,9 @@ def test_a_trend_for_one_target_binds_it_and_no_other(beams):
     fits = fit_each(beams, method="gaot", effort=0.01, n_jobs=1, increasing=["moment: load"])
     sag, moment = (np.diff(f.formula.predict([[2, 3], [4, 3]])) for f in fits.results.values())
     assert sag > 3 and moment >= 0
+
+
+def test_a_notebook_shows_each_result_and_why_one_has_no_formula(beams):
+    html = fit_each(beams, method="linear", loss="log", n_jobs=1)._repr_html_()
+    assert html.index("<h3>sag, mid (mm)</h3>") < html.index("<math")
+    assert "No formula for moment." in html

@@ -85,7 +85,7 @@ def _opened(data: Measurements, test: Any, options: TableOptions) -> Table:
         X, y = as_pandas(*test)
         if not hasattr(test[0], "columns") and X.shape[1] == data.X.shape[1]:
             X.columns = data.X.columns
-        test = joined(X, y.rename(data.y.name))
+        test = joined(X, y.rename(str(data.y.name)))
     if isinstance(test, pd.DataFrame):
         options = replace(options, encoding=None, transpose=False)
     elif data.options and data.options.header_row == 0:

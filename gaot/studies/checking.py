@@ -64,7 +64,7 @@ class Check:
         signs: dict[Fault, bool] = {
             "bias": abs(self.errors.mean()) > self._bias_limit,
             "band": False,
-            "scatter": self.r2 < -1 and np.ptp(self.predicted) > 0,
+            "scatter": self.r2 < -1 and bool(np.ptp(self.predicted) > 0),
             "drift": self.cusum.max() > self.cusum_limit,
         }
         if band:

@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -181,7 +181,7 @@ def fit(
     check({"method": method, "correction": correction, "holdout": holdout, "level": level})
     check({"seed": seed, "n_jobs": n_jobs, "splits": splits})
     check_level(level)
-    if warm_start is not None and warm_start is not False and not isinstance(warm_start, Fit):
+    if not (isinstance(warm_start, Fit | None) or cast(object, warm_start) is False):
         problem = f"{spell('warm_start')} must be the result of an earlier fit."
         raise GaotError(problem, "warm_start")
     if correction and form is None:

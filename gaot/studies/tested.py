@@ -82,7 +82,7 @@ class Tested:
         )
         results = (pd.Series(y) for y in (self.measured, self.as_in_table(self.measured)))
         return np.full(
-            len(self), has_its_ranges or record.get("checksum") in map(checksum, results)
+            len(self), has_its_ranges or str(record.get("checksum")) in map(checksum, results)
         )
 
 

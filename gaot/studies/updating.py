@@ -120,7 +120,7 @@ def _simple(tests: Tested, yardstick: Yardstick) -> Iterator[Update]:
 
     ratio = np.abs(measured).sum() / (np.abs(predicted).sum() or 1.0) or 1.0
     size = np.abs(measured - predicted).mean() or 1.0
-    shift, unseen = _fit(shifted, [np.mean(measured - predicted)], [size], tests, yardstick)
+    shift, unseen = _fit(shifted, [float(np.mean(measured - predicted))], [size], tests, yardstick)
     yield Update("shift", shifted(shift), tests, unseen, tests.factor * float(shift[0]))
     factor, unseen = _fit(scaled, [ratio], [ratio], tests, yardstick)
     if factor[0]:

@@ -60,7 +60,7 @@ def error_measures(measured: Any, predicted: Any, weights: Any = None) -> dict[s
         if kept.any():
             measures["ratio_mean"] = float(np.average(ratios[kept], weights=counts[kept]))
         if kept.sum() > 1:
-            deviation = np.cov(ratios[kept], aweights=counts[kept]) ** 0.5
+            deviation = float(np.cov(ratios[kept], aweights=counts[kept])) ** 0.5
             measures["ratio_cov"] = deviation / measures["ratio_mean"]
     return {name: float(value) for name, value in measures.items()}
 

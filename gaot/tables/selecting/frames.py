@@ -78,5 +78,5 @@ def measurements_of(X: pd.DataFrame, y: "pd.Series[Any]", options: TableOptions)
     data = load_measurements(table, options)
     order = {name: place for place, name in enumerate(frame.columns)}
     columns = {name: category.column for name, category in data.X.attrs["categories"].items()}
-    inputs = sorted(data.X, key=lambda name: order.get(columns.get(name, name), len(order)))
+    inputs = sorted(data.X, key=lambda name: order.get(str(columns.get(name, name)), len(order)))
     return replace(data, X=data.X[inputs])

@@ -70,7 +70,9 @@ def checked_settings(
             if len(given[name]) < len(pairs):
                 raise GaotError(f"{spell(name)} names the same input twice.", name)
     rows = X.to_numpy()[:_CHECKED_ROWS], measured[:_CHECKED_ROWS]
-    shared = {name: given[name] for name in ("bounds", "monotonic") if name in given}
+    shared: dict[str, Any] = {
+        name: given[name] for name in ("bounds", "monotonic") if name in given
+    }
     with concerning("valid_range"):
         shared["valid_range"] = widened_ranges(X, given.get("valid_range", {}))
     with concerning("bounds" if "bounds" in given else "valid_range"):

@@ -184,7 +184,7 @@ class SafeVersion:
     def _scaled(self, kind: str, suffix: str, factor: float) -> Formula:
         """The old result becomes a step, so that its equation is printed as it was."""
         old, X, steps = self.tests.formula, self.tests.X, self.steps
-        taken = [item.symbol for item in (*old.inputs, *old.steps, old.output)]
+        taken = [v.symbol for v in (*old.inputs, old.output)] + [s.symbol for s in old.steps]
         # V_R becomes V_Rk, but V_test becomes V_test_k.
         joint = "" if re.fullmatch(r"[^_]+_[A-Za-z]", old.output.symbol) else "_"
         symbol = unused_symbol(old.output.symbol + joint + suffix, taken)

@@ -84,6 +84,7 @@ def test_a_saved_formula_on_its_own_table_shows_its_cross_validation(slump):
 def test_a_folder_gives_any_formula_with_all_its_files(slump, gaot, tmp_path, monkeypatch):
     monkeypatch.setattr(results, "write_report", lambda *arguments: None)
     monkeypatch.setattr(contest.Contest, "run", None)
+    monkeypatch.setenv("COLUMNS", "101")
     slump.save("lab")
     out, code = gaot("take lab short")
     assert not code

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from multiprocessing.util import Finalize
+from queue import Empty
 from typing import Any
 
 from joblib import effective_n_jobs
@@ -31,7 +32,7 @@ class _Pools:
 
     def _close(self) -> None:
         for pool in self.idle.values():
-            pool.shutdown(kill_workers=True)
+            _kill(pool)
 
 
 @cache
@@ -57,7 +58,16 @@ def local_pool(count: int) -> Iterator[Any]:
         is_kept = pools.idle.setdefault(count, pool) is pool
     finally:
         if not is_kept:
-            pool.shutdown(kill_workers=True)
+            _kill(pool)
+
+
+def _kill(pool: Any) -> None:
+    # loky's thread dies with a traceback if work is still queued, and has no call to withdraw it.
+    with suppress(Empty):
+        while True:
+            if waiting := pool._pending_work_items.pop(pool._work_ids.get_nowait(), None):
+                waiting.future.cancel()
+    pool.shutdown(kill_workers=True)
 
 
 def _if_working(pool: Any) -> Any:

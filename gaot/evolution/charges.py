@@ -10,8 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gaot.evolution.individual import Individual
+from gaot.evolution.kernels import workspace as k
 from gaot.evolution.problem import Problem
 from gaot_formulas.arrays import Floats
+from gaot_formulas.learning.losses import loss_weights
+from gaot_formulas.learning.training import TrainingData
 
 _NODE_CHARGE, _INPUT_CHARGE, _CONSTANT_CHARGE = 0.5, 3.0, 1.5
 # However many rows there are, a node must take this share off the squared error.
@@ -21,11 +24,11 @@ _LEAST_NODE_COST = 0.001
 _LENGTH_CHARGE = 10.0
 # A consensus is already free of noise, so following it is charged little more than for length.
 _GUIDED_COSTS, _GUIDED_NODE_SHARE = (0.003, 0.0006, 0.0003), 0.6
-# How far a search must be ahead of a committee to go on alone. A line, or a short formula that
-# leaves little unexplained, has had little chance to fit noise, and may be behind.
-_LEAD, _SHORT_LEAD, _LINE_LEAD, _SHORT_SIZE = 12.0, -10.0, -7.0, 12
-_LAW_NOISE = 0.15
-_OPTIMISM, _MANY_ROWS = 0.7, 200
+# Of a search's lead over a committee, this much for each node may be luck.
+_NODE_LUCK = 1.3
+# What else it must lead by. A line, or a formula that leaves little unexplained, is likely to be
+# the law, and is kept unless it is clearly behind.
+_LEAD, _LINE_LEAD, _LAW_LEAD, _LAW_NOISE = 12.0, -4.0, -14.0, 0.15
 
 
 class Costs(NamedTuple):
@@ -51,11 +54,16 @@ class Costs(NamedTuple):
         return Costs(max(node, _GUIDED_NODE_SHARE * self.node), *others)
 
 
-def effective_rows(squared_errors: Floats) -> float:
+def squared_errors(rows: TrainingData, predicted: Floats, loss: str) -> Floats:
+    return loss_weights(loss, rows.y, predicted, rows.weights) * (predicted - rows.y) ** 2
+
+
+def effective_rows(rows: TrainingData, predicted: Floats, loss: str) -> float:
     """How many rows with normal errors would tell as much. Few do, if a few errors dominate."""
+    squares = squared_errors(rows, predicted, loss)
     # For normal errors this is 2.
-    unsteadiness = np.var(squared_errors / (squared_errors.mean() + 1e-300)) + 1e-300
-    return float(np.clip(2 / unsteadiness * len(squared_errors), 1, len(squared_errors)))
+    unsteadiness = np.var(squares / (squares.mean() + 1e-300)) + 1e-300
+    return float(np.clip(2 / unsteadiness * len(squares), 1, len(squares)))
 
 
 def by_favour(front: Iterable[Individual], rows: float) -> list[Individual]:
@@ -63,18 +71,22 @@ def by_favour(front: Iterable[Individual], rows: float) -> list[Individual]:
 
 
 def is_ahead(
-    favourite: Individual, unseen_error: float, problem: Problem, effective: float
+    favourite: Individual, problem: Problem, errors: tuple[float, float], effective: float
 ) -> bool:
-    """Whether it beats a committee, the log of whose error on unseen rows is given."""
-    rows, lengths = len(problem.target), [len(ops) for ops, _ in favourite.trees]
-    lead = rows * (unseen_error + favourite.merit)
-    # Where a few rows hold most of the error, a search fits those few far too well.
-    lead -= _OPTIMISM * favourite.size * max(min(rows, _MANY_ROWS) / effective - 1.5, 0)
-    if all(length == 2 for length in lengths):
+    """Whether it beats a committee.
+
+    `errors` are its own on the rows and the committee's on each row unseen, as shares of the
+    variance.
+    """
+    ops, rows = favourite.program[0], len(problem.target)
+    constants = 1 + int(np.count_nonzero((ops <= k.CONSTANT) | (ops == k.TERM)))
+    # Akaike's final prediction error.
+    expected = errors[0] * (rows + constants) / max(rows - constants, 1)
+    lead = effective * math.log((errors[1] + 1e-300) / (expected + 1e-300))
+    lead -= np.count_nonzero(ops >= k.INPUT) * math.log(max(len(problem.columns) / 4, 1))
+    if all(len(tree) == 2 for tree, _ in favourite.trees):
         # A straight line needed no search, but for the choice of its inputs.
-        refund = 3 * _NODE_CHARGE + _CONSTANT_CHARGE
-        refund += _INPUT_CHARGE * len(lengths) / len(problem.columns)
-        return lead + len(lengths) * refund > _LINE_LEAD
-    is_short = favourite.size <= _SHORT_SIZE * (2 if len(lengths) == 1 else 1)
-    is_law = is_short and favourite.error < math.log(_LAW_NOISE)
-    return lead > (_SHORT_LEAD if is_law else _LEAD)
+        return bool(lead > _LINE_LEAD)
+    return bool(
+        lead - _NODE_LUCK * favourite.size > (_LAW_LEAD if expected < _LAW_NOISE else _LEAD)
+    )

@@ -8,80 +8,88 @@ average, at points between the measured rows, as further rows to fit.
 import math
 from collections import defaultdict
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
 
-from gaot_formulas import Formula
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.learning.losses import loss_weights
 from gaot_formulas.learning.training import TrainingData
 
 _FOLDS = 8
 _RESAMPLINGS = 40
-_ADDED_ROWS = 560
-_ADDED_WEIGHT = 4
-_NEIGHBOURS = 8
-_STRIDE = 0.8
+# Points are added for each measured row, within these limits.
+_ADDED_PER_ROW, _ADDED_ROWS = 5, (560, 1200)
+_NEIGHBOURS, _DIRECTIONS, _STRIDE = 8, 3, 0.8
+
+
+class Verdict(NamedTuple):
+    """What a committee predicts at its points, the measured rows first; and each kind's share."""
+
+    predicted: Floats
+    shares: dict[str, float]
 
 
 class Committee:
-    """Formulas of several kinds, each fitted without a fold of the rows.
+    """Predictors of several kinds, none of which votes on a row that it was fitted to.
 
-    The kinds are weighted by how well they predict the rows that they did not see (stacking).
+    The kinds are weighted by how well they predict those rows (stacking).
     """
 
     def __init__(self, data: TrainingData, loss: str, seed: int) -> None:
-        self._data, self._loss, self._random = data, loss, np.random.default_rng(seed)
-        added = _points_between(data.X, max(_ADDED_ROWS, len(data.y)), self._random)
-        self._points = np.concatenate([data.X, added])
+        self.data, self._loss, self._random = data, loss, np.random.default_rng(seed)
+        count = max(int(np.clip(_ADDED_PER_ROW * len(data.y), *_ADDED_ROWS)), len(data.y))
+        self.points = np.concatenate([data.X, _points_between(data.X, count, self._random)])
         self._votes: dict[str, list[Floats]] = defaultdict(list)
-
-    @property
-    def has_members(self) -> bool:
-        return bool(self._votes)
+        self._handicaps: dict[str, float] = {}
 
     def folds(self) -> list[Flags]:
         """A new division of the rows: for each fold, those to fit."""
-        fold_of = self._random.permutation(len(self._data.y)) % _FOLDS
+        fold_of = self._random.permutation(len(self.data.y)) % _FOLDS
         return [fold_of != fold for fold in range(_FOLDS)]
 
-    def add(self, kind: str, formula: Formula, fitted: Flags) -> None:
-        votes = formula.predict(self._points)
-        votes[: len(fitted)][fitted] = np.nan
+    def add(self, kind: str, votes: Floats, handicap: float = 1.0) -> None:
+        """A vote or NaN for each of `points`. The kind's errors count `handicap` times."""
         self._votes[kind].append(votes)
+        self._handicaps[kind] = handicap
 
-    def verdict(self) -> tuple[TrainingData, Floats]:
-        """The measured and added rows, and the committee's prediction of each row unseen."""
-        data, count = self._data, len(self._data.y)
+    def verdict(self) -> Verdict:
+        data, count = self.data, len(self.data.y)
         means = np.column_stack([_trimmed_mean(np.array(votes)) for votes in self._votes.values()])
         means[np.isnan(means)] = np.median(data.y)
-        consensus = means @ self._shares(means[:count])
-        y = consensus[count:]
+        shares = self._shares(means[:count])
+        return Verdict(means @ shares, dict(zip(self._votes, shares.tolist(), strict=True)))
+
+    def guide(self, verdict: Verdict, weight: float) -> TrainingData:
+        """The measured rows, and the added points, which weigh `weight` times as much in all."""
+        data, count = self.data, len(self.data.y)
+        y = verdict.predicted[count:].copy()
         # A mean of equal numbers can differ from them, and a row at a bound must be exactly there.
         for bound in (data.floor, data.ceiling):
             if bound is not None:
                 y[np.abs(y - bound) < 0.01 * data.y.std()] = bound
         weights = np.resize(data.weights, len(y))
-        weights *= _ADDED_WEIGHT * data.weights.sum() / weights.sum()
+        weights *= weight * data.weights.sum() / weights.sum()
         usable = np.full(len(y), True)
         if self._loss != "squared":
             # A relative error would put all the weight on a value near zero.
             usable = (np.abs(y) >= np.abs(data.y).min()) & (y >= data.y.min())
         order = self._random.permutation(count + usable.sum())
-        guide = replace(
+        return replace(
             data,
-            X=np.concatenate([data.X, self._points[count:][usable]])[order],
+            X=np.concatenate([data.X, self.points[count:][usable]])[order],
             y=np.concatenate([data.y, y[usable]])[order],
             weights=np.concatenate([data.weights, weights[usable]])[order],
         )
-        return guide, consensus[:count]
 
     def _shares(self, unseen: Floats) -> Floats:
         """The best mixture, averaged over resamplings of the rows, as one table's is unsteady."""
-        data = self._data
+        data = self.data
         weights = loss_weights(self._loss, data.y, None, data.weights)
-        errors = (unseen - data.y[:, None]) * np.sqrt(weights)[:, None]
+        errors = (unseen - data.y[:, None]) * np.outer(
+            np.sqrt(weights), [*self._handicaps.values()]
+        )
         errors /= np.linalg.norm(errors, axis=0).min() + 1e-300
         wanted, total = np.r_[np.zeros(len(errors)), 1.0], np.zeros(errors.shape[1])
         for _ in range(_RESAMPLINGS):
@@ -102,12 +110,13 @@ def _trimmed_mean(votes: Floats) -> Floats:
 
 
 def _points_between(X: Floats, count: int, random: np.random.Generator) -> Floats:
-    """Each row moved along the difference of two neighbours, which keeps inputs correlated."""
+    """Each row moved along differences between its neighbours, which keeps inputs correlated."""
     scaled = (X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
     distances = (scaled**2).sum(axis=1) - 2 * np.einsum("ik,jk->ij", scaled, scaled)
     nearest = min(_NEIGHBOURS, len(X))
     neighbours = np.argpartition(distances, nearest - 1, axis=1)[:, :nearest]
     rows = np.arange(count) % len(X)
-    a, b = neighbours[rows, random.integers(nearest, size=(2, count))]
-    points = X[rows] + _STRIDE * random.normal(size=(count, 1)) * (X[a] - X[b])
+    points = X[rows]
+    for a, b in neighbours[rows, random.integers(nearest, size=(_DIRECTIONS, 2, count))]:
+        points += _STRIDE / math.sqrt(_DIRECTIONS) * random.normal(size=(count, 1)) * (X[a] - X[b])
     return np.asarray(np.clip(points, X.min(axis=0), X.max(axis=0)))

@@ -1,5 +1,7 @@
 """Small pruned networks from netexport, written as sums of trees with a step for each neuron."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gaot.evolution import programs
@@ -18,6 +20,11 @@ _LEAST_RATIO = 3.0
 _MAX_REACH = 1e3
 
 
+def are_wide(X: Floats) -> Flags:
+    """Which columns are positive, and span enough for their logarithm to be of use."""
+    return np.asarray((X.min(axis=0) > 0) & (X.max(axis=0) > _LEAST_RATIO * X.min(axis=0)))
+
+
 class Networks:
     """Trains on a problem's columns or, `on_logarithms`, on the logarithms of the wide ones."""
 
@@ -25,7 +32,7 @@ class Networks:
         self.problem = problem
         columns, rows = problem.columns, slice(_MAX_ROWS)
         X, weights = problem.matrix[rows].copy(), problem.weights[rows]
-        is_wide = np.array([c.low > 0 for c in columns]) & (X.max(0) > _LEAST_RATIO * X.min(0))
+        is_wide = np.array([c.low > 0 for c in columns]) & are_wide(X)
         is_log = is_wide & on_logarithms
         X[:, is_log] = np.log(X[:, is_log])
         means, deviations = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
@@ -43,13 +50,19 @@ class Networks:
         self._rows = Rows(X[:, kept], y, weights, limits, trends[kept], sizes[kept])
 
     def train(
-        self, neurons: int, size: float | None, seed: int, rows: Flags | None = None
+        self,
+        neurons: int,
+        size: float | None,
+        seed: int,
+        rows: Flags | None = None,
+        looseness: float = 1.0,
     ) -> tuple[list[Program], float]:
         """The trees and the intercept of a network fitted to those `rows`, or to all.
 
         It is pruned to `size` nodes, or with None left whole.
         """
         fitted = self._rows if rows is None else self._rows[rows[:_MAX_ROWS]]
+        fitted = replace(fitted, looseness=looseness)
         *hidden, output = quick_network(fitted, neurons, size, np.random.default_rng(seed))
         weights, intercept = output.weights[0], float(output.biases[0])
         if not hidden:

@@ -1,51 +1,126 @@
-"""Fits the members of a committee: short searches, networks and lines, each without a fold."""
+"""When a search needs a committee, who sits on it, and how far the search then follows it."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
+import numpy as np
+
+from gaot.evolution.charges import by_favour, is_ahead, squared_errors
 from gaot.evolution.consensus import Committee
-from gaot.evolution.networks import Networks
+from gaot.evolution.networks import Networks, are_wide
 from gaot.evolution.run import Run
 from gaot.evolution.summed import Evolution
 from gaot_formulas.arrays import Flags
 from gaot_formulas.expression import Expr
+from gaot_formulas.learning.gaussian_process import smoothed
+from gaot_formulas.learning.training import TrainingData
+
+_LEAST_ROWS, _MOST_EFFECTIVE_ROWS = 15, 600
+# With less unexplained variance than this, averaging would blur more than it steadies.
+_LEAST_NOISE = 2e-4
+# A formula that takes this share of its room is held back by its size. With this many rows for
+# each node it cannot overfit, and has no nodes to spare for points between the rows.
+_CRAMPED_SHARE, _ROWS_PER_NODE = 0.8, 10
+# The added points outweigh the rows as this many would, within limits; less for a cramped formula.
+_ADDED_WORTH, _ADDED_WEIGHTS, _CRAMPED_WEIGHT = 800, (2.5, 10.0), 1.5
 
 _TREES_FOR_A_FOLD = 2
-_TREE_ROUNDS, _NETWORK_ROUNDS = 70, 40
-_NEURONS = (3, 3, 4)
+_TREE_ROUNDS, _NETWORK_ROUNDS, _SMOOTHING_ROUNDS_PER_ROW = 70, 40, 1.5
+_NEURONS = (3, 3, 2, 4)
+# An average is steadier than one network, so each may follow the rows more closely.
+_LOOSENESS = 3.0
 _MAX_SITTINGS = 12
+# A Gaussian process is tuned on the rows that judge it. Its errors count this much more for each
+# tuned number per row.
+_TUNING_HANDICAP = 1.5
+_SMOOTHERS = "smooth", "smooth logarithm"
+# Once they have this share of the votes, more members would change nothing.
+_DECISIVE_SHARE = 0.8
 
 
-def sittings(
-    committee: Committee, searches: Evolution, networks: Mapping[str, Networks], run: Run
-) -> Iterator[int]:
-    """Adds members of every kind for a new set of folds, and yields the work that it took."""
-    for sitting in range(_MAX_SITTINGS):
-        folds = committee.folds()
-        starts = [searches.new_start(_TREE_ROUNDS, rows=fold) for fold in folds * _TREES_FOR_A_FOLD]
-        members = [
-            ("trees", searches.expression(outcome[0]), fold)
-            for fold, outcome in zip(
-                folds * _TREES_FOR_A_FOLD, searches.improved(starts), strict=False
-            )
-            if outcome
-        ]
-        trained = list(_networks(networks, folds, sitting, run))
-        for kind, expression, fold in members + trained:
-            committee.add(kind, run.frame.formula(expression), fold)
-        yield _TREE_ROUNDS * len(starts) + _NETWORK_ROUNDS * len(trained) * (2 if sitting else 1)
+def needs_a_panel(evolution: Evolution, effective: float) -> bool:
+    rows = len(evolution.problem.target)
+    if not evolution.population or rows < _LEAST_ROWS or effective > _MOST_EFFECTIVE_ROWS:
+        return False
+    is_noisy = evolution.population[0].error > math.log(_LEAST_NOISE)
+    return is_noisy and not (_is_cramped(evolution) and rows > _ROWS_PER_NODE * evolution.cap)
 
 
-def _networks(
-    networks: Mapping[str, Networks], folds: Sequence[Flags], sitting: int, run: Run
-) -> Iterator[tuple[str, Expr, Flags]]:
-    # Pruning takes three times as long, so a short search does without it.
-    size = math.inf if sitting else None
-    for number, (name, each) in enumerate(networks.items()):
-        shapes = {name: _NEURONS[sitting % len(_NEURONS)]}
-        if sitting == number:
-            shapes["lines"] = 0
-        for kind, neurons in shapes.items():
+def _is_cramped(evolution: Evolution) -> bool:
+    return evolution.population[0].size > _CRAMPED_SHARE * evolution.cap
+
+
+class Panel:
+    """Fills a committee with Gaussian processes, short `searches`, `networks` and lines."""
+
+    def __init__(
+        self, run: Run, rows: TrainingData, searches: Evolution, networks: Mapping[str, Networks]
+    ) -> None:
+        self._run, self._rows, self._searches, self._networks = run, rows, searches, networks
+        self._committee = Committee(rows, run.frame.loss, run.next_seed())
+
+    def sittings(self) -> Iterator[float]:
+        """Adds members of every kind for a new set of folds, and yields the work that it took."""
+        committee, work = self._committee, self._add_smoothers()
+        for sitting in range(_MAX_SITTINGS):
+            folds = committee.folds()
+            trained = list(self._trained(folds, sitting))
+            for kind, expression, fold in (*self._searched(folds), *trained):
+                votes = self._run.frame.formula(expression).predict(committee.points)
+                votes[: len(fold)][fold] = np.nan
+                committee.add(kind, votes)
+            work += _TREE_ROUNDS * _TREES_FOR_A_FOLD * len(folds)
+            yield work + _NETWORK_ROUNDS * len(trained) * (2 if sitting else 1)
+            work, shares = 0, committee.verdict().shares
+            if sum(shares.get(kind, 0) for kind in _SMOOTHERS) > _DECISIVE_SHARE:
+                return
+
+    def guide_for(self, evolution: Evolution, effective: float) -> TrainingData | None:
+        """The rows and the committee's predictions between them; None if the search is ahead."""
+        frame, rows, problem = self._run.frame, self._rows, evolution.problem
+        verdict, favourite = self._committee.verdict(), by_favour(evolution.front, len(rows.y))[0]
+        fitted = frame.formula(evolution.expression(favourite)).predict(rows.X)
+        own, unseen = (
+            squared_errors(rows, predicted, frame.loss).sum()
+            / (problem.weights.sum() * problem.deviation**2)
+            for predicted in (fitted, verdict.predicted[: len(rows.y)])
+        )
+        if is_ahead(favourite, problem, (own, unseen), effective):
+            return None
+        weight = float(np.clip(_ADDED_WORTH / effective, *_ADDED_WEIGHTS))
+        return self._committee.guide(verdict, _CRAMPED_WEIGHT if _is_cramped(evolution) else weight)
+
+    def _add_smoothers(self) -> float:
+        """Of the target and of its logarithm, on the wide inputs' logarithms; returns the work."""
+        data, points = self._rows, self._committee.points.copy()
+        rows, inputs = data.X.shape
+        is_wide = are_wide(data.X)
+        points[:, is_wide] = np.log(points[:, is_wide])
+        bounds: Any = data.floor, data.ceiling
+        scales = [(np.positive, np.positive), (np.log, np.exp)][: 1 + (data.y.min() > 0)]
+        for kind, (there, back) in zip(_SMOOTHERS, scales, strict=False):
+            votes = back(smoothed(points[:rows], there(data.y), data.weights, points[rows:]))
+            handicap = 1 + _TUNING_HANDICAP * (inputs + 3) / rows
+            self._committee.add(kind, votes.clip(*bounds), handicap)
+        return _SMOOTHING_ROUNDS_PER_ROW * len(data.y) * len(scales)
+
+    def _searched(self, folds: Sequence[Flags]) -> Iterator[tuple[str, Expr, Flags]]:
+        searches, repeated = self._searches, [*folds] * _TREES_FOR_A_FOLD
+        outcomes = searches.improved([searches.new_start(_TREE_ROUNDS, rows=f) for f in repeated])
+        for fold, outcome in zip(repeated, outcomes, strict=False):
+            if outcome:
+                yield "trees", searches.expression(outcome[0]), fold
+
+    def _trained(self, folds: Sequence[Flags], sitting: int) -> Iterator[tuple[str, Expr, Flags]]:
+        # Pruning takes three times as long, so a short search does without it.
+        size = math.inf if sitting else None
+        neurons = _NEURONS[sitting % len(_NEURONS)]
+        shapes = [(name, each, neurons, _LOOSENESS) for name, each in self._networks.items()]
+        if shapes and sitting < 2:
+            # First a line on every input, and then a sparse one on their logarithms.
+            shapes.append((f"lines {sitting}", shapes[-sitting][1], 0, 1.0))
+        for kind, each, width, looseness in shapes:
             for fold in folds:
-                trees, intercept = each.train(neurons, size, run.next_seed(), fold)
+                trees, intercept = each.train(width, size, self._run.next_seed(), fold, looseness)
                 yield kind, each.problem.expression(*trees, intercept=intercept), fold

@@ -9,19 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaot.evolution.charges import Costs, by_favour, effective_rows, is_ahead
-from gaot.evolution.consensus import Committee
+from gaot.evolution.charges import Costs, by_favour, effective_rows
 from gaot.evolution.individual import Individual
 from gaot.evolution.networks import Networks
 from gaot.evolution.opening import Opening, within_float32
-from gaot.evolution.panel import sittings
+from gaot.evolution.panel import Panel, needs_a_panel
 from gaot.evolution.problem import Problem
 from gaot.evolution.programs import Program
 from gaot.evolution.run import Outcome, Run
-from gaot.evolution.summed import CHILD_ROUNDS, Evolution, Start
+from gaot.evolution.summed import LEAST_CHILD_ROUNDS, Evolution, Start, child_rounds
 from gaot_formulas import Formula
 from gaot_formulas.expression import Expr, Number
-from gaot_formulas.learning.losses import PROPORTIONAL, REWEIGHTED, loss_value, loss_weights
+from gaot_formulas.learning.losses import PROPORTIONAL, REWEIGHTED, loss_value
 from gaot_formulas.learning.training import TrainingData
 
 # Work is counted in rounds of local improvement. The rate only sizes a timed search's population.
@@ -34,11 +33,8 @@ _LAST_FAMILIES = 2
 # More rows than this hardly change which formula of readable size is best.
 SEARCH_ROWS = 2048
 
-# A committee needs this many rows, and this much work; with more rows it is not needed.
-_LEAST_CONSENSUS_ROWS, _MAX_CONSENSUS_ROWS, _LEAST_CONSENSUS_WORK = 15, 600, 2500
-# With less unexplained variance than this, averaging would blur more than it steadies.
-_LEAST_NOISE = 0.005
-_COMMITTEE_SHARE = 0.3
+# A committee needs this much work, and gets this share of it.
+_LEAST_COMMITTEE_WORK, _COMMITTEE_SHARE = 2500, 0.35
 # The shares of the budget after which a loss that is not a weighted square is weighted afresh.
 _REWEIGHT_AT = (0.1, 0.25, 0.6)
 
@@ -50,7 +46,7 @@ class _Pace(NamedTuple):
     share: float
 
 
-_USUAL_PACE, _LAW_PACE = _Pace(0.01, 0.3), _Pace(0.15, 0.2)
+_USUAL_PACE, _LAW_PACE, _FAST_PACE = _Pace(0.01, 0.3), _Pace(0.15, 0.2), _Pace(0.1, 0.06)
 
 
 class _Leader(NamedTuple):
@@ -88,7 +84,7 @@ class _Search:
         self._hunted: list[Expr] = []
         self._leader: _Leader | None = None
         self._work = self._budget.expected_work(_ROUNDS_PER_SECOND * len(run.workers.spaces))
-        self._families = int(np.clip(math.sqrt(self._work / CHILD_ROUNDS), *_FIRST_FAMILIES))
+        self._families = int(np.clip(math.sqrt(self._work / child_rounds(run)), *_FIRST_FAMILIES))
         self._first_rounds = int(min(_FIRST_ROUNDS, 5 + 0.12 * self._work / self._families))
         self._problem = run.frame.problem(self._rows).with_probes()
         self._evolution = Evolution(
@@ -168,20 +164,14 @@ class _Search:
 
     def _begin(self, evolution: Evolution, guesses: Sequence[Sequence[Program]]) -> None:
         self._evolution = evolution
-        self._improve(evolution, [evolution.new_start(CHILD_ROUNDS, trees=t) for t in guesses])
+        self._improve(
+            evolution, [evolution.new_start(LEAST_CHILD_ROUNDS, trees=t) for t in guesses]
+        )
         if not self._is_exact:
             count = self._families
             self._improve(
                 evolution, [evolution.new_start(self._first_rounds) for _ in range(count)]
             )
-
-    def _effective_rows(self) -> float:
-        rows = self._rows
-        if self._leader is None:
-            return len(rows.y)
-        predicted = self._leader.formula.predict(rows.X)
-        weights = loss_weights(self._run.frame.loss, rows.y, predicted, rows.weights)
-        return effective_rows(weights * (predicted - rows.y) ** 2)
 
     def _evolve(self, until: float, pace: _Pace | None = None) -> None:
         """Goes on to that share of the budget, or until the search falls behind the `pace`."""
@@ -226,18 +216,20 @@ class _Search:
 
     def _learn_from_networks(self) -> None:
         """Seeds the population with networks and, if the rows are few, asks a committee."""
-        rows = self._effective_rows()
-        costs = Costs.of(len(self._rows.y), len(self._run.frame.offered), rows)
-        is_noisy = self._leader and self._leader.individual.error > math.log(_LEAST_NOISE)
+        frame, rows = self._run.frame, self._rows
+        effective: float = len(rows.y)
+        if self._leader:
+            effective = effective_rows(rows, self._leader.formula.predict(rows.X), frame.loss)
+        costs = Costs.of(len(rows.y), len(frame.offered), effective)
         kinds = _networks_for(self._problem)
         self._seed(kinds)
-        if rows < 0.7 * len(self._rows.y):
+        if effective < 0.7 * len(rows.y):
             self._move_to(None, costs)
-        is_small = len(self._rows.y) >= _LEAST_CONSENSUS_ROWS and rows <= _MAX_CONSENSUS_ROWS
-        has_time = self._work >= _LEAST_CONSENSUS_WORK
-        if is_noisy and is_small and has_time and self._run.frame.loss != "robust":
-            self._evolve(self._budget.spent + 0.08)
-            self._consult(kinds, costs, rows)
+        if self._work >= _LEAST_COMMITTEE_WORK and frame.loss != "robust":
+            # While it gains fast it may be closing in on a law, which no committee would know.
+            self._evolve(0.5, _FAST_PACE)
+            if needs_a_panel(self._evolution, effective):
+                self._consult(kinds, costs, effective)
 
     def _seed(self, kinds: Mapping[str, Networks]) -> None:
         if not self._run.grammar.has_steps or self._budget.spent >= 1:
@@ -258,21 +250,14 @@ class _Search:
 
     def _consult(self, networks: Mapping[str, Networks], costs: Costs, effective: float) -> None:
         """Moves on to fitting what a committee agrees on, unless the search is already ahead."""
-        run, rows, evolution = self._run, self._rows, self._evolution
-        committee = Committee(rows, run.frame.loss, run.next_seed())
         searches = self._evolution_of(self._problem, costs.for_a_member())
+        panel = Panel(self._run, self._rows, searches, networks)
         until = self._budget.spent + _COMMITTEE_SHARE
-        for work in sittings(committee, searches, networks, run):
-            self._record(evolution, work)
+        for work in panel.sittings():
+            self._record(self._evolution, work)
             if self._budget.spent >= until:
                 break
-        if self._budget.is_overdue or not committee.has_members:
-            return
-        guide, unseen = committee.verdict()
-        error = loss_weights(run.frame.loss, rows.y, unseen, rows.weights) @ (unseen - rows.y) ** 2
-        variance = evolution.problem.weights.sum() * evolution.problem.deviation**2
-        favourite = by_favour(evolution.front, len(rows.y))[0]
-        if not is_ahead(favourite, math.log(error / variance), self._problem, effective):
+        if not self._budget.is_overdue and (guide := panel.guide_for(self._evolution, effective)):
             self._move_to(guide, costs.for_a_consensus())
             self._seed(_networks_for(self._evolution.problem))
 

@@ -21,8 +21,9 @@ from gaot.evolution.run import Run
 from gaot_formulas.arrays import Flags
 from gaot_formulas.expression import Expr
 
-CHILD_ROUNDS = 35
-_CHILDREN = 32
+# A longer formula has more places to change, so its children are fewer and annealed for longer.
+LEAST_CHILD_ROUNDS, _MOST_CHILD_ROUNDS, _ROUNDS_PER_SQUARED_NODE = 35, 93, 0.03
+_GENERATION_ROUNDS = 1120
 _TOURNAMENT = 3
 _CROSSOVER_RATE = 0.55
 # The share of children that work on a smaller formula, which fills in the front.
@@ -33,6 +34,11 @@ _LONG, _LONG_FRONT_RATE = 60, 0.3
 # Two individuals this close in merit are taken for the same formula.
 _SAME_MERIT = 1e-3
 _LEAST_POPULATION = 8
+
+
+def child_rounds(run: Run) -> int:
+    wanted = _ROUNDS_PER_SQUARED_NODE * run.room**2
+    return int(np.clip(wanted, LEAST_CHILD_ROUNDS, _MOST_CHILD_ROUNDS))
 
 
 @dataclass
@@ -61,7 +67,8 @@ class Evolution:
         self.cap = max(min(int(run.room) - 2, len(run.frame.data.y)), 0)
         self.population: list[Individual] = []
         self.front = tools.ParetoFront(similar=lambda a, b: True)
-        self._run = run
+        self._run, self._rounds = run, child_rounds(run)
+        self._children = _GENERATION_ROUNDS // self._rounds
         self._size_costs = costs.node * np.arange(self.cap + 1)
         self._least_errors = np.full(self.cap + 1, np.inf)
 
@@ -86,18 +93,18 @@ class Evolution:
         toolbox.register("map", self._map)
         toolbox.register("survivors", survivors)
         for _ in generations(toolbox, self.population, _CROSSOVER_RATE, self._run):
-            yield _CHILDREN * CHILD_ROUNDS
+            yield self._children * self._rounds
 
     def _select(self, population: Sequence[Individual]) -> list[Individual]:
         """By tournament, and a few from along the front so that every size is worked on."""
         rate = _CLEAN_FRONT_RATE if population[0].is_clean else _FRONT_RATE
-        smaller = round(max(rate, _LONG_FRONT_RATE * (self.cap > _LONG)) * _CHILDREN)
-        winners = tools.selTournament(population, _CHILDREN - smaller, _TOURNAMENT, "merit")
+        smaller = round(max(rate, _LONG_FRONT_RATE * (self.cap > _LONG)) * self._children)
+        winners = tools.selTournament(population, self._children - smaller, _TOURNAMENT, "merit")
         return [*winners, *tools.selRandom(self.front, smaller)]
 
     def _child(self, parent: Individual) -> Start:
         mate = random.choice(self.population)
-        child = self.new_start(CHILD_ROUNDS, trees=parent.trees, family=parent.family, mate=mate)
+        child = self.new_start(self._rounds, trees=parent.trees, family=parent.family, mate=mate)
         if parent not in self.population or (parent.is_clean and random.random() < 0.3):
             child.cap = min(self.cap, max(parent.size + random.randrange(-2, 8), 3))
         return child

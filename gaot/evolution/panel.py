@@ -44,7 +44,8 @@ def needs_a_panel(evolution: Evolution, effective: float) -> bool:
     if not evolution.population or rows < _LEAST_ROWS or effective > _MOST_EFFECTIVE_ROWS:
         return False
     is_noisy = evolution.population[0].error > math.log(_LEAST_NOISE)
-    return is_noisy and not (_is_cramped(evolution) and rows > _ROWS_PER_NODE * evolution.cap)
+    has_plenty = min(rows, 2.5 * effective) > _ROWS_PER_NODE * evolution.cap
+    return is_noisy and not (has_plenty and _is_cramped(evolution))
 
 
 def _is_cramped(evolution: Evolution) -> bool:

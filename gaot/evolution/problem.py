@@ -83,6 +83,7 @@ class Problem:
             _fill_input(w, index * k.LANE, column.values)
             if self.probes is not None:
                 _fill_input(w, index * k.LANE + k.PROBE_START, self.probes[:, index])
+            w["input_decades"][index] = math.log10(column.unit)
             for field in ("low", "high", "gap", "size", "rises", "falls"):
                 w[f"input_{field}"][index] = getattr(column, field)
         _fill(w, k.ONES, np.ones(k.MAX_ROWS))

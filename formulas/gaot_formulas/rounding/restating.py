@@ -198,9 +198,11 @@ def _around_a_reference(
                 shifted = add(*terms[:k], rate * (variable - origin), *terms[k + 1 :])
                 yield float(np.exp(rate * origin)), call("exp", shifted), -origin
     # A round value of an exponential is no value of anything that was measured.
+    if exponent is None and is_call(base, "add"):
+        exponent = Number(1.0)
     if not isinstance(exponent, Number) or any(is_call(part, "exp") for part in walk(base)):
         return
-    # In 1/(W^5 + c), it is W that has a reference value.
+    # In W^5 + c or a power of it, it is W that has a reference value.
     first, last, *others = *operands(base, "add"), None
     if isinstance(last, Number) and others == [None] and is_call(first, "pow"):
         for scale, inner, number in _around_a_reference(first, values):
@@ -208,7 +210,7 @@ def _around_a_reference(
                 outer = float(np.power(scale, exponent.value))
                 yield outer, power(inner + last.value / scale, exponent), number
     sizes = evaluate(base, values)
-    if exponent.value != -1 and weighted(base)[0] == 1 and sizes.min() >= 0 and sizes.max() > 0:
+    if abs(exponent.value) != 1 and weighted(base)[0] == 1 and sizes.min() >= 0 and sizes.max() > 0:
         sizes = sizes[sizes > 0]
         # A small x is multiplied instead, so that the number printed is round either way.
         number = 1 / _round_value(sizes) if np.median(sizes) >= 1 else _round_value(1 / sizes)

@@ -6,6 +6,7 @@ import numpy as np
 
 from gaot.evolution.kernels.interpreter import evaluate
 from gaot.evolution.kernels.lanes import accumulate, affine, dot, multiply
+from gaot.evolution.kernels.legibility import reference_nodes
 from gaot.evolution.kernels.mutation import below, propose, subtree_start
 from gaot.evolution.kernels.outline import outline, repeats_input
 from gaot.evolution.kernels.projection import (
@@ -147,6 +148,7 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
     error: float = math.log(max(mean, EXACT)) + w.freedom
     if w.wildness_cost:
         error += w.wildness_cost * mean / (mean + _TRUSTED) * _wildness(w)
+    size += reference_nodes(w)
     if size <= MAX_SIZE and error < w.archive_error[size]:
         w.archive_error[size], w.archive_intercept[size] = error, w.intercept
         copy(w, ARCHIVE + size, slot)
@@ -181,7 +183,9 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
     False if none comes within `slack` of what it would replace.
     """
     chance = uniform(w)
-    has_room = outline(w, CURRENT) + 3 <= cap + _OVERSHOOT
+    whole = outline(w, CURRENT)
+    cap -= reference_nodes(w)
+    has_room = whole + 3 <= cap + _OVERSHOOT
     count = 0 if has_room and chance < _ADD_RATE else 2 if chance > 1 - _PAIR_RATE else 1
     count = min(count, w.term_count)
     _set_aside(w, count)
@@ -242,7 +246,7 @@ def improve(space: Workspace, cap: int, rounds: int) -> None:
             break
         # Crossover can bring together trees that repeat each other.
         w.length[CURRENT] = subtree_start(w, CURRENT, w.length[CURRENT] - 1)
-    size = outline(w, CURRENT)
+    size = outline(w, CURRENT) + reference_nodes(w)
     use_all_rows(w)
     affine(w, CURRENT_ACTIVE, ACTIVE, 1.0, 0.0)
     for done in range(rounds):
@@ -252,7 +256,7 @@ def improve(space: Workspace, cap: int, rounds: int) -> None:
         if not _choose_replacement(w, cap, pressure, slack):
             continue
         reached = _settle(w, TRIAL, _SUM_STEPS)
-        reached_size = outline(w, TRIAL)
+        reached_size = outline(w, TRIAL) + reference_nodes(w)
         gain = error + _size_cost(w, size, cap, pressure) - reached
         use_all_rows(w)
         if gain + slack > _size_cost(w, reached_size, cap, pressure):

@@ -19,6 +19,7 @@ from gaot.evolution.kernels.lanes import (
     project_off,
     rescale,
 )
+from gaot.evolution.kernels.legibility import has_flat_bend
 from gaot.evolution.kernels.workspace import (
     ACTIVE,
     BASE_RESIDUAL,
@@ -127,7 +128,7 @@ def squared_error(w: Workspace) -> float:
     if is_sound:
         w.scored += 1
         evaluate(w)
-        is_sound = w.habit_mode != KEEP_HABITS or enclose(w)
+        is_sound = (w.habit_mode != KEEP_HABITS or enclose(w)) and not has_flat_bend(w)
     w.habit_mode = IGNORE_HABITS
     if not is_sound:
         return np.nan

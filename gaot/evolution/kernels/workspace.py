@@ -124,6 +124,7 @@ _DTYPE = np.dtype(
         ("input_low", "f8", MAX_INPUTS),
         ("input_high", "f8", MAX_INPUTS),
         ("input_gap", "f8", MAX_INPUTS),  # no value is nearer to zero than this
+        ("input_decades", "f8", MAX_INPUTS),  # the power of ten of its unit
         ("input_size", "i8", MAX_INPUTS),
         ("input_rises", "i8", MAX_INPUTS),  # bit t: may rise along declared trend t
         ("input_falls", "i8", MAX_INPUTS),
@@ -173,6 +174,7 @@ _DTYPE = np.dtype(
         ("gap", "f8", MAX_NODES),
         ("rises", "i8", MAX_NODES),
         ("falls", "i8", MAX_NODES),
+        ("decades", "f8", MAX_NODES),
         ("value_at", "i8", MAX_NODES),
         ("log_at", "i8", MAX_NODES),
         ("adjoint_at", "i8", MAX_NODES),

@@ -142,7 +142,7 @@ class NetRegressor(FormulaRegressor):
     def _finished(self, scaled: ScaledData, network: Network, **facts: Any) -> Formula:
         formula = scaled.formula(network, **self._about(network), **facts)
         if not self.rounding:
-            return simplify(formula)
+            return formula if self._is_rough else simplify(formula)
         return round_formula(formula, scaled.data, self.loss_, regularised=True)
 
     def _about(self, network: Network) -> dict[str, Any]:

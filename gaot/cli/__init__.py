@@ -82,6 +82,8 @@ for _name in COMMANDS:
 
 
 def main() -> None:
+    # The matrices are small, and BLAS's idle threads would spin on the cores that the fits need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Redirected output on Windows is in a code page that lacks most letters of column names.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

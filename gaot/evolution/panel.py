@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,6 @@ _CRAMPED_SHARE, _ROWS_PER_NODE = 0.8, 10
 # The added points outweigh the rows as this many would, within limits; less for a cramped formula.
 _ADDED_WORTH, _ADDED_WEIGHTS, _CRAMPED_WEIGHT = 800, (2.5, 10.0), 1.5
 
-_TREES_FOR_A_FOLD = 2
 _TREE_ROUNDS, _NETWORK_ROUNDS, _SMOOTHING_ROUNDS_PER_ROW = 70, 40, 1.5
 _NEURONS = (3, 3, 2, 4)
 # An average is steadier than one network, so each may follow the rows more closely.
@@ -37,6 +36,13 @@ _TUNING_HANDICAP = 1.5
 _SMOOTHERS = "smooth", "smooth logarithm"
 # Once they have this share of the votes, more members would change nothing.
 _DECISIVE_SHARE = 0.8
+
+
+class Guide(NamedTuple):
+    """The rows and a committee's predictions between them, and its unexplained variance."""
+
+    rows: TrainingData
+    error: float
 
 
 def needs_a_panel(evolution: Evolution, effective: float) -> bool:
@@ -66,19 +72,20 @@ class Panel:
         committee, work = self._committee, self._add_smoothers()
         for sitting in range(_MAX_SITTINGS):
             folds = committee.folds()
+            # The first is quick, with fewer searches and no pruning, as it may be the only one.
+            thoroughness = 2 if sitting else 1
             trained = list(self._trained(folds, sitting))
-            for kind, expression, fold in (*self._searched(folds), *trained):
+            for kind, expression, fold in (*self._searched(folds * thoroughness), *trained):
                 votes = self._run.frame.formula(expression).predict(committee.points)
                 votes[: len(fold)][fold] = np.nan
                 committee.add(kind, votes)
-            work += _TREE_ROUNDS * _TREES_FOR_A_FOLD * len(folds)
-            yield work + _NETWORK_ROUNDS * len(trained) * (2 if sitting else 1)
+            yield work + thoroughness * (_TREE_ROUNDS * len(folds) + _NETWORK_ROUNDS * len(trained))
             work, shares = 0, committee.verdict().shares
             if sum(shares.get(kind, 0) for kind in _SMOOTHERS) > _DECISIVE_SHARE:
                 return
 
-    def guide_for(self, evolution: Evolution, effective: float) -> TrainingData | None:
-        """The rows and the committee's predictions between them; None if the search is ahead."""
+    def guide_for(self, evolution: Evolution, effective: float) -> Guide | None:
+        """None if the search is ahead of the committee."""
         frame, rows, problem = self._run.frame, self._rows, evolution.problem
         verdict, favourite = self._committee.verdict(), by_favour(evolution.front, len(rows.y))[0]
         fitted = frame.formula(evolution.expression(favourite)).predict(rows.X)
@@ -90,7 +97,8 @@ class Panel:
         if is_ahead(favourite, problem, (own, unseen), effective):
             return None
         weight = float(np.clip(_ADDED_WORTH / effective, *_ADDED_WEIGHTS))
-        return self._committee.guide(verdict, _CRAMPED_WEIGHT if _is_cramped(evolution) else weight)
+        weight = _CRAMPED_WEIGHT if _is_cramped(evolution) else weight
+        return Guide(self._committee.guide(verdict, weight), float(unseen))
 
     def _add_smoothers(self) -> float:
         """Of the target and of its logarithm, on the wide inputs' logarithms; returns the work."""
@@ -107,14 +115,13 @@ class Panel:
         return _SMOOTHING_ROUNDS_PER_ROW * len(data.y) * len(scales)
 
     def _searched(self, folds: Sequence[Flags]) -> Iterator[tuple[str, Expr, Flags]]:
-        searches, repeated = self._searches, [*folds] * _TREES_FOR_A_FOLD
-        outcomes = searches.improved([searches.new_start(_TREE_ROUNDS, rows=f) for f in repeated])
-        for fold, outcome in zip(repeated, outcomes, strict=False):
+        searches = self._searches
+        outcomes = searches.improved([searches.new_start(_TREE_ROUNDS, rows=f) for f in folds])
+        for fold, outcome in zip(folds, outcomes, strict=False):
             if outcome:
                 yield "trees", searches.expression(outcome[0]), fold
 
     def _trained(self, folds: Sequence[Flags], sitting: int) -> Iterator[tuple[str, Expr, Flags]]:
-        # Pruning takes three times as long, so a short search does without it.
         size = math.inf if sitting else None
         neurons = _NEURONS[sitting % len(_NEURONS)]
         shapes = [(name, each, neurons, _LOOSENESS) for name, each in self._networks.items()]

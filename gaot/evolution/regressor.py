@@ -12,7 +12,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
-from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
@@ -81,8 +80,6 @@ class GAOTRegressor(FormulaRegressor):
     interrupted_ : whether Ctrl-C cut the search short.
     """
 
-    _is_rough = False
-
     def __init__(
         self,
         mode: str = "sum",
@@ -129,9 +126,8 @@ class GAOTRegressor(FormulaRegressor):
         self._check_settings()
         warm_up(self.mode)
         if not self._is_rough:
-            import_module(
-                "sympy"
-            )  # For simplifying, which comes after the search has used its time.
+            # It is needed after the search has used its time.
+            import_module("gaot_formulas.simplifying.rewrites")
         self._started = time.perf_counter()
         # BLAS threads are slower on matrices this small, and would change the last digits.
         with threadpool_limits(1, user_api="blas"):
@@ -174,15 +170,8 @@ class GAOTRegressor(FormulaRegressor):
         self.__dict__.pop("held_out_predictions_", None)
         return self
 
-    def rough_front(self, X: Any, y: Any, sample_weight: Any = None) -> list[Formula]:
-        """The front of a fresh search on these rows, as found and the favourite first.
-
-        It is for cross-validation: nothing is simplified, refitted or rounded, and this estimator
-        is neither used nor changed.
-        """
-        copy: GAOTRegressor = clone(self)
-        copy._is_rough = True
-        return copy.fit(X, y, sample_weight)._finisher.rough_front()
+    def _rough_formulas(self) -> list[Formula]:
+        return self._finisher.rough_front()
 
     def trees_of(self, formula: Formula) -> tuple[list[float], list[OperationTree], list[str]]:
         """`tree_weights_`, `trees_` and `tree_inputs_` for any formula of `front_`."""
@@ -211,16 +200,14 @@ class GAOTRegressor(FormulaRegressor):
             run = Run(frame, grammar, room, workers, budget, seeds, publish, memory)
             outcome = evolve_one_tree(run) if frame.is_paper else evolve_sum(run)
         self._finisher = finisher(outcome)
+        self.interrupted_ = budget.interrupted
         if self._is_rough:
-            if budget.interrupted:
-                raise progress.Stopped
             return frame.formula(outcome.candidates[-1])
         self._chosen = self._finisher.chosen()
         self._front: list[Formula] = []
         self.tree_weights_, self.trees_, self.tree_inputs_ = self.trees_of(self._chosen)
         self.logbook_ = run.logbook
         self.convergence_ = np.array(run.logbook.select("rmse"))
-        self.interrupted_ = budget.interrupted
         return self._chosen
 
     def _previews(self, finisher: Finisher) -> list[Formula]:

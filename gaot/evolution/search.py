@@ -33,8 +33,8 @@ _LAST_FAMILIES = 2
 # More rows than this hardly change which formula of readable size is best.
 SEARCH_ROWS = 2048
 
-# A committee needs this much work, and gets this share of it.
-_LEAST_COMMITTEE_WORK, _COMMITTEE_SHARE = 2500, 0.35
+# A committee needs this much work. It gets this share, or the second of a time that is to be used.
+_LEAST_COMMITTEE_WORK, _COMMITTEE_SHARES = 2500, (0.22, 0.4)
 # The shares of the budget after which a loss that is not a weighted square is weighted afresh.
 _REWEIGHT_AT = (0.1, 0.25, 0.6)
 
@@ -46,7 +46,8 @@ class _Pace(NamedTuple):
     share: float
 
 
-_USUAL_PACE, _LAW_PACE, _FAST_PACE = _Pace(0.01, 0.3), _Pace(0.15, 0.2), _Pace(0.1, 0.06)
+_USUAL_PACE, _GUIDED_PACE = _Pace(0.01, 0.3), _Pace(0.01, 0.12)
+_LAW_PACE, _FAST_PACE = _Pace(0.15, 0.2), _Pace(0.1, 0.06)
 
 
 class _Leader(NamedTuple):
@@ -81,6 +82,8 @@ class _Search:
         if run.frame.loss in PROPORTIONAL:
             self._rows = within_float32(self._rows)
         self._guide: TrainingData | None = None
+        # The share of the variance that the guide itself gets wrong on new rows.
+        self._guide_error = 0.0
         self._hunted: list[Expr] = []
         self._leader: _Leader | None = None
         self._work = self._budget.expected_work(_ROUNDS_PER_SECOND * len(run.workers.spaces))
@@ -145,7 +148,7 @@ class _Search:
             if self._budget.spent < share and not self._is_exact:
                 self._evolve(share)
                 self._move_to(self._guide, self._evolution.costs)
-        self._evolve(1.0, _USUAL_PACE)
+        self._evolve(1.0, _GUIDED_PACE if self._guide else _USUAL_PACE)
 
     @property
     def _is_exact(self) -> bool:
@@ -178,19 +181,23 @@ class _Search:
         evolution, budget = self._evolution, self._budget
         if budget.spent >= until or not evolution.population:
             return
-        if pace is _USUAL_PACE and budget.deadline is not None:
+        if pace in (_USUAL_PACE, _GUIDED_PACE) and budget.deadline is not None:
             pace = None
-        merit, since, idle = evolution.population[0].merit, budget.spent, 0
+        merit, since, idle = self._real_merit(evolution.population[0]), budget.spent, 0
         for work in evolution.generations(self._surviving_families):
             self._record(evolution, work)
             best, idle = evolution.population[0], idle + 1
-            if best.merit > merit + (pace or _USUAL_PACE).gain:
-                merit, since, idle = best.merit, budget.spent, 0
+            if self._real_merit(best) > merit + (pace or _USUAL_PACE).gain:
+                merit, since, idle = self._real_merit(best), budget.spent, 0
             # An exact formula can only get shorter, and that happens soon or never.
             if budget.spent >= until or (best.is_exact and idle >= 5):
                 return
             if pace and budget.spent - since > pace.share:
                 return
+
+    def _real_merit(self, individual: Individual) -> float:
+        """Following a guide ever more closely soon stops helping on new rows."""
+        return -math.log(math.exp(-individual.merit) + self._guide_error)
 
     def _surviving_families(self) -> int:
         """Many families explore at first; the best few get the last of the budget."""
@@ -252,13 +259,14 @@ class _Search:
         """Moves on to fitting what a committee agrees on, unless the search is already ahead."""
         searches = self._evolution_of(self._problem, costs.for_a_member())
         panel = Panel(self._run, self._rows, searches, networks)
-        until = self._budget.spent + _COMMITTEE_SHARE
+        until = self._budget.spent + _COMMITTEE_SHARES[self._budget.deadline is not None]
         for work in panel.sittings():
             self._record(self._evolution, work)
             if self._budget.spent >= until:
                 break
         if not self._budget.is_overdue and (guide := panel.guide_for(self._evolution, effective)):
-            self._move_to(guide, costs.for_a_consensus())
+            self._move_to(guide.rows, costs.for_a_consensus())
+            self._guide_error = guide.error
             self._seed(_networks_for(self._evolution.problem))
 
     def _move_to(self, guide: TrainingData | None, costs: Costs) -> None:

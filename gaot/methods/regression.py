@@ -73,7 +73,7 @@ class PolynomialRegressor(FormulaRegressor):
             formula = round_formula(
                 formula, data, self.loss_, regularised=True, keep_exponents=True
             )
-        else:
+        elif not self._is_rough:
             formula = simplify(formula)
         if isinstance(formula.result, Number):
             # A constant inside its bounds has no need to print them.

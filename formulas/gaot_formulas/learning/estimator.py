@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils.validation import (
     _check_sample_weight,
     check_consistent_length,
@@ -14,6 +14,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from gaot_formulas import progress
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.formula import Formula
@@ -49,6 +50,8 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     loss_: str
     held_out_predictions_: Floats
     interrupted_: bool
+    # Set on a copy whose formula is only to predict, and will never be printed.
+    _is_rough = False
 
     def _learn(self, data: TrainingData) -> Formula:
         raise NotImplementedError
@@ -108,6 +111,20 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         self.formula_ = self._own = self._described(with_region(formula, data.X))
         self.__dict__.pop("held_out_predictions_", None)
         return self
+
+    def rough_front(self, X: Any, y: Any, sample_weight: Any = None, **more: Any) -> list[Formula]:
+        """The formulas of a fresh fit to these rows, as found and the favourite first.
+
+        It is for cross-validation: nothing is simplified, and this estimator is not changed.
+        """
+        copy: Self = clone(self)
+        copy._is_rough = True
+        if copy.fit(X, y, sample_weight, **more).interrupted_:
+            raise progress.Stopped
+        return copy._rough_formulas()
+
+    def _rough_formulas(self) -> list[Formula]:
+        return [self.formula_]
 
     def calibrate(
         self,

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,10 +18,11 @@ from gaot_formulas.constants import longest_constant
 from gaot_formulas.expression import Call, Expr, walk
 from gaot_formulas.formula import Formula
 from gaot_formulas.intervals import is_finite, obeys_trends
-from gaot_formulas.shapes import operands, weighted
-from gaot_formulas.simplifying.proposals import Reach
-from gaot_formulas.simplifying.rewrites import Rewriter, charged_nodes
+from gaot_formulas.shapes import charged_nodes, operands, weighted
 from gaot_formulas.tape import needed_steps
+
+if TYPE_CHECKING:
+    from gaot_formulas.simplifying.rewrites import Rewriter
 
 _PROBES = 48
 _SHORT_DIGITS = 6
@@ -45,6 +47,10 @@ def simplify(
     that is still being fitted, whose x^2.5/x may become x^1.5 although that has a value at 0.
     `keep_shape` is for one that was typed: only repeats and powers of powers are joined.
     """
+    # sympy is slow to load, and the processes that cross-validate never need it.
+    from gaot_formulas.simplifying.proposals import Reach
+    from gaot_formulas.simplifying.rewrites import Rewriter
+
     expressions = [formula.result, *(step.expression for step in formula.steps)]
     digits = max(map(longest_constant, expressions))
     is_rounded = keep_short and digits <= _SHORT_DIGITS
@@ -71,7 +77,7 @@ def largest_size(formula: Formula) -> int:
 
 
 def _rewritten(
-    formula: Formula, rewriter: Rewriter, kept: Collection[str | None], keep_shape: bool
+    formula: Formula, rewriter: "Rewriter", kept: Collection[str | None], keep_shape: bool
 ) -> Formula:
     def shortest(expression: Expr, symbol: str | None, is_layer: bool) -> Expr:
         new = expression if symbol in kept else rewriter.shortest(expression)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from gaot_formulas.constants import longest_constant, oddness, without_fuzz
 from gaot_formulas.evaluation import evaluate
@@ -19,7 +19,7 @@ from gaot_formulas.expression import (
     power,
     walk,
 )
-from gaot_formulas.shapes import is_call, operands, weighted
+from gaot_formulas.shapes import charged_nodes, is_call, operands, weighted
 from gaot_formulas.simplifying.proposals import Reach, proposals
 from gaot_formulas.simplifying.sketch import Sketch
 
@@ -112,12 +112,6 @@ class Rewriter:
                 if scale > 0:
                     terms = weight * call("log", bare), weight * math.log(scale)
                     yield add(*node.args[:k], *terms, *node.args[k + 1 :])
-
-
-def charged_nodes(node: Expr, step_sizes: Mapping[str, int] | None = None) -> int:
-    """Nodes, with one more for each repeat, since k·x·x must become k·x², and W + W + 1 2·W + 1."""
-    chains = (p.args for p in walk(node) if isinstance(p, Call) and p.operator in ("add", "mul"))
-    return node_count(node, step_sizes) + sum(len(args) - len(set(args)) for args in chains)
 
 
 def _length(node: Expr) -> tuple[int, int, int]:

@@ -67,9 +67,9 @@ class Lines:
 
     def paint(self, image: Image.Image, zoom: float) -> None:
         thickness = max(1, round(self.width * zoom * _FINER))
-        around = np.concatenate(self.paths)
-        with _stencil(image, zoom, around, self.width, self.colour) as (pen, placed):
-            for path in self.paths:
+        # A stencil for each, since one around a whole grid would be nearly all empty.
+        for path in self.paths:
+            with _stencil(image, zoom, path, self.width, self.colour) as (pen, placed):
                 pen.line(placed(path), 255, thickness, joint="curve")
 
 

@@ -5,11 +5,13 @@ power law with errors of one size, or a straight line with proportional ones, is
 """
 
 import math
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 
 from gaot_formulas.arrays import Floats
+from gaot_formulas.learning.gaussian_process import smoothed
 from gaot_formulas.learning.selection import sparse_fit
 
 _ROWS, _LEAST_ROWS = 1000, 8
@@ -18,6 +20,10 @@ _MOST_INPUTS, _MOST_PAIRED = 24, 8
 # proportion gain this much where the target spans a factor of 15; over less, the loss hardly
 # changes the formula.
 _LEAST_GAIN = 0.3
+# A simple product that follows the rows as well as anything is much better found by its ratios,
+# even over less. They must then gain this much for each row, and this much more in all.
+_LEAST_LAW_GAIN, _CLEAR, _LAW_NOISE, _LAW_SLACK = 0.05, 3.0, 0.1, 1.02
+_SURE_GAIN = 1.0
 # Beyond this mean of |ln(predicted / measured)|, no regression explains the small values.
 _LARGEST_SCATTER = 0.7
 
@@ -30,18 +36,44 @@ def has_proportional_errors(X: Floats, y: Floats) -> bool:
     X, y = X[::stride], y[::stride]
     sizes = np.abs(y) / np.abs(y).max()
     logs, least_gain = np.log(sizes), _LEAST_GAIN + 1 / math.sqrt(len(y))
-    if math.log(sizes.mean()) - logs.mean() < least_gain or not _has_known_sign(X, y):
+    law_gain = _LEAST_LAW_GAIN + _CLEAR / len(y)
+    if math.log(sizes.mean()) - logs.mean() < min(least_gain, law_gain):
+        return False
+    if not _has_known_sign(X, y):
         return False
     features = _features(X, logs)
     predictions = [
         *(sparse_fit(features, sizes, w, 12).predict(features) for w in (None, sizes**-2)),
         *(np.exp(sparse_fit(features, logs, w, 12).predict(features)) for w in (None, sizes**2)),
     ]
+    gain, scatters = _gain(predictions, sizes)
+    if min(least_gain, law_gain) < gain < _SURE_GAIN:
+        # What a rough regression misses of a steep curve grows with it, as if it were scatter.
+        scaled = np.where(X.min(axis=0) > 0, np.log(X), X)
+        smooth = smoothed(scaled, logs, np.ones(len(logs)), X[:0])
+        smooth_gain, scatters = _gain([*predictions, np.exp(smooth)], sizes)
+        gain = min(gain, smooth_gain)
+        if _follows_a_law(X, logs, scatters[-1]):
+            least_gain = min(least_gain, law_gain)
+    return bool(gain > least_gain and np.nanmin(scatters) < _LARGEST_SCATTER)
+
+
+def _gain(predictions: Sequence[Floats], sizes: Floats) -> tuple[float, Floats]:
+    """That of proportional errors, and each prediction's mean |ln(predicted / measured)|."""
     additive = np.nanmin([np.abs(p - sizes).mean() for p in predictions]) + 1e-9 * sizes.mean()
-    ratios = [np.abs(np.log(np.maximum(p / sizes, 1e-3))).mean() for p in predictions]
-    proportional = np.nanmin(ratios) + 1e-9
-    gain = np.log(additive / proportional) - logs.mean()
-    return bool(gain > least_gain and proportional < _LARGEST_SCATTER)
+    scatters = np.abs(np.log(np.maximum(np.array(predictions) / sizes, 1e-3))).mean(axis=1) + 1e-9
+    return float(np.log(additive / np.nanmin(scatters)) - np.log(sizes).mean()), scatters
+
+
+def _follows_a_law(X: Floats, logs: Floats, least_scatter: float) -> bool:
+    """Whether a product with a power or an exponential of each input comes near that scatter."""
+    clear = np.abs(X[:, X.all(axis=0)])
+    for features in np.log(clear), np.column_stack([np.log(clear), X, 1 / clear]):
+        law = sparse_fit(features, logs, most=X.shape[1])
+        scatter = np.abs(law.predict(features) - logs).mean()
+        if law.unexplained < _LAW_NOISE and scatter < _LAW_SLACK * least_scatter:
+            return True
+    return False
 
 
 def _has_known_sign(X: Floats, y: Floats) -> bool:

@@ -29,6 +29,8 @@ _NODE_LUCK = 1.3
 # What else it must lead by. A line, or a formula that leaves little unexplained, is likely to be
 # the law, and is kept unless it is clearly behind.
 _LEAD, _LINE_LEAD, _LAW_LEAD, _LAW_NOISE = 12.0, -4.0, -14.0, 0.15
+# On a clear law a committee is as good as the law itself, so luck does not come into it.
+_CLEAR_LAW_SIZE, _CLEAR_LAW_NOISE, _CLEAR_LAW_LEAD = 20, 0.04, -10.0
 
 
 class Costs(NamedTuple):
@@ -87,6 +89,8 @@ def is_ahead(
     if all(len(tree) == 2 for tree, _ in favourite.trees):
         # A straight line needed no search, but for the choice of its inputs.
         return bool(lead > _LINE_LEAD)
+    if favourite.size <= _CLEAR_LAW_SIZE and expected < _CLEAR_LAW_NOISE:
+        return bool(lead > _CLEAR_LAW_LEAD)
     return bool(
         lead - _NODE_LUCK * favourite.size > (_LAW_LEAD if expected < _LAW_NOISE else _LEAD)
     )

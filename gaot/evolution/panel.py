@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaot.evolution.charges import by_favour, is_ahead, squared_errors
+from gaot.evolution.charges import by_favour, effective_rows, is_ahead, squared_errors
 from gaot.evolution.consensus import Committee
 from gaot.evolution.networks import Networks, are_wide
 from gaot.evolution.run import Run
@@ -94,7 +94,10 @@ class Panel:
             / (problem.weights.sum() * problem.deviation**2)
             for predicted in (fitted, verdict.predicted[: len(rows.y)])
         )
-        if is_ahead(favourite, problem, (own, unseen), effective):
+        # A search can fit the few rows that hold most of the error, and so hide how few they are.
+        telling = effective_rows(rows, verdict.predicted[: len(rows.y)], frame.loss)
+        telling = min(telling, effective) if telling < len(rows.y) / 3 else effective
+        if is_ahead(favourite, problem, (own, unseen), telling):
             return None
         weight = float(np.clip(_ADDED_WORTH / effective, *_ADDED_WEIGHTS))
         weight = _CRAMPED_WEIGHT if _is_cramped(evolution) else weight

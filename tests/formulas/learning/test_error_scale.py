@@ -32,3 +32,27 @@ def test_the_rows_choose_the_loss(rows, y, loss):
 
 def test_a_named_loss_stays():
     assert chosen_loss("robust", X, a**2 * b) == "robust"
+
+
+LAWS = [
+    lambda a, b, c: a**0.7 * b**1.3 / c**0.4,
+    lambda a, b, c: a * np.exp(-4 / b),
+    lambda a, b, c: a * b**2 / c,
+]
+
+
+@pytest.mark.parametrize("law", LAWS)
+def test_a_plain_product_is_told_by_its_scatter(law):
+    random = np.random.default_rng(0)
+    X, noise = random.uniform(1, 5, (150, 3)), random.normal(size=150)
+    truth = law(*X.T)
+    assert chosen_loss("auto", X, truth * np.exp(0.1 * noise)) == "log"
+    assert chosen_loss("auto", X, truth + truth.min() / 4 * noise) == "squared"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_what_a_regression_misses_of_a_steep_curve_is_not_taken_for_scatter(seed):
+    random = np.random.default_rng(seed)
+    X = random.uniform(1, 5, (250, 2))
+    truth = 0.3 + np.exp(X[:, 0] + 0.3 * np.sin(4 * X[:, 0]))
+    assert chosen_loss("auto", X, truth + 0.3 * random.normal(size=250)) == "squared"

@@ -109,7 +109,7 @@ def test_a_target_with_zeros_gets_differences_in_place_of_ratios():
 
 
 def test_a_notebook_gets_tables_and_typeset_formulas(study):
-    fit = gaot.fit(creep(), "strain", "linear", categorical=["Lab"], n_jobs=1)
+    fit = gaot.fit(creep(), "strain", "linear", categorical=["Lab"], loss="squared", n_jobs=1)
     assert "leave out" in " ".join(repr(fit).split())
     for html in (fit._repr_html_(), study._repr_html_()):
         assert "<math" in html

@@ -28,6 +28,7 @@ from gaot_formulas.learning.splits import Split
 # A fold's search gets this share of the effort, and no less than this unless the whole has less.
 FOLD_EFFORT = 0.1
 _TRIAL_ROWS = 100
+_LONGER_TREES = 60
 # The time that a method takes, for sharing out the progress. Any other kind counts as 1.
 _COSTS = {"regression": 0.02, "given": 0.02, "network": 0.1}
 
@@ -62,9 +63,9 @@ class Contest:
             self._round(entries, crew, report)
             # A method that was named keeps its size, unless it is the one that chooses its own.
             may_prune = len(entries) > 1 or entries[0].name == "net"
-            if may_prune and (pruned := self._pruned_leader()):
-                self.lineup.contenders[pruned.name] = pruned
-                self._round([pruned], crew, report)
+            if may_prune and (resized := self._resized()):
+                self.lineup.contenders |= {entry.name: entry for entry in resized}
+                self._round(resized, crew, report)
 
     def _round(self, entries: Sequence[Contender], crew: Crew, report: progress.Report) -> None:
         runs = [self._fold(entry, split, crew) for split in self.splits for entry in entries]
@@ -84,17 +85,23 @@ class Contest:
             self.sample, self.splits, {n: outcomes[n] for n in self.models}
         )
 
-    def _pruned_leader(self) -> Contender | None:
-        """The most accurate method at a size that can be recommended, if its own is too long."""
+    def _resized(self) -> list[Contender]:
+        """If the most accurate method's formula is too long: it at a size that can be recommended,
+        and the trees with room to fill the front below that."""
         folds, loss = self.folds, self.lineup.loss
         assert folds
         scored = {n: self.sample.scored(folds.rows, folds.predicted(n)) for n in self.models}
         name = min(scored, key=lambda name: loss_value(loss, *scored[name]))
         entry = self.lineup.contenders[name]
         if self.models[name].formula_.size <= self.largest or entry.kind == "tree":
-            return None
-        estimator = clone(entry.estimator).set_params(max_size=int(self.largest))
-        return replace(entry, name=f"{name}-{self.largest}", estimator=estimator)
+            return []
+        # The first search has used up any time limit.
+        may_search = "gaot" in self.models and not self.lineup.settings.get("time_limit")
+        trees = [(self.lineup.contenders["gaot"], _LONGER_TREES)] if may_search else []
+        return [
+            replace(e, name=f"{e.name}-{n}", estimator=clone(e.estimator).set_params(max_size=n))
+            for e, n in [*trees, (entry, int(self.largest))]
+        ]
 
     @cached_property
     def _shared(self) -> dict[str, Any]:
@@ -111,7 +118,7 @@ class Contest:
         values, estimator = values | self._shared, entry.estimator
         if limit := self.lineup.settings.get("time_limit"):
             values["time_limit"] = limit * time_share
-        if entry.name == "gaot" and self._ingredients:
+        if entry.name in ("gaot", f"gaot-{_LONGER_TREES}") and self._ingredients:
             values["derived"] = self._ingredients
         keys = {key: key.rpartition("__")[2] for key in estimator.get_params()}
         return clone(estimator).set_params(**{k: values[n] for k, n in keys.items() if n in values})
@@ -120,7 +127,9 @@ class Contest:
         turns = math.ceil(len(self.splits) / crew.count)
         # The paper's plain search gains to its end, and one split costs no more than the fit.
         is_cut = entry.name != "gaot-paper" and len(self.splits) > 1
-        effort = min(self.effort, FOLD_EFFORT * max(self.effort, 1)) if is_cut else self.effort
+        # A longer formula takes longer to find.
+        share = FOLD_EFFORT * (3 if entry.name == f"gaot-{_LONGER_TREES}" else 1)
+        effort = min(self.effort, share * max(self.effort, 1)) if is_cut else self.effort
         estimator = self._configured(entry, 0.5 / turns, effort=effort, rounding=False)
         return self.sample.run(estimator, *split, with_front=True)
 

@@ -124,6 +124,16 @@ def test_a_leader_that_is_too_long_is_pruned_and_kept_as_the_most_accurate(monke
     assert gaot.fit(X, y, n_jobs=1, max_size=200).method == "quadratic"
 
 
+def test_longer_trees_fill_the_front_below_a_leader_that_is_too_long(monkeypatch):
+    monkeypatch.setattr(fitting, "AUTO_METHODS", ("gaot", "quadratic"))
+    random = np.random.default_rng(0)
+    X = random.uniform(1, 5, (300, 8))
+    y = np.einsum("ij,jk,ik->i", X - 3, random.normal(size=(8, 8)), X - 3)
+    result = gaot.fit(X, y + 0.1 * random.normal(size=300), effort=0.1, n_jobs=1)
+    assert result.methods == ["gaot", "quadratic", "gaot-60", "quadratic-100"]
+    assert 40 < result.formula_of("gaot-60").size <= 60
+
+
 def test_a_law_that_the_folds_miss_is_still_recommended(monkeypatch):
     X, _ = made_table(60)
     linear = gaot.PolynomialRegressor()

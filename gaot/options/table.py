@@ -200,7 +200,7 @@ _OTHER = _group(
     S("cells", k.TEXT, None, "Cells", "B2:H2", "the inputs' cells, in order."),
     S("cell", k.pairs(k.TEXT), None, "Cell", "Water=B2", "one input's cell."),
     S("percent_cells", k.TEXTS, (), "Cells formatted as %", "Air",
-      "an input whose cell shows 3% and so holds 0.03."),
+      "an input whose cell shows 3% and so holds 0.03, or none. Default: as in the fitted table."),
     S("table", k.SWITCH, False, "Excel table", "", "read the columns of an Excel table by name."),
     S("form", k.TEXT, None, "Form", "steps", "cell (default), steps, let or lambda."),
     S("locale", k.TEXT, None, "Language", "de", "one of {choices}."),

@@ -43,9 +43,11 @@ class Study:
         about = {**formula.about, "method": name, "description": description}
         about |= {"seed": lineup.seed, "data": sample.data.name or None}
         about["checksum"] = checksum(sample.data.y)
+        percentages = sample.data.X.attrs.get("percentages", ())
         optional = {
             "settings": {key: _plain(value) for key, value in lineup.settings.items()},
             "zero": sample.data.X.attrs.get("zero"),
+            "percent_cells": [v.name for v in formula.inputs if v.name in percentages],
             "weighted": sample.weights is not None,
             "rows_set_aside": len(sample.suspects.rows),
         }

@@ -192,7 +192,8 @@ class SafeVersion:
         facts = {"tests": steps.n, "predictions": self.basis, "b": steps.b}
         facts |= {"v_delta": steps.v_delta, "v_rt": steps.v_rt}
         facts |= {f"{name}_factor": value for name, value in self.factors._asdict().items()}
-        about = {key: old.about[key] for key in ("zero", region.ABOUT_KEY) if key in old.about}
+        kept = "zero", "percent_cells", region.ABOUT_KEY
+        about = {key: old.about[key] for key in kept if key in old.about}
         about |= {
             "description": f"the {kind} value, {factor:g} times the formula, from "
             f"{counted(steps.n, 'test')} in {self.tests.name}",

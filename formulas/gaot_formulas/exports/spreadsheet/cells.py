@@ -49,8 +49,16 @@ def input_places(formula: Formula, cells: Cells, table: bool) -> dict[str, Place
 
 
 def percent_symbols(formula: Formula, names: str | Sequence[str]) -> set[str]:
-    """The symbols of those inputs, each of which must be a percentage."""
-    keys = [names] if isinstance(names, str) else names
+    """The symbols of those inputs, each of which must be a percentage; "none" for no input.
+
+    With no names, they are those whose cells were percentages in the table that was fitted.
+    """
+    keys = [names] if isinstance(names, str) else list(names)
+    if not keys:
+        recorded = formula.about.get("percent_cells")
+        recorded = recorded if isinstance(recorded, list) else []
+        return {v.symbol for v in formula.inputs if v.name in recorded and "%" in v.unit}
+    keys = [key for key in keys if key != "none"]
     symbols = {symbol for key in keys for symbol in _named_places(formula, key, "")}
     for v in formula.inputs:
         if v.symbol in symbols and "%" not in v.unit:

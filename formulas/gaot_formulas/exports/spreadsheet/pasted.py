@@ -77,7 +77,10 @@ def instructions(formula: Formula, form: str = "cell", **options: Any) -> list[s
         lines.append(f"Holding the text, not 0 or 1: {', '.join({names[s]: 0 for s in texts})}.")
     for v in formula.used_inputs:
         if v.symbol in paste.percents:
-            lines.append(f"{names[v.symbol]} is formatted as %: it shows 3%, and holds 0.03.")
+            lines.append(
+                f"{names[v.symbol]} is formatted as %: it shows 3%, and holds 0.03. If it holds 3,"
+                f" export again with {spell('percent_cells', ['none'])}."
+            )
         elif "%" in v.unit:
             remedy = "multiply it by 100" if form == "lambda" else None
             remedy = remedy or f"export again with {spell('percent_cells', [v.symbol])}"
@@ -149,7 +152,7 @@ class _Paste:
         self.formula = _edge_of(formula, edge) if edge else formula
         self.edge = edge
         self.places = input_places(formula, cells, table)
-        self.percents = percent_symbols(formula, percent_cells)
+        self.percents = set() if form == "lambda" else percent_symbols(formula, percent_cells)
         self._locale = find_locale(locale)
         self._at = at
         self._call = self.printer({}).function

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import xlsxwriter
 
+import gaot
 from export_runs import near
 from export_samples import CEMENTS, job_across, network, random_job, simple, slump_like, x, y, z
 from gaot.verify.libreoffice import recalculate
@@ -170,3 +171,18 @@ def test_cells_formatted_as_percentages_are_scaled():
     assert any("A2 holds 3 for 3%" in line for line in instructions(formula))
     with pytest.raises(GaotError, match="does not take 'Water' in %"):
         formula.to_excel(percent_cells="Water")
+
+
+def test_cells_are_read_as_percentages_if_they_were_in_the_fitted_table(tmp_path):
+    rows = [f"{k / 2}%,{k * 7 % 5 + k / 9:.2f},{50 - k}" for k in range(1, 21)]
+    (tmp_path / "t.csv").write_text("\n".join(["Air,Sand (%),Strength", *rows]))
+    gaot.fit(tmp_path / "t.csv", "Strength", "linear").save(tmp_path / "out")
+    formula = gaot.Formula.load(tmp_path / "out" / "formula.json")
+    book = xlsxwriter.Workbook(tmp_path / "use.xlsx")
+    sheet = book.add_worksheet()
+    sheet.write_row("A2", [0.03, 4, formula.to_excel()])
+    sheet.write_row("A3", [3, 4, formula.to_excel("A3:B3", percent_cells="none")])
+    book.close()
+    program("soffice")
+    rows = recalculate([tmp_path / "use.xlsx"], tmp_path)[0]["Sheet1"]
+    assert [row[2] for row in rows[-2:]] == pytest.approx([44, 44])

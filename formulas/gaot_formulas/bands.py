@@ -17,13 +17,13 @@ from gaot_formulas.formula import Band, Formula
 from gaot_formulas.limits import limits_of
 
 # Of the typical error: the share that is proportional to the prediction.
-_PROPORTIONAL_SHARES = (0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95)
+_PROPORTIONAL_SHARES = (0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995)
 # The gain in log-likelihood that a shape must show over one width: a ratio, which has nothing to
 # adjust, and each further constant of the others.
 _RATIO_EVIDENCE, _EVIDENCE = 1.0, 1.5
 # Widths stand at these quantiles of the predictions, given so many rows.
 _KNOTS = {60: (0.1, 0.5, 0.9), 300: (0.05, 0.3, 0.5, 0.7, 0.95)}
-_SHAPE_ROWS = 20_000
+_SHAPE_ROWS, _LEAST_TELLING_ROWS = 20_000, 20
 # In judging a ratio, a prediction of the wrong sign counts as wrong by this factor.
 _WORST_RATIO = 100.0
 
@@ -50,6 +50,11 @@ def conformal_band(measured: Any, predicted: Any, level: float = 0.9) -> Band:
     """
     check_level(level)
     measured, predicted = (np.asarray(v, dtype=np.float64).ravel() for v in (measured, predicted))
+    ends = measured.min(initial=np.inf), measured.max(initial=-np.inf)
+    # Rows that are rightly predicted at a bound would fill the share, and leave the rest short.
+    is_telling = (measured != predicted) | ~np.isin(measured, ends)
+    if is_telling.sum() >= _LEAST_TELLING_ROWS:
+        measured, predicted = measured[is_telling], predicted[is_telling]
     is_defined = np.isfinite(measured - predicted)
     if not is_defined.any():
         raise GaotError("An error band needs at least one held-out prediction.")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -95,3 +97,12 @@ def test_calibrate_on_new_rows_refits_nothing():
     X = uniform(40, x=(0, 1))
     model = FormRegressor("a*x").fit(X, 2 * X.x).calibrate(X, 2 * X.x + 0.5, held_out=True)
     assert model.formula_.band.constant == pytest.approx(0.5)
+
+
+def test_rows_rightly_predicted_at_a_floor_do_not_narrow_the_band_of_the_others():
+    random = np.random.default_rng(0)
+    truth = random.uniform(-30, 10, 400)
+    measured, predicted = np.maximum(truth + random.normal(size=400), 0), np.maximum(truth, 0)
+    band = conformal_band(measured, predicted)
+    low, high = replace(Formula.parse("x"), band=band).band_around(predicted)
+    assert np.mean(((low <= measured) & (measured <= high))[predicted > 0]) > 0.87

@@ -104,3 +104,16 @@ def test_a_correction_keeps_the_bounds_trends_and_ranges(correction):
     corrected = GAOTRegressor(base=base, correction=correction, effort=0.05).fit(X, y).formula_
     assert (corrected.floor, corrected.ceiling, corrected.trends) == (0, 280, {"W": 1})
     assert {v.name: (v.low, v.high) for v in corrected.inputs} == ranges
+
+
+@pytest.mark.parametrize(
+    ("name", "ceiling"),
+    [
+        ("Slump at 30 min", 300),
+        ("60 min slump", 300),
+        ("Setzmaß 45 min", 300),
+        ("Slump flow at 30 min", None),
+    ],
+)
+def test_a_slump_is_one_whenever_it_is_measured(name, ceiling):
+    assert limits_of(Variable(name, "s", "mm", 10, 280)) == (0, ceiling)

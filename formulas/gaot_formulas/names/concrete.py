@@ -37,8 +37,9 @@ _NAMES = {
     r"|airentrain(er|ing|ment)(agent|admixture)?|fliessmittel|zusatzmittel|adjuvant"
     r"|(super)?plastifi(ant|cante|ceerder)|aditivo|additivo|superfluidificante|(高效)?减水剂"
     r"|外加剂|混和剤|(супер)?пластификатор",
-    "slump": r"(initial|measured|concrete)?slump(value|test)?|setzmass|affaissement|asentamiento"
-    r"|revenimiento|abatimento|abbassamento|zetmaat|坍落度|スランプ|осадкаконуса",
+    "slump": r"(initial|final|fresh|measured|actual|mean|average|concrete|\d+(min|h))*"
+    r"(slump|setzmass|affaissement|asentamiento|revenimiento|abatimento|abbassamento|zetmaat"
+    r"|坍落度|スランプ|осадкаконуса)(value|test|initial|final)?((at|after|t)?\d+(min[a-z]*|h[a-z]*)?)?",
 }
 _KINDS = {"slag": "addition", "fly ash": "addition", "silica fume": "addition"}
 _KINDS |= {"sand": "inert", "gravel": "inert"}

@@ -107,7 +107,7 @@ class NetRegressor(FormulaRegressor):
 
     def _loss_for(self, data: TrainingData) -> str:
         loss, sizes = super()._loss_for(data), np.abs(data.y)
-        if loss != "relative" or sizes.max() < _WIDEST_RELATIVE_SPAN * sizes.min():
+        if loss != "relative" or sizes.max() < _WIDEST_RELATIVE_SPAN * sizes[sizes > 0].min():
             return loss
         if self.loss == "auto":
             return chosen_loss("squared", data.X, data.y)

@@ -80,8 +80,7 @@ def is_ahead(
     `errors` are its own on the rows and the committee's on each row unseen, as shares of the
     variance.
     """
-    ops, rows = favourite.program[0], len(problem.target)
-    constants = 1 + int(np.count_nonzero((ops <= k.CONSTANT) | (ops == k.TERM)))
+    ops, constants, rows = favourite.program[0], favourite.constants, len(problem.target)
     # Akaike's final prediction error.
     expected = errors[0] * (rows + constants) / max(rows - constants, 1)
     lead = effective * math.log((errors[1] + 1e-300) / (expected + 1e-300))

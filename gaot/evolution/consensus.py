@@ -74,7 +74,7 @@ class Committee:
         usable = np.full(len(y), True)
         if self._loss != "squared":
             # A relative error would put all the weight on a value near zero.
-            usable = (np.abs(y) >= np.abs(data.y).min()) & (y >= data.y.min())
+            usable = (np.abs(y) >= np.abs(data.y[data.y != 0]).min()) & (y >= data.y.min())
         order = self._random.permutation(count + usable.sum())
         return replace(
             data,

@@ -10,7 +10,7 @@ from gaot.evolution.genes import CODES, NAMES
 from gaot.evolution.grammar import Grammar
 from gaot.evolution.operation_tree import OperationTree
 from gaot.evolution.run import Outcome
-from gaot.evolution.steps import Named, with_named_steps
+from gaot.evolution.steps import Named, with_named_steps, with_upright_bends
 from gaot_formulas import Formula, GaotError, Step
 from gaot_formulas.expression import Expr, Number, add, node_count, symbols_in, walk
 from gaot_formulas.intervals import obeys_trends
@@ -121,13 +121,14 @@ class Finisher:
             return None
         frame, guide = self.frame, None if rows else self.outcome.guide
         rows, loss = rows or frame.data, loss or frame.loss
+        evolved = evolved if frame.is_paper else with_upright_bends(evolved)
         formula = replace(frame.formula(evolved), inputs=frame.gapped_inputs)
         # Refitting keeps what it can prove, so over wider ranges it keeps the search's margin.
         widened = replace(formula, inputs=frame.widened_inputs)
         formula = widened if obeys_trends(widened) else formula
         if not (guide or frame.is_paper or frame.base) and formula.size <= _LAW_SIZE:
             formula = self._without_idle_constant(formula, rows, loss)
-        bound_nodes = max(frame.data.bounded(formula).size - formula.size, 0)
+        bound_nodes = max(frame.data.bounded(formula, frame.loss).size - formula.size, 0)
         if bound_nodes and formula.size + bound_nodes > self.max_size + 1:
             return None
         fixed = [step.symbol for step in frame.steps]
@@ -147,7 +148,7 @@ class Finisher:
         named = self._named(formula)
         formula = frame.with_evolved_part(formula, named)
         sound = frame.with_needed_gaps(formula) if self._trees(named) is not None else None
-        bounded = sound and frame.data.bounded(sound)
+        bounded = sound and frame.data.bounded(sound, frame.loss)
         return bounded if bounded and bounded.size <= self.max_size else None
 
     def _without_idle_constant(self, formula: Formula, rows: TrainingData, loss: str) -> Formula:

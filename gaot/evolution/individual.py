@@ -57,6 +57,12 @@ class Individual:
         return [(ops[a:b], constants[a:b]) for a, b in pairwise([0, *ends])]
 
     @property
+    def constants(self) -> int:
+        """Those that are fitted, with the weights and the intercept."""
+        ops = self.program[0]
+        return 1 + int(np.count_nonzero((ops <= k.CONSTANT) | (ops == k.TERM)))
+
+    @property
     def is_exact(self) -> bool:
         return self.error < math.log(3 * EXACT)
 

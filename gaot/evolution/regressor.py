@@ -41,7 +41,7 @@ DEFAULT_CORRECTION_SIZE = 45
 _REFIT_ROWS, _PAPER_REFIT_ROWS = 10_000, 16384
 # While the search runs, it shows a formula for each such ratio of sizes.
 _PREVIEW_SIZE_STEP = 1.6
-_LONG_SUM = 25
+_LONG_SUM, _LINE_SIZE = 25, 5
 
 
 class GAOTRegressor(FormulaRegressor):
@@ -221,6 +221,10 @@ class GAOTRegressor(FormulaRegressor):
 
     def _frame(self, data: TrainingData) -> Frame:
         is_paper = self.mode == "paper"
+        piled = sum(bound is not None for bound in data.piled)
+        if piled and not is_paper and (self.max_size or math.inf) < _LINE_SIZE + 2 * piled:
+            # A line is worth more than a bound that would leave room only for a constant.
+            data = replace(data, floor=None, ceiling=None, piled=(None, None))
         rows = (
             data.head(_PAPER_REFIT_ROWS)
             if is_paper

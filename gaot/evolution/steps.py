@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gaot.evolution.encoding import layers
 from gaot.evolution.genes import LAYERS
 from gaot_formulas import Step
-from gaot_formulas.expression import Call, Expr, Number, Symbol, add, call, node_count, walk
+from gaot_formulas.expression import Call, Expr, Number, Symbol, add, call, mul, node_count, walk
 from gaot_formulas.names.naming import unused_symbol
 from gaot_formulas.shapes import is_call, operands, weighted
 
@@ -49,6 +49,23 @@ def with_named_steps(evolved: Expr, taken: Collection[str], has_tanh: bool) -> N
             term = _replaced(term, max(parts, key=node_count).__eq__, name)
         terms.append(term)
     return Named(list(steps.values()), add(*terms))
+
+
+def with_upright_bends(evolved: Expr) -> Expr:
+    """With 7·tanh(0.4·b) for -7·tanh(-0.4·b)."""
+    terms = []
+    for term in operands(evolved, "add"):
+        weight, rest = weighted(term)
+        factors = operands(rest)
+        for k, factor in enumerate(factors):
+            parts = [weighted(part) for part in operands(operands(factor, "tanh")[0], "add")]
+            if weight < 0 and is_call(factor, "tanh") and parts[0][0] < 0:
+                turned = call("tanh", add(*(-w * part for w, part in parts)))
+                upright = mul(-weight, *factors[:k], turned, *factors[k + 1 :])
+                term = min(upright, term, key=node_count)
+                break
+        terms.append(term)
+    return add(*terms)
 
 
 def _replaced(part: Expr, is_wanted: Callable[[Expr], bool], name: Callable[[Expr], Expr]) -> Expr:

@@ -34,6 +34,9 @@ _LONG, _LONG_FRONT_RATE = 60, 0.3
 # Two individuals this close in merit are taken for the same formula.
 _SAME_MERIT = 1e-3
 _LEAST_POPULATION = 8
+# With more nodes than rows, a formula could pass through every one. Only a clean law may, up to
+# this size, and with this many more rows than constants.
+_LAW_SIZE, _SPARE_ROWS = 18, 5
 
 
 def child_rounds(run: Run) -> int:
@@ -62,9 +65,9 @@ class Evolution:
 
     def __init__(self, run: Run, problem: Problem, costs: Costs) -> None:
         self.problem, self.costs = problem, costs
-        # The sum and its constant term take two nodes. With more nodes than rows, a formula
-        # could pass through every one.
-        self.cap = max(min(int(run.room) - 2, len(run.frame.data.y)), 0)
+        # The sum and its constant term take two nodes.
+        rows = len(run.frame.data.y)
+        self.cap = max(min(int(run.room) - 2, max(rows, _LAW_SIZE * (rows > _SPARE_ROWS + 1))), 0)
         self.population: list[Individual] = []
         self.front = tools.ParetoFront(similar=lambda a, b: True)
         self._run, self._rounds = run, child_rounds(run)
@@ -153,6 +156,12 @@ class Evolution:
             self.problem.load_weights(w, start.rows)
         improve(w, start.cap, start.rounds)
         errors = w["archive_error"][: self.cap + 1]
+        rows = len(self._run.frame.data.y)
+        for size in range(rows + 1, self.cap + 1):
+            if errors[size] < np.inf:
+                law = Individual.archived(w, size, 0.0, 0)
+                if not law.is_clean or law.constants > rows - _SPARE_ROWS:
+                    errors[size] = np.inf
         merits = -errors - self._size_costs
         sizes = [int(merits.argmax())]
         if errors[sizes[0]] == np.inf:

@@ -57,14 +57,14 @@ class Lineup:
         """By which the methods are ranked."""
         return self._loss_of(self.X, self.measured)
 
-    def settle_loss(self, X: pd.DataFrame, measured: Floats) -> None:
+    def settle_loss(self, X: pd.DataFrame, measured: Floats, weights: Floats | None) -> None:
         """Chooses it from these rows alone. The paper's fitness is the RMSE."""
         is_papers = list(self.contenders) == ["gaot-paper"] and "loss" not in self.settings
-        self.loss = "squared" if is_papers else self._loss_of(X, measured)
+        self.loss = "squared" if is_papers else self._loss_of(X, measured, weights)
 
-    def _loss_of(self, X: pd.DataFrame, measured: Floats) -> str:
+    def _loss_of(self, X: pd.DataFrame, measured: Floats, weights: Floats | None = None) -> str:
         wanted = self.settings.get("loss", METHOD_SETTINGS["loss"].default)
-        return chosen_loss(wanted, X.to_numpy(np.float64), measured)
+        return chosen_loss(wanted, X.to_numpy(np.float64), measured, weights)
 
     @property
     def measured(self) -> Floats:

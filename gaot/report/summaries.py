@@ -92,8 +92,8 @@ def _others(fit: Fit, width: int) -> Iterator[str]:
 
 
 def _error_of(fit: Fit, candidate: Candidate) -> str:
-    """In the terms by which the formulas were ranked."""
-    loss = fit.lineup.loss
+    """In the terms by which the formulas were ranked; a percentage as in the headline."""
+    loss = "relative" if fit.lineup.loss in PROPORTIONAL else fit.lineup.loss
     error = (
         math.sqrt(loss_value(loss, *candidate.unseen.allowed())) if candidate.unseen else math.nan
     )

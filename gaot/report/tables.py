@@ -11,7 +11,7 @@ from gaot.report.findings import Findings
 from gaot.tables.reading.table import counted
 from gaot_formulas import Formula
 from gaot_formulas.exports.legend import one_line
-from gaot_formulas.learning.losses import PROPORTIONAL, loss_value
+from gaot_formulas.learning.losses import loss_value
 from gaot_formulas.learning.measures import MEASURES
 
 UNDEFINED = "-"
@@ -203,7 +203,8 @@ def headline(formula: Formula, findings: Findings, brief: bool = False) -> str:
         name = "RMSE" if scored.weights is None else "weighted RMSE"
         rows, subject = source.format(f"{len(scored.measured):,}"), "it"
         text = f"Typical error ({name}): {error} {rows}."
-        if formula.about.get("loss") in PROPORTIONAL and scored.measured.all():
+        loss = formula.about.get("loss")
+        if loss == "relative" or (loss == "log" and scored.measured.all()):
             share = number(100 * math.sqrt(loss_value("relative", *scored.allowed())))
             text = f"Typical error: {share}% of the measured value ({name} {error}) {rows}."
             subject = "the RMSE"

@@ -23,53 +23,63 @@ _LEAST_GAIN = 0.3
 # A simple product that follows the rows as well as anything is much better found by its ratios,
 # even over less. They must then gain this much for each row, and this much more in all.
 _LEAST_LAW_GAIN, _CLEAR, _LAW_NOISE, _LAW_SLACK = 0.05, 3.0, 0.1, 1.02
+# Such a gain needs no second opinion.
 _SURE_GAIN = 1.0
 # Beyond this mean of |ln(predicted / measured)|, no regression explains the small values.
 _LARGEST_SCATTER = 0.7
 
 
 @np.errstate(all="ignore")
-def has_proportional_errors(X: Floats, y: Floats) -> bool:
+def has_proportional_errors(X: Floats, y: Floats, weights: Floats | None = None) -> bool:
+    """Beyond what any `weights` already say about the size of each row's error."""
+    if weights is not None:
+        X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
     if len(y) < _LEAST_ROWS or not y.all():
         return False
-    stride = math.ceil(len(y) / _ROWS)
-    X, y = X[::stride], y[::stride]
+    rows = slice(None, None, math.ceil(len(y) / _ROWS))
+    X, y = X[rows], y[rows]
+    shares = np.ones(len(y)) if weights is None else weights[rows] / weights.max()
     sizes = np.abs(y) / np.abs(y).max()
     logs, least_gain = np.log(sizes), _LEAST_GAIN + 1 / math.sqrt(len(y))
-    law_gain = _LEAST_LAW_GAIN + _CLEAR / len(y)
-    if math.log(sizes.mean()) - logs.mean() < min(least_gain, law_gain):
+    law_gain = min(least_gain, _LEAST_LAW_GAIN + _CLEAR / len(y))
+    span = math.log(sizes.mean()) - logs.mean()
+    if span < law_gain or not _has_known_sign(X, y):
         return False
-    if not _has_known_sign(X, y):
-        return False
-    features = _features(X, logs)
+    X = _closest_inputs(X, logs)
+    features = _features(X)
     predictions = [
-        *(sparse_fit(features, sizes, w, 12).predict(features) for w in (None, sizes**-2)),
-        *(np.exp(sparse_fit(features, logs, w, 12).predict(features)) for w in (None, sizes**2)),
+        *(sparse_fit(features, sizes, shares * w, 12).predict(features) for w in (1, sizes**-2)),
+        *(
+            np.exp(sparse_fit(features, logs, shares * w, 12).predict(features))
+            for w in (1, sizes**2)
+        ),
     ]
-    gain, scatters = _gain(predictions, sizes)
-    if min(least_gain, law_gain) < gain < _SURE_GAIN:
-        # What a rough regression misses of a steep curve grows with it, as if it were scatter.
+    gain, scatters = _gain(predictions, sizes, shares)
+    if X.size and gain < _SURE_GAIN and (gain > law_gain or span > _SURE_GAIN):
+        # A rough regression misses a steep curve, and the miss is no guide to the scatter.
         scaled = np.where(X.min(axis=0) > 0, np.log(X), X)
-        smooth = smoothed(scaled, logs, np.ones(len(logs)), X[:0])
-        smooth_gain, scatters = _gain([*predictions, np.exp(smooth)], sizes)
-        gain = min(gain, smooth_gain)
+        smooth = np.exp(smoothed(scaled, logs, shares, X[:0]))
+        smooth_gain, scatters = _gain([*predictions, smooth], sizes, shares)
+        gain = smooth_gain if smooth_gain > _SURE_GAIN else min(gain, smooth_gain)
         if _follows_a_law(X, logs, scatters[-1]):
-            least_gain = min(least_gain, law_gain)
+            least_gain = law_gain
     return bool(gain > least_gain and np.nanmin(scatters) < _LARGEST_SCATTER)
 
 
-def _gain(predictions: Sequence[Floats], sizes: Floats) -> tuple[float, Floats]:
+def _gain(predictions: Sequence[Floats], sizes: Floats, weights: Floats) -> tuple[float, Floats]:
     """That of proportional errors, and each prediction's mean |ln(predicted / measured)|."""
-    additive = np.nanmin([np.abs(p - sizes).mean() for p in predictions]) + 1e-9 * sizes.mean()
-    scatters = np.abs(np.log(np.maximum(np.array(predictions) / sizes, 1e-3))).mean(axis=1) + 1e-9
-    return float(np.log(additive / np.nanmin(scatters)) - np.log(sizes).mean()), scatters
+    stacked, roots = np.array(predictions), np.sqrt(weights)
+    additive = np.nanmin((np.abs(stacked - sizes) + 1e-9 * sizes) @ roots)
+    ratios = np.abs(np.log(np.maximum(stacked / sizes, 1e-3))) + 1e-9
+    gain = np.log(additive / np.nanmin(ratios @ roots)) - np.log(sizes).mean()
+    return float(gain), ratios.mean(axis=1)
 
 
 def _follows_a_law(X: Floats, logs: Floats, least_scatter: float) -> bool:
     """Whether a product with a power or an exponential of each input comes near that scatter."""
     clear = np.abs(X[:, X.all(axis=0)])
     for features in np.log(clear), np.column_stack([np.log(clear), X, 1 / clear]):
-        law = sparse_fit(features, logs, most=X.shape[1])
+        law = sparse_fit(features, logs, most=min(X.shape[1], _MOST_PAIRED))
         scatter = np.abs(law.predict(features) - logs).mean()
         if law.unexplained < _LAW_NOISE and scatter < _LAW_SLACK * least_scatter:
             return True
@@ -86,12 +96,15 @@ def _has_known_sign(X: Floats, y: Floats) -> bool:
     return bool(np.ptp(signs) == 0)
 
 
-def _features(X: Floats, logs: Floats) -> Floats:
-    """Simple functions of the inputs that go most closely with the target."""
+def _closest_inputs(X: Floats, logs: Floats) -> Floats:
+    """Those that go most closely with the target, in that order."""
     X = X[:, np.ptp(X, axis=0) > 0]
     X = X / np.abs(X).max(axis=0)
     closeness = np.abs((logs - logs.mean()) @ X) / X.std(axis=0)
-    X = X[:, np.argsort(-closeness)[:_MOST_INPUTS]]
+    return np.asarray(X[:, np.argsort(-closeness)[:_MOST_INPUTS]])
+
+
+def _features(X: Floats) -> Floats:
     clear = np.abs(X[:, X.all(axis=0)])
     pairs = (a * b for a, b in combinations(X.T[:_MOST_PAIRED], 2))
     return np.column_stack([X, X**2, np.log(clear), 1 / clear, *pairs])

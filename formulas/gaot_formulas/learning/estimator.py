@@ -57,7 +57,7 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         raise NotImplementedError
 
     def _loss_for(self, data: TrainingData) -> str:
-        return chosen_loss(self.loss, data.X, data.y)
+        return chosen_loss(self.loss, data.X, data.y, data.weights)
 
     def _described(self, formula: Formula) -> Formula:
         inputs = tuple(replace(v, **self._scaled.get(v.symbol, {})) for v in formula.inputs)
@@ -65,7 +65,7 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
 
     def _bounded(self, data: TrainingData) -> Formula:
         formula = self._learn(data)
-        bounded = data.bounded(formula)
+        bounded = data.bounded(formula, self.loss_)
         if formula.size <= (getattr(self, "max_size", None) or math.inf) < bounded.size:
             # Told of the bounds from the start, a learner leaves room for them.
             return self._bounded(replace(data, floor=bounded.floor, ceiling=bounded.ceiling))

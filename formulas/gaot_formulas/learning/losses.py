@@ -22,6 +22,9 @@ REWEIGHTED = ("log", "robust")
 PROPORTIONAL = ("relative", "log")
 # The squares of larger errors are beyond float64.
 _LARGEST = 1e140
+# A few results of 0, such as blanks, do not rule out errors in proportion. Twice as many are
+# allowed when asked for, so that every fold of such a table is.
+_BLANK_SHARE = 0.04
 
 # Below this predicted ÷ measured the logarithm goes on as a straight line, so that a search can
 # find its way back from a negative prediction.
@@ -34,7 +37,8 @@ def check_loss(loss: str, measured: Floats) -> None:
     """Refuses an unknown loss, or one that these measurements do not allow."""
     if loss not in LOSSES:
         raise GaotError(f"There is no loss {loss!r}; there are: {', '.join(LOSSES)}.")
-    if loss == "relative" and (count := np.count_nonzero(measured == 0)):
+    count = np.count_nonzero(measured == 0)
+    if loss == "relative" and count > max(2 * _BLANK_SHARE * len(measured), len(measured) > 4):
         raise GaotError(
             f"A relative error has no meaning where the target is 0, as in {count} of the rows; "
             "use the squared or robust loss."
@@ -46,13 +50,15 @@ def check_loss(loss: str, measured: Floats) -> None:
         )
 
 
-def chosen_loss(loss: str, X: Floats, measured: Floats) -> str:
+def chosen_loss(loss: str, X: Floats, measured: Floats, weights: Floats | None = None) -> str:
     """The loss itself, checked; or for "auto", the one that suits these rows."""
     check_loss(loss, measured)
     has_squares = np.abs(measured).max() < _LARGEST
     if loss == "auto":
         loss = "squared"
-        if has_proportional_errors(X, measured) or (measured.all() and not has_squares):
+        shares = (measured != 0) * (1.0 if weights is None else weights)
+        has_ratios = np.count_nonzero(measured == 0) <= max(_BLANK_SHARE * len(measured), 1)
+        if has_ratios and (not has_squares or has_proportional_errors(X, measured, shares)):
             loss = "log" if (measured > 0).all() else "relative"
     if not (has_squares or loss in PROPORTIONAL):
         raise GaotError(
@@ -68,7 +74,7 @@ def row_losses(loss: str, measured: Floats, predicted: Floats) -> Floats:
     """The square of each row's error, plain, relative or log; infinite with no prediction."""
     errors = predicted - measured
     if loss == "relative":
-        errors /= measured
+        errors /= _divisors(measured)
     elif loss == "log":
         errors = _log_ratio(predicted / measured)
     return np.where(np.isnan(errors), np.inf, errors * errors)
@@ -102,7 +108,7 @@ def loss_weights(
         errors = (np.median(measured) if predicted is None else predicted) - measured
         value, spread = _student(errors**2, shares, measured)
         return shares * (value * (_FREEDOM + 1) / (spread + errors**2))
-    squares = np.maximum(measured**2, 1e-290)
+    squares = np.maximum(_divisors(measured) ** 2, 1e-290)
     if loss == "relative" or predicted is None:
         return shares / squares
     ratio = predicted / measured
@@ -119,6 +125,13 @@ def information_weights(
         return _shares(weights, len(measured)) / predicted**2
     efficiency = (_FREEDOM + 1) / (_FREEDOM + 3) if loss == "robust" else 1.0
     return efficiency * loss_weights(loss, measured, predicted, weights)
+
+
+def _divisors(measured: Floats) -> Floats:
+    """A blank's error is taken relative to the least result that is not 0."""
+    if measured.all() or not measured.any():
+        return measured
+    return np.where(measured == 0, np.abs(measured[measured != 0]).min(), measured)
 
 
 def _shares(weights: Floats | None, rows: int) -> Floats:

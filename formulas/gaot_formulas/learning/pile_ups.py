@@ -1,5 +1,6 @@
 """A floor or ceiling where measurements pile up, as slumps do at 0 and flows at the cone's base."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from gaot_formulas.formula import Formula
 from gaot_formulas.intervals import obeys_trends
 from gaot_formulas.limits import Limits
 
-# The share of the squared error that a bound must save.
+# The share of the loss that a bound must save.
 _LEAST_GAIN = 0.002
 
 
@@ -35,14 +36,14 @@ def _are_controls(X: Floats, piled: Flags) -> bool:
     return bool(np.count_nonzero((X[:, shared] == members[0, shared]).all(axis=1)) == len(members))
 
 
-def without_idle(formula: Formula, piled: Limits, X: Floats, y: Floats) -> Formula:
-    """Less each of the `piled` bounds that does not improve its fit to these rows."""
+def without_idle(formula: Formula, piled: Limits, loss_of: Callable[[Formula], float]) -> Formula:
+    """Less each of the `piled` bounds that does not lower its loss."""
     floor, ceiling = (bound is not None for bound in piled)
     if not (floor or ceiling):
         return formula
     for freed in [{"floor": None}] * floor + [{"ceiling": None}] * ceiling:
         free = replace(formula, **freed)  # type: ignore[arg-type]
-        bounded, unbounded = (np.sum((each.predict(X) - y) ** 2) for each in (formula, free))
+        bounded, unbounded = loss_of(formula), loss_of(free)
         # A trend need not have been proved where the bound held the result.
         if unbounded <= (1 + _LEAST_GAIN) * bounded and (not free.trends or obeys_trends(free)):
             formula = free

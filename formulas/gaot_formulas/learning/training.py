@@ -10,6 +10,7 @@ from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.expression import Expr
 from gaot_formulas.formula import Formula, Step, check_bounds
+from gaot_formulas.learning.losses import loss_value
 from gaot_formulas.learning.pile_ups import pile_ups, without_idle
 from gaot_formulas.learning.sampling import sample_rows
 from gaot_formulas.limits import Limits, kept_within, limits_of
@@ -67,10 +68,16 @@ class TrainingData:
             about=about,
         )
 
-    def bounded(self, formula: Formula) -> Formula:
+    def bounded(self, formula: Formula, loss: str) -> Formula:
         """With just the automatic bounds that it needs: for its fit, or to stay possible."""
-        rows = self.X[:_JUDGED_ROWS, : len(formula.inputs)], self.y[:_JUDGED_ROWS]
-        return kept_within(without_idle(formula, self.piled, *rows), self.limits or (None, None))
+        rows = self.head(_JUDGED_ROWS)
+
+        def loss_of(each: Formula) -> float:
+            return loss_value(
+                loss, rows.y, each.predict(rows.X[:, : len(each.inputs)]), rows.weights
+            )
+
+        return kept_within(without_idle(formula, self.piled, loss_of), self.limits or (None, None))
 
     def head(self, rows: int) -> "TrainingData":
         """A fair sample of the rows, with the ranges of them all."""

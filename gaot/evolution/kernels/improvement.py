@@ -6,7 +6,7 @@ import numpy as np
 
 from gaot.evolution.kernels.interpreter import evaluate
 from gaot.evolution.kernels.lanes import accumulate, affine, dot, multiply
-from gaot.evolution.kernels.legibility import reference_nodes
+from gaot.evolution.kernels.legibility import is_plain, reference_nodes
 from gaot.evolution.kernels.mutation import below, propose, subtree_start
 from gaot.evolution.kernels.outline import outline, repeats_input
 from gaot.evolution.kernels.projection import (
@@ -78,6 +78,9 @@ _HEAT = 0.007
 # A formula that leaves less of the variance than this is believed beyond the rows too.
 _TRUSTED = 0.003
 _WILDEST = 1e3
+# Among countless other shapes, some beat a line or a power law by luck. So they are charged as if
+# for this many more inputs.
+_ORNATE_INPUTS = 2.5
 
 
 @lean
@@ -146,6 +149,7 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
         total += (residual / max(cells[np.uint64(LEVERAGE + i)], np.float32(0.02))) ** 2
     mean = total / w.row_count
     error: float = math.log(max(mean, EXACT)) + w.freedom
+    error += 0.0 if is_plain(w) else _ORNATE_INPUTS * w.input_cost
     if w.wildness_cost:
         error += w.wildness_cost * mean / (mean + _TRUSTED) * _wildness(w)
     size += reference_nodes(w)

@@ -44,6 +44,19 @@ def reference_nodes(w: k.Workspace) -> int:
 
 
 @lean
+def is_plain(w: k.Workspace) -> bool:
+    """Whether the program in hand is a straight line, or one product of powers of the inputs."""
+    if w.length[w.slot] == 2 * w.term_count:
+        return True
+    for node in range(w.length[w.slot] - 1):
+        op = w.ops[w.slot, node]
+        is_power = op == k.POWER or k.INVERSE <= op <= k.ROOT
+        if not (op >= k.INPUT or op == k.MULTIPLY or (is_power and w.first[node] == node - 1)):
+            return False
+    return True
+
+
+@lean
 def has_flat_bend(w: k.Workspace) -> bool:
     """After `evaluate`, whether some tanh hardly varies over the rows."""
     rows = w.blocks * k.BLOCK

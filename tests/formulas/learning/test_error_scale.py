@@ -56,3 +56,9 @@ def test_what_a_regression_misses_of_a_steep_curve_is_not_taken_for_scatter(seed
     X = random.uniform(1, 5, (250, 2))
     truth = 0.3 + np.exp(X[:, 0] + 0.3 * np.sin(4 * X[:, 0]))
     assert chosen_loss("auto", X, truth + 0.3 * random.normal(size=250)) == "squared"
+
+
+def test_a_curve_over_many_decades_that_no_regression_follows():
+    celsius = np.arange(0.0, 380, 20)
+    pressure = np.exp(18 - 7300 / (celsius + 273) + 0.03 * NOISE[:19])
+    assert chosen_loss("auto", celsius[:, None], pressure) == "log"

@@ -84,7 +84,7 @@ def is_ahead(
     # Akaike's final prediction error.
     expected = errors[0] * (rows + constants) / max(rows - constants, 1)
     lead = effective * math.log((errors[1] + 1e-300) / (expected + 1e-300))
-    lead -= np.count_nonzero(ops >= k.INPUT) * math.log(max(len(problem.columns) / 4, 1))
+    lead -= len(np.unique(ops[ops >= k.INPUT])) * math.log(max(len(problem.columns) / 4, 1))
     if all(len(tree) == 2 for tree, _ in favourite.trees):
         # A straight line needed no search, but for the choice of its inputs.
         return bool(lead > _LINE_LEAD)

@@ -22,7 +22,8 @@ _LEAST_NOISE = 2e-4
 # A formula that takes this share of its room is held back by its size. With this many rows for
 # each node it cannot overfit, and has no nodes to spare for points between the rows.
 _CRAMPED_SHARE, _ROWS_PER_NODE = 0.8, 10
-# The added points outweigh the rows as this many would, within limits; less for a cramped formula.
+# The added points outweigh the rows as this many would, within limits. A cramped formula that
+# cannot even fit the rows as well as the committee predicts them gets less.
 _ADDED_WORTH, _ADDED_WEIGHTS, _CRAMPED_WEIGHT = 800, (2.5, 10.0), 1.5
 
 _TREE_ROUNDS, _NETWORK_ROUNDS, _SMOOTHING_ROUNDS_PER_ROW = 70, 40, 1.5
@@ -100,7 +101,7 @@ class Panel:
         if is_ahead(favourite, problem, (own, unseen), telling):
             return None
         weight = float(np.clip(_ADDED_WORTH / effective, *_ADDED_WEIGHTS))
-        weight = _CRAMPED_WEIGHT if _is_cramped(evolution) else weight
+        weight = _CRAMPED_WEIGHT if _is_cramped(evolution) and own > unseen else weight
         return Guide(self._committee.guide(verdict, weight), float(unseen))
 
     def _add_smoothers(self) -> float:

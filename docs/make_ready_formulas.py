@@ -13,12 +13,16 @@ TRENDS = {
     "flow": {"Water": 1},
     "strength": {"Water": -1, "Cement": 1, "Age": 1},
 }
+# Abrams' law with efficiencies for the additions. A free search is a little more accurate, but may
+# stand the aggregates in for the water, since all must fill a cubic metre.
+FORMS = {"strength": "a*exp(-b*W/(C + k*S + m*F))*(1 + c*ln(t/28))"}
 
 
 def main() -> None:
     settings = {"effort": float(sys.argv[1]), "n_jobs": 1} if sys.argv[1:] else {}
     for name in READY:
-        result = gaot.fit(gaot.load_measurements(name), monotonic=TRENDS[name], **settings)
+        how = {"form": FORMS[name]} if name in FORMS else settings
+        result = gaot.fit(gaot.load_measurements(name), monotonic=TRENDS[name], **how)
         result.formula.save(FOLDER / f"{name}.json")
         print(result.formula.to_text())
 

@@ -35,6 +35,8 @@ SEARCH_ROWS = 2048
 
 # A committee needs this much work. It gets this share, or the second of a time that is to be used.
 _LEAST_COMMITTEE_WORK, _COMMITTEE_SHARES = 2500, (0.22, 0.4)
+# With less work a search is short, and with more of the variance unexplained a table is noisy.
+_AMPLE_WORK, _NOISY = 7500, 0.2
 # The shares of the budget after which a loss that is not a weighted square is weighted afresh.
 _REWEIGHT_AT = (0.1, 0.25, 0.6)
 
@@ -154,6 +156,10 @@ class _Search:
     def _is_exact(self) -> bool:
         return self._leader is not None and self._leader.individual.is_nearly_exact
 
+    @property
+    def _is_noisy(self) -> bool:
+        return self._leader is not None and self._leader.individual.error > math.log(_NOISY)
+
     def _hunt_for_a_law(self, rows: TrainingData, guesses: Sequence[Sequence[Program]]) -> None:
         """On balanced rows, whatever the loss, for as long as that gains fast."""
         problem = replace(self._run.frame, loss="squared").problem(rows, like=self._problem)
@@ -234,7 +240,9 @@ class _Search:
             self._move_to(None, costs)
         if self._work >= _LEAST_COMMITTEE_WORK and frame.loss != "robust":
             # While it gains fast it may be closing in on a law, which no committee would know.
-            self._evolve(0.5, _FAST_PACE)
+            # A short search of a noisy table saves that work for following the committee.
+            if self._work >= _AMPLE_WORK or not self._is_noisy:
+                self._evolve(0.5, _FAST_PACE)
             if needs_a_panel(self._evolution, effective):
                 self._consult(kinds, costs, effective)
 

@@ -19,7 +19,7 @@ ESTIMATORS = {
 }
 # Short searches, which still reach the score that scikit-learn asks for.
 QUICK = [
-    gaot.AutoRegressor({"effort": 0.01}),
+    gaot.AutoRegressor({"effort": 0.01, "splits": 2}),
     gaot.FormRegressor("a*x1 + b"),
     gaot.GAOTRegressor(effort=0.03),
     gaot.GAOTRegressor(mode="paper", effort=0.15),

@@ -21,7 +21,6 @@ from gaot.tables.selecting.measurements import Measurements, load_measurements
 from gaot_formulas import GaotError
 from gaot_formulas.arrays import Integers
 from gaot_formulas.errors import spell
-from gaot_formulas.learning.losses import PROPORTIONAL
 from gaot_formulas.names.naming import matching_names
 from gaot_formulas.parsing import chosen_columns
 
@@ -67,9 +66,6 @@ def opened_for(
     source: Source, options: TableOptions, settings: Mapping[str, Any]
 ) -> tuple[Table, TableOptions]:
     """The table, and options that make an input of each text column that an equation chooses by."""
-    if options.uncertainty and (loss := settings.get("loss")) in PROPORTIONAL:
-        problem = f"{spell('uncertainty')} already gives the size of each row's error"
-        raise GaotError(f"{problem}; leave out {spell('loss', loss)}.", "loss")
     table = open_table(source, options)
     texts = [name for name, column in table.columns.items() if column.is_text]
     chosen = [name for wanted in _chosen(settings) for name in matching_names(wanted, texts)]

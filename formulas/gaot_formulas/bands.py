@@ -23,7 +23,7 @@ _PROPORTIONAL_SHARES = (0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995)
 _RATIO_EVIDENCE, _EVIDENCE = 1.0, 1.5
 # Widths stand at these quantiles of the predictions, given so many rows.
 _KNOTS = {60: (0.1, 0.5, 0.9), 300: (0.05, 0.3, 0.5, 0.7, 0.95)}
-_SHAPE_ROWS, _LEAST_TELLING_ROWS = 20_000, 20
+_SHAPE_ROWS = 20_000
 # In judging a ratio, a prediction of the wrong sign counts as wrong by this factor.
 _WORST_RATIO = 100.0
 
@@ -53,7 +53,7 @@ def conformal_band(measured: Any, predicted: Any, level: float = 0.9) -> Band:
     ends = measured.min(initial=np.inf), measured.max(initial=-np.inf)
     # Rows that are rightly predicted at a bound would fill the share, and leave the rest short.
     is_telling = (measured != predicted) | ~np.isin(measured, ends)
-    if is_telling.sum() >= _LEAST_TELLING_ROWS:
+    if is_telling.any():
         measured, predicted = measured[is_telling], predicted[is_telling]
     is_defined = np.isfinite(measured - predicted)
     if not is_defined.any():

@@ -27,9 +27,11 @@ from gaot.methods.registry import (
 )
 from gaot.methods.settings import checked_settings, concerning
 from gaot.options import METHOD_SETTINGS, check
+from gaot.tables.selecting.measurements import Measurements
 from gaot_formulas import Formula, GaotError
-from gaot_formulas.arrays import Floats
-from gaot_formulas.learning.losses import chosen_loss
+from gaot_formulas.arrays import Floats, Integers
+from gaot_formulas.errors import spell
+from gaot_formulas.learning.losses import PROPORTIONAL, chosen_loss
 from gaot_formulas.names.input_columns import name_columns
 from gaot_formulas.names.naming import listing, matching_names
 from gaot_formulas.parsing import Scope, equation_name
@@ -55,16 +57,23 @@ class Lineup:
     @cached_property
     def loss(self) -> str:
         """By which the methods are ranked."""
-        return self._loss_of(self.X, self.measured)
+        return chosen_loss(self._wanted_loss, self.X.to_numpy(np.float64), self.measured)
 
-    def settle_loss(self, X: pd.DataFrame, measured: Floats, weights: Floats | None) -> None:
+    def settle_loss(self, data: Measurements, rows: Integers) -> None:
         """Chooses it from these rows alone. The paper's fitness is the RMSE."""
-        is_papers = list(self.contenders) == ["gaot-paper"] and "loss" not in self.settings
-        self.loss = "squared" if is_papers else self._loss_of(X, measured, weights)
+        wanted, has_uncertainties = self._wanted_loss, data.options and data.options.uncertainty
+        if has_uncertainties and wanted in PROPORTIONAL:
+            problem = f"{spell('uncertainty')} already gives the size of each row's error"
+            raise GaotError(f"{problem}; leave out {spell('loss', wanted)}.", "loss")
+        if wanted == "auto" and (has_uncertainties or [*self.contenders] == ["gaot-paper"]):
+            wanted = "squared"
+        X, y = (np.asarray(part, np.float64)[rows] for part in (data.X, data.y))
+        weights = None if data.weights is None else np.asarray(data.weights, np.float64)[rows]
+        self.loss = chosen_loss(wanted, X, y, weights)
 
-    def _loss_of(self, X: pd.DataFrame, measured: Floats, weights: Floats | None = None) -> str:
-        wanted = self.settings.get("loss", METHOD_SETTINGS["loss"].default)
-        return chosen_loss(wanted, X.to_numpy(np.float64), measured, weights)
+    @property
+    def _wanted_loss(self) -> str:
+        return str(self.settings.get("loss", METHOD_SETTINGS["loss"].default))
 
     @property
     def measured(self) -> Floats:

@@ -203,8 +203,8 @@ def headline(formula: Formula, findings: Findings, brief: bool = False) -> str:
         name = "RMSE" if scored.weights is None else "weighted RMSE"
         rows, subject = source.format(f"{len(scored.measured):,}"), "it"
         text = f"Typical error ({name}): {error} {rows}."
-        loss = formula.about.get("loss")
-        if loss == "relative" or (loss == "log" and scored.measured.all()):
+        loss, is_sized = formula.about.get("loss"), scored.measured != 0
+        if (loss == "relative" and is_sized.any()) or (loss == "log" and is_sized.all()):
             share = number(100 * math.sqrt(loss_value("relative", *scored.allowed())))
             text = f"Typical error: {share}% of the measured value ({name} {error}) {rows}."
             subject = "the RMSE"

@@ -145,8 +145,7 @@ def compare(
     sample = sample_of(X, y, groups, sample_weight, keep_suspects, table_name, splits)
     workers = Workers(n_jobs, scheduler, cache)
     lineup = Lineup(*sample.training_table, settings, seed)
-    if sample.weights is not None:
-        lineup.settle_loss(lineup.X, lineup.measured, sample.weights[sample.training])
+    lineup.settle_loss(sample.data, sample.training)
     lineup.offer(COMPARED_METHODS if methods is None else ())
     for name, method in (*one_or_many(() if methods is None else methods), *one_or_many(add)):
         lineup.add(method, name)

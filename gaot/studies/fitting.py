@@ -191,8 +191,7 @@ def fit(
     lineup = _lineup(Lineup(*sample.training_table, settings, seed), method, form, correction)
     split, share = _rows(sample, lineup, holdout if splits is None else holdout or 0.0)
     fitted = split[0]
-    weights = None if sample.weights is None else sample.weights[fitted]
-    lineup.settle_loss(sample.data.X.iloc[fitted], sample.measured[fitted], weights)
+    lineup.settle_loss(sample.data, fitted)
     folds = _folds(sample, fitted, splits, seed)
     if len(sample.test) or splits is not None:
         lineup.notes += split_warnings(sample, [split] if len(sample.test) else folds)

@@ -86,5 +86,5 @@ def _stretched(measured: Floats, predicted: Floats, factor: float, loss: str) ->
     if factor == 1:
         return predicted
     ratios = predicted / measured
-    is_ratio = (ratios > 0) & (loss in PROPORTIONAL)
+    is_ratio = (ratios > 0) & (measured != 0) & (loss in PROPORTIONAL)
     return np.where(is_ratio, measured * ratios**factor, measured + factor * (predicted - measured))

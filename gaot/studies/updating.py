@@ -231,4 +231,7 @@ def _with_tests_listed(formula: Formula, update: Update, table: Tested) -> Formu
     listed = Unseen.of(scored, rows, 1.0, "squared")
     # The standard errors were those of the old constants.
     about = {k: v for k, v in formula.about.items() if k not in (ABOUT_KEY, "constants")}
+    if about.pop("percent_cells", None):
+        percentages = table.X.attrs.get("percentages", ())
+        about["percent_cells"] = [v.name for v in formula.inputs if v.name in percentages]
     return replace(formula, about=about | listed.record(formula, table.X))

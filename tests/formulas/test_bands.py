@@ -99,9 +99,10 @@ def test_calibrate_on_new_rows_refits_nothing():
     assert model.formula_.band.constant == pytest.approx(0.5)
 
 
-def test_rows_rightly_predicted_at_a_floor_do_not_narrow_the_band_of_the_others():
+@pytest.mark.parametrize("highest", [10, 1])
+def test_rows_rightly_predicted_at_a_floor_do_not_narrow_the_band_of_the_others(highest):
     random = np.random.default_rng(0)
-    truth = random.uniform(-30, 10, 400)
+    truth = random.uniform(-30, highest, 400)
     measured, predicted = np.maximum(truth + random.normal(size=400), 0), np.maximum(truth, 0)
     band = conformal_band(measured, predicted)
     low, high = replace(Formula.parse("x"), band=band).band_around(predicted)

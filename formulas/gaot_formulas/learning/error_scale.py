@@ -66,6 +66,24 @@ def has_proportional_errors(X: Floats, y: Floats, weights: Floats | None = None)
     return bool(gain > least_gain and np.nanmin(scatters) < _LARGEST_SCATTER)
 
 
+@np.errstate(all="ignore")
+def are_blanks(X: Floats, y: Floats) -> bool:
+    """Whether the other rows lead one to expect next to nothing wherever the result is 0.
+
+    A failed test that was entered as 0 is no blank, and as a ratio its error would outweigh all.
+    """
+    rows = np.flatnonzero(y)
+    if len(rows) < _LEAST_ROWS:
+        return False
+    logs, stride = np.log(np.abs(y[rows])), math.ceil(len(rows) / _ROWS)
+    known, blank = X[rows[::stride]], X[y == 0]
+    # An input that is 0 only in the blanks counts as far below its other values.
+    least = 1e-3 * np.min(np.abs(known), axis=0, where=known != 0, initial=np.abs(X).max() + 1)
+    features = [np.c_[np.log(np.maximum(np.abs(part), least)), part] for part in (known, blank)]
+    expected = sparse_fit(features[0], logs[::stride], most=_MOST_PAIRED).predict(features[1])
+    return bool(expected.max() <= logs.min())
+
+
 def _gain(predictions: Sequence[Floats], sizes: Floats, weights: Floats) -> tuple[float, Floats]:
     """That of proportional errors, and each prediction's mean |ln(predicted / measured)|."""
     stacked, roots = np.array(predictions), np.sqrt(weights)

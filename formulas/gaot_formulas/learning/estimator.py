@@ -57,6 +57,8 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         raise NotImplementedError
 
     def _loss_for(self, data: TrainingData) -> str:
+        if self._is_rough and self.loss == "relative":
+            return self.loss  # Its blanks were judged on the whole table.
         return chosen_loss(self.loss, data.X, data.y, data.weights)
 
     def _described(self, formula: Formula) -> Formula:

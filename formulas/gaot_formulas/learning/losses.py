@@ -13,7 +13,7 @@ import numpy as np
 
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError, spell
-from gaot_formulas.learning.error_scale import has_proportional_errors
+from gaot_formulas.learning.error_scale import are_blanks, has_proportional_errors
 
 Loss = Literal["auto", "squared", "relative", "log", "robust"]
 LOSSES: tuple[str, ...] = get_args(Loss)
@@ -22,8 +22,7 @@ REWEIGHTED = ("log", "robust")
 PROPORTIONAL = ("relative", "log")
 # The squares of larger errors are beyond float64.
 _LARGEST = 1e140
-# A few results of 0, such as blanks, do not rule out errors in proportion. Twice as many are
-# allowed when asked for, so that every fold of such a table is.
+# So few blanks do not rule out errors in proportion.
 _BLANK_SHARE = 0.04
 
 # Below this predicted ÷ measured the logarithm goes on as a straight line, so that a search can
@@ -37,12 +36,6 @@ def check_loss(loss: str, measured: Floats) -> None:
     """Refuses an unknown loss, or one that these measurements do not allow."""
     if loss not in LOSSES:
         raise GaotError(f"There is no loss {loss!r}; there are: {', '.join(LOSSES)}.")
-    count = np.count_nonzero(measured == 0)
-    if loss == "relative" and count > max(2 * _BLANK_SHARE * len(measured), len(measured) > 4):
-        raise GaotError(
-            f"A relative error has no meaning where the target is 0, as in {count} of the rows; "
-            "use the squared or robust loss."
-        )
     if loss == "log" and (count := np.count_nonzero(measured <= 0)):
         raise GaotError(
             f"The log loss needs a target above 0, and it is not in {count} of the rows; "
@@ -54,11 +47,19 @@ def chosen_loss(loss: str, X: Floats, measured: Floats, weights: Floats | None =
     """The loss itself, checked; or for "auto", the one that suits these rows."""
     check_loss(loss, measured)
     has_squares = np.abs(measured).max() < _LARGEST
+    zeros = np.count_nonzero(measured == 0)
+    if loss == "relative" and zeros and not are_blanks(X, measured):
+        raise GaotError(
+            f"A relative error has no meaning where the target is 0, as in {zeros} of the rows; "
+            "use the squared or robust loss."
+        )
     if loss == "auto":
-        loss = "squared"
-        shares = (measured != 0) * (1.0 if weights is None else weights)
-        has_ratios = np.count_nonzero(measured == 0) <= max(_BLANK_SHARE * len(measured), 1)
-        if has_ratios and (not has_squares or has_proportional_errors(X, measured, shares)):
+        loss, shares = "squared", (measured != 0) * (1.0 if weights is None else weights)
+        if (
+            zeros <= max(_BLANK_SHARE * len(measured), 1)
+            and (not has_squares or has_proportional_errors(X, measured, shares))
+            and (not zeros or are_blanks(X, measured))
+        ):
             loss = "log" if (measured > 0).all() else "relative"
     if not (has_squares or loss in PROPORTIONAL):
         raise GaotError(

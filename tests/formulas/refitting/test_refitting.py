@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from algebra_cases import data_of, expressions, noise, numbers_in, over, typed, uniform
 from gaot_formulas import GaotError
 from gaot_formulas.intervals import is_finite, obeys_trends
-from gaot_formulas.learning.losses import LOSSES, check_loss, loss_value, loss_weights
+from gaot_formulas.learning.losses import LOSSES, chosen_loss, loss_value, loss_weights
 from gaot_formulas.refitting import loss_on, refit
 from gaot_formulas.refitting.least_squares import Problem
 from gaot_formulas.tape import Tape
@@ -39,7 +39,7 @@ def test_losses_are_what_their_names_say():
 )
 def test_a_loss_that_cannot_be_used_is_refused(loss, words):
     with pytest.raises(GaotError, match=words):
-        check_loss(loss, np.array([0.0, 1.0]))
+        chosen_loss(loss, np.ones((2, 1)), np.array([0.0, 1.0]))
 
 
 @given(expressions)

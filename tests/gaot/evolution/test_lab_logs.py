@@ -58,9 +58,27 @@ def test_a_blank_does_not_spoil_the_small_results(seed):
     X, scatter = scattered(seed, decades=2.6)
     X.loc[0, "a"] = 0
     truth = 3 * X.a**1.4 * X.b
-    formula = gaot.fit(X, truth * scatter, "gaot", effort=0.2, n_jobs=1).formula
+    result = gaot.fit(X, truth * scatter, effort=0.2, n_jobs=1)
+    formula = result.formula
+    assert np.isfinite(result.front["test_rmse"]).all()
     assert log_error(formula, X[1:], truth[1:]) < 0.06
     assert formula.predict(X[:1]) == 0
+
+
+def test_a_failed_test_entered_as_zero_is_no_blank():
+    X, scatter = scattered(0)
+    y = (2 * X.a * X.b * scatter).mask(X.a == X.a.iloc[X.a.argsort().iloc[25]], 0)
+    result = gaot.fit(X, y, form="k*a*b", keep_suspects=True, n_jobs=1)
+    assert log_error(result.formula, X, 2 * X.a * X.b) < 0.1
+    with pytest.raises(GaotError, match="no meaning where the target is 0"):
+        GAOTRegressor(loss="relative").fit(X, y)
+
+
+def test_every_fold_takes_the_blanks_that_the_table_does():
+    X, scatter = scattered(0, rows=12)
+    X.loc[:3, "a"] = 0
+    result = gaot.fit(X, 2 * X.a * X.b * scatter, form="k*a*b", loss="relative", n_jobs=1)
+    assert np.isfinite(result.unseen.predicted).all()
 
 
 def test_an_exact_law_may_have_more_nodes_than_there_are_rows_and_noise_may_not():

@@ -58,7 +58,7 @@ def percent_symbols(formula: Formula, names: str | Sequence[str]) -> set[str]:
         recorded = formula.about.get("percent_cells")
         recorded = recorded if isinstance(recorded, list) else []
         return {v.symbol for v in formula.inputs if v.name in recorded and "%" in v.unit}
-    keys = [key for key in keys if key != "none"]
+    keys = [key for key in keys if key.lower() != "none"]
     symbols = {symbol for key in keys for symbol in _named_places(formula, key, "")}
     for v in formula.inputs:
         if v.symbol in symbols and "%" not in v.unit:

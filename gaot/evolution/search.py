@@ -37,6 +37,8 @@ SEARCH_ROWS = 2048
 _LEAST_COMMITTEE_WORK, _COMMITTEE_SHARES = 2500, (0.22, 0.4)
 # With less work a search is short, and with more of the variance unexplained a table is noisy.
 _AMPLE_WORK, _NOISY = 7500, 0.2
+# A short search of a table that is not noisy can afford a committee only for so few rows.
+_FEW_ROWS = 120
 # The shares of the budget after which a loss that is not a weighted square is weighted afresh.
 _REWEIGHT_AT = (0.1, 0.25, 0.6)
 
@@ -238,13 +240,16 @@ class _Search:
         self._seed(kinds)
         if effective < 0.7 * len(rows.y):
             self._move_to(None, costs)
-        if self._work >= _LEAST_COMMITTEE_WORK and frame.loss != "robust":
-            # While it gains fast it may be closing in on a law, which no committee would know.
-            # A short search of a noisy table saves that work for following the committee.
-            if self._work >= _AMPLE_WORK or not self._is_noisy:
-                self._evolve(0.5, _FAST_PACE)
-            if needs_a_panel(self._evolution, effective):
-                self._consult(kinds, costs, effective)
+        is_short = self._work < _AMPLE_WORK
+        is_costly = is_short and not self._is_noisy and len(rows.y) > _FEW_ROWS
+        if self._work < _LEAST_COMMITTEE_WORK or is_costly or frame.loss == "robust":
+            return
+        # While it gains fast it may be closing in on a law, which no committee would know. A short
+        # search of a noisy table saves that work for following the committee.
+        if not (is_short and self._is_noisy):
+            self._evolve(0.5, _FAST_PACE)
+        if needs_a_panel(self._evolution, effective):
+            self._consult(kinds, costs, effective)
 
     def _seed(self, kinds: Mapping[str, Networks]) -> None:
         if not self._run.grammar.has_steps or self._budget.spent >= 1:
@@ -267,11 +272,15 @@ class _Search:
         """Moves on to fitting what a committee agrees on, unless the search is already ahead."""
         searches = self._evolution_of(self._problem, costs.for_a_member())
         panel = Panel(self._run, self._rows, searches, networks)
-        until = self._budget.spent + _COMMITTEE_SHARES[self._budget.deadline is not None]
+        began = self._budget.spent
+        until = began + _COMMITTEE_SHARES[self._budget.deadline is not None]
         for work in panel.sittings():
             self._record(self._evolution, work)
-            if self._budget.spent >= until:
+            # The next may take twice as long, and a verdict is no use without time to follow it.
+            spent = self._budget.spent
+            if spent >= until or spent + 3 * (spent - began) >= 1:
                 break
+            began = spent
         if not self._budget.is_overdue and (guide := panel.guide_for(self._evolution, effective)):
             self._move_to(guide.rows, costs.for_a_consensus())
             self._guide_error = guide.error

@@ -38,7 +38,7 @@ class Committee:
     """
 
     def __init__(self, data: TrainingData, loss: str, seed: int) -> None:
-        self.data, self._loss, self._random = data, loss, np.random.default_rng(seed)
+        self._data, self._loss, self._random = data, loss, np.random.default_rng(seed)
         count = max(int(np.clip(_ADDED_PER_ROW * len(data.y), *_ADDED_ROWS)), len(data.y))
         self.points = np.concatenate([data.X, _points_between(data.X, count, self._random)])
         self._votes: dict[str, list[Floats]] = defaultdict(list)
@@ -46,7 +46,7 @@ class Committee:
 
     def folds(self) -> list[Flags]:
         """A new division of the rows: for each fold, those to fit."""
-        fold_of = self._random.permutation(len(self.data.y)) % _FOLDS
+        fold_of = self._random.permutation(len(self._data.y)) % _FOLDS
         return [fold_of != fold for fold in range(_FOLDS)]
 
     def add(self, kind: str, votes: Floats, handicap: float = 1.0) -> None:
@@ -55,7 +55,7 @@ class Committee:
         self._handicaps[kind] = handicap
 
     def verdict(self) -> Verdict:
-        data, count = self.data, len(self.data.y)
+        data, count = self._data, len(self._data.y)
         means = np.column_stack([_trimmed_mean(np.array(votes)) for votes in self._votes.values()])
         means[np.isnan(means)] = np.median(data.y)
         shares = self._shares(means[:count])
@@ -63,7 +63,7 @@ class Committee:
 
     def guide(self, verdict: Verdict, weight: float) -> TrainingData:
         """The measured rows, and the added points, which weigh `weight` times as much in all."""
-        data, count = self.data, len(self.data.y)
+        data, count = self._data, len(self._data.y)
         y = verdict.predicted[count:].copy()
         # A mean of equal numbers can differ from them, and a row at a bound must be exactly there.
         for bound in (data.floor, data.ceiling):
@@ -85,7 +85,7 @@ class Committee:
 
     def _shares(self, unseen: Floats) -> Floats:
         """The best mixture, averaged over resamplings of the rows, as one table's is unsteady."""
-        data = self.data
+        data = self._data
         weights = loss_weights(self._loss, data.y, None, data.weights)
         errors = (unseen - data.y[:, None]) * np.outer(
             np.sqrt(weights), [*self._handicaps.values()]

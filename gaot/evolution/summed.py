@@ -18,7 +18,7 @@ from gaot.evolution.kernels.improvement import improve
 from gaot.evolution.problem import Problem
 from gaot.evolution.programs import Program
 from gaot.evolution.run import Run
-from gaot_formulas.arrays import Flags
+from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.expression import Expr
 
 # A longer formula has more places to change, so its children are fewer and annealed for longer.
@@ -156,12 +156,7 @@ class Evolution:
             self.problem.load_weights(w, start.rows)
         improve(w, start.cap, start.rounds)
         errors = w["archive_error"][: self.cap + 1]
-        rows = len(self._run.frame.data.y)
-        for size in range(rows + 1, self.cap + 1):
-            if errors[size] < np.inf:
-                law = Individual.archived(w, size, 0.0, 0)
-                if not law.is_clean or law.constants > rows - _SPARE_ROWS:
-                    errors[size] = np.inf
+        self._strike_overlong(w, errors)
         merits = -errors - self._size_costs
         sizes = [int(merits.argmax())]
         if errors[sizes[0]] == np.inf:
@@ -170,6 +165,15 @@ class Evolution:
             sizes += np.flatnonzero(errors < self._least_errors).tolist()
         family = start.seed if start.family is None else start.family
         return [Individual.archived(w, size, float(merits[size]), family) for size in sizes]
+
+    def _strike_overlong(self, w: k.Workspace, errors: Floats) -> None:
+        """Of the archived formulas with more nodes than rows, leaves only the clean laws."""
+        rows = len(self._run.frame.data.y)
+        for size in range(rows + 1, self.cap + 1):
+            if errors[size] < np.inf:
+                law = Individual.archived(w, size, 0.0, 0)
+                if not law.is_clean or law.constants > rows - _SPARE_ROWS:
+                    errors[size] = np.inf
 
 
 def _crossover(first: Start, second: Start) -> None:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from os import PathLike
 from typing import Any
 
@@ -49,19 +48,17 @@ class Lineup:
     seed: int
     contenders: dict[str, Contender] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # By which the methods are ranked; `settle_loss` sets it.
+    loss: str = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         check({"seed": self.seed})
         self.settings = checked_settings(self.settings, self.X, self.y)
 
-    @cached_property
-    def loss(self) -> str:
-        """By which the methods are ranked."""
-        return chosen_loss(self._wanted_loss, self.X.to_numpy(np.float64), self.measured)
-
     def settle_loss(self, data: Measurements, rows: Integers) -> None:
-        """Chooses it from these rows alone. The paper's fitness is the RMSE."""
-        wanted, has_uncertainties = self._wanted_loss, data.options and data.options.uncertainty
+        """Chooses the loss from these rows alone. The paper's fitness is the RMSE."""
+        wanted = self.settings.get("loss", METHOD_SETTINGS["loss"].default)
+        has_uncertainties = data.options and data.options.uncertainty
         if has_uncertainties and wanted in PROPORTIONAL:
             problem = f"{spell('uncertainty')} already gives the size of each row's error"
             raise GaotError(f"{problem}; leave out {spell('loss', wanted)}.", "loss")
@@ -70,10 +67,6 @@ class Lineup:
         X, y = (np.asarray(part, np.float64)[rows] for part in (data.X, data.y))
         weights = None if data.weights is None else np.asarray(data.weights, np.float64)[rows]
         self.loss = chosen_loss(wanted, X, y, weights)
-
-    @property
-    def _wanted_loss(self) -> str:
-        return str(self.settings.get("loss", METHOD_SETTINGS["loss"].default))
 
     @property
     def measured(self) -> Floats:

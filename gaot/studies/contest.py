@@ -29,6 +29,7 @@ from gaot_formulas.learning.splits import Split
 FOLD_EFFORT = 0.1
 _TRIAL_ROWS = 100
 _LONGER_TREES = 60
+_LONGER_TREES_NAME = f"gaot-{_LONGER_TREES}"
 # The time that a method takes, for sharing out the progress. Any other kind counts as 1.
 _COSTS = {"regression": 0.02, "given": 0.02, "network": 0.1}
 
@@ -118,7 +119,7 @@ class Contest:
         values, estimator = values | self._shared, entry.estimator
         if limit := self.lineup.settings.get("time_limit"):
             values["time_limit"] = limit * time_share
-        if entry.name in ("gaot", f"gaot-{_LONGER_TREES}") and self._ingredients:
+        if entry.name in ("gaot", _LONGER_TREES_NAME) and self._ingredients:
             values["derived"] = self._ingredients
         keys = {key: key.rpartition("__")[2] for key in estimator.get_params()}
         return clone(estimator).set_params(**{k: values[n] for k, n in keys.items() if n in values})
@@ -128,7 +129,7 @@ class Contest:
         # The paper's plain search gains to its end, and one split costs no more than the fit.
         is_cut = entry.name != "gaot-paper" and len(self.splits) > 1
         # A longer formula takes longer to find.
-        share = FOLD_EFFORT * (3 if entry.name == f"gaot-{_LONGER_TREES}" else 1)
+        share = FOLD_EFFORT * (3 if entry.name == _LONGER_TREES_NAME else 1)
         effort = min(self.effort, share * max(self.effort, 1)) if is_cut else self.effort
         estimator = self._configured(entry, 0.5 / turns, effort=effort, rounding=False)
         return self.sample.run(estimator, *split, with_front=True)

@@ -9,6 +9,8 @@ from gaot_formulas.shapes import is_call, weighted
 _ORDINARY = (-3, 4)
 # The longest divisor that stands for its reciprocal, as 30 does in W/30.
 DIVISOR_DIGITS = 6
+# Added to a temperature in each unit, it counts from absolute zero. It is never fitted or rounded.
+ABSOLUTE_ZEROS = {"°C": 273.15, "°F": 459.67}
 
 
 def significant_digits(value: float) -> int:

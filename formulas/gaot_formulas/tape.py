@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from gaot_formulas.constants import ABSOLUTE_ZEROS
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Call, Expr, Number, Symbol, call, symbols_in
 from gaot_formulas.formula import ACTIVATIONS, Formula, Step
@@ -41,7 +42,8 @@ class Tape:
 
     A repeated subexpression has one slot, so its constants stay equal. `adjustable` says, from a
     step's symbol or None for the result, whose numbers count as `constants`. Structural numbers
-    never do: zero, the -1 of a difference, simple exponents and those of activations.
+    never do: zero, the -1 of a difference, simple exponents, absolute zero and those of
+    activations.
     """
 
     def __init__(
@@ -152,10 +154,16 @@ class Tape:
         elif role in ("weight", "factor"):
             structural = value in (0, -1)
         else:
-            structural = role == "other" and value == 0
+            structural = value in (ABSOLUTE_ZEROS.values() if role == "offset" else ())
+            structural |= role == "other" and value == 0
         if adjustable and not structural:
             self.constants.append(Constant(slot, role, linear))
         return slot
+
+
+def constant_count(formula: Formula) -> int:
+    """How many of its numbers could have been fitted."""
+    return len(Tape(formula, lambda step: True).constants)
 
 
 def needed_steps(steps: Sequence[Step], users: Sequence[Expr]) -> tuple[Step, ...]:

@@ -92,6 +92,19 @@ def in_radians(degrees: Column) -> Column:
     )
 
 
+def from_absolute_zero(temperature: Column, zero: float) -> Column:
+    """As Arrhenius's law and the gas laws need it; `zero` is 273.15 for °C."""
+    return replace(
+        temperature,
+        expression=temperature.expression + zero,
+        values=temperature.values + zero,
+        low=max(temperature.low + zero, _NEARER_ZERO * (temperature.values.min() + zero)),
+        high=temperature.high + zero,
+        gap=0.0,
+        size=3,
+    )
+
+
 def small_differences(columns: Sequence[Column], target: Floats) -> list[Column]:
     """a − b for columns that are nearly equal, such as two readings of one length.
 

@@ -12,7 +12,7 @@ from gaot.evolution.operation_tree import OperationTree
 from gaot.evolution.run import Outcome
 from gaot.evolution.steps import Named, with_named_steps, with_upright_bends
 from gaot_formulas import Formula, GaotError, Step
-from gaot_formulas.expression import Expr, Number, add, node_count, symbols_in, walk
+from gaot_formulas.expression import Expr, Number, add, mul, node_count, power, symbols_in, walk
 from gaot_formulas.intervals import obeys_trends
 from gaot_formulas.learning.losses import loss_value
 from gaot_formulas.learning.training import TrainingData
@@ -21,6 +21,7 @@ from gaot_formulas.region import with_region
 from gaot_formulas.rounding import round_formula
 from gaot_formulas.shapes import operands
 from gaot_formulas.simplifying import simplify
+from gaot_formulas.tape import constant_count
 
 # Among nearly exact laws: the relative squared error that is as good as none, and what a node adds
 # to the log of it.
@@ -91,6 +92,9 @@ class Finisher:
             if not _has_finite_numbers(evolved):
                 return None
             formula = self.frame.formula(evolved)
+            if self.outcome.balanced and len(weighted_terms(evolved)) == 2:
+                # Over decades, an idle constant would swamp the smallest of the rows left out.
+                formula = self._without_idle_constant(formula, self.frame.data, self.frame.loss)
             if formula.floor is None and floor is not None:
                 formula = replace(formula, floor=floor)
             if formula.ceiling is None and ceiling is not None:
@@ -126,7 +130,7 @@ class Finisher:
         # Refitting keeps what it can prove, so over wider ranges it keeps the search's margin.
         widened = replace(formula, inputs=frame.widened_inputs)
         formula = widened if obeys_trends(widened) else formula
-        if not (guide or frame.is_paper or frame.base) and formula.size <= _LAW_SIZE:
+        if not guide:
             formula = self._without_idle_constant(formula, rows, loss)
         bound_nodes = max(frame.data.bounded(formula, frame.loss).size - formula.size, 0)
         if bound_nodes and formula.size + bound_nodes > self.max_size + 1:
@@ -154,13 +158,19 @@ class Finisher:
     def _without_idle_constant(self, formula: Formula, rows: TrainingData, loss: str) -> Formula:
         """The search gives every sum a constant term, which would spoil a law near zero."""
         terms = [term for term in operands(formula.result, "add") if not isinstance(term, Number)]
-        if not terms or add(*terms) == formula.result:
+        is_law = formula.size <= _LAW_SIZE and not (self.frame.is_paper or self.frame.base)
+        if not (is_law and terms) or add(*terms) == formula.result:
             return formula
         fixed = [step.symbol for step in self.frame.steps]
-        forms = formula, replace(formula, result=add(*terms))
-        whole, bare = (refit(form, rows, loss, steps=6, keep_steps=fixed) for form in forms)
-        allowed = math.exp(_CONSTANT_TERM_CHARGE / len(rows.y)) * loss_on(whole, rows, loss)
-        return bare if loss_on(bare, rows, loss) <= allowed else whole
+        whole = refit(formula, rows, loss, steps=6, keep_steps=fixed)
+        spare_rows = max(len(rows.y) - constant_count(whole), 1)
+        allowed = math.exp(_CONSTANT_TERM_CHARGE / spare_rows) * loss_on(whole, rows, loss)
+        # The constant may only be making up for an exponent that is too simple.
+        for result in dict.fromkeys([add(*terms), add(*map(_with_free_exponents, terms))]):
+            bare = refit(replace(formula, result=result), rows, loss, steps=6, keep_steps=fixed)
+            if loss_on(bare, rows, loss) <= allowed:
+                return bare
+        return whole
 
     def _named(self, formula: Formula) -> Named:
         frame, evolved = self.frame, self.frame.evolved_part(formula)
@@ -199,6 +209,17 @@ class Finisher:
 
 def _operator_codes(terms: Terms | None) -> set[int]:
     return {code for _, tree in terms or () for code in tree.genes if code in NAMES}
+
+
+def _with_free_exponents(product: Expr) -> Expr:
+    """Each is moved a little, since a refit leaves a simple one alone. Divisors stay."""
+
+    def freed(factor: Expr) -> Expr:
+        base, exponent, *_ = *operands(factor, "pow"), None
+        is_power = isinstance(exponent, Number) and exponent.value != -1
+        return power(base, mul(exponent, 1 + 1e-6)) if exponent and is_power else factor
+
+    return mul(*map(freed, operands(product)))
 
 
 def _has_finite_numbers(expression: Expr) -> bool:

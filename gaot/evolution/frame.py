@@ -5,15 +5,24 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
-from gaot.evolution.columns import Column, gap_at_zero, in_radians, small_differences, with_margin
+from gaot.evolution.columns import (
+    Column,
+    from_absolute_zero,
+    gap_at_zero,
+    in_radians,
+    small_differences,
+    with_margin,
+)
 from gaot.evolution.kernels.workspace import MAX_INPUTS
 from gaot.evolution.problem import SIZE_WINDOW, Problem
 from gaot.evolution.steps import Named
 from gaot_formulas import Formula, GaotError, Step, Variable
 from gaot_formulas.arrays import Floats
+from gaot_formulas.constants import ABSOLUTE_ZEROS
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Expr, Number, Symbol, substitute
 from gaot_formulas.intervals import enclosure, is_finite, obeys_trends
@@ -27,6 +36,7 @@ from gaot_formulas.parsing.angles import is_in_degrees
 from gaot_formulas.tape import needed_steps
 
 _MAX_TRENDS = 63
+_LEAST_RATE_RATIO = 5.0
 
 
 @dataclass(frozen=True)
@@ -181,8 +191,22 @@ class Frame:
             return [column.within(1e-6, 1e8) for column in columns]
         degrees = [Symbol(v.symbol) for v in self.data.inputs if is_in_degrees(v)]
         angles = [in_radians(c) for c in columns if c.expression in degrees and self.has_waves]
-        columns += small_differences(columns, target) + angles
+        columns += small_differences(columns, target) + angles + self._absolute(columns, target)
         return [column.within(1e-4, 1e5) for column in columns[:MAX_INPUTS]]
+
+    def _absolute(self, columns: Sequence[Column], target: Floats) -> list[Column]:
+        """Temperatures from absolute zero, for a target that may be a rate."""
+        if not 0 < _LEAST_RATE_RATIO * target.min() < target.max():
+            return []
+        return [
+            from_absolute_zero(column, zero)
+            for variable, column in product(self.data.inputs, columns)
+            for unit, zero in ABSOLUTE_ZEROS.items()
+            if column.expression == Symbol(variable.symbol)
+            and variable.unit
+            and same_unit(variable.unit, unit)
+            and column.values.min() > -zero
+        ]
 
     def _formula(self, result: Expr, steps: Sequence[Step]) -> Formula:
         return self.data.formula(result, needed_steps(steps, [result]))

@@ -10,11 +10,12 @@ from gaot.evolution import programs
 from gaot.evolution.kernels import workspace as k
 from gaot.evolution.problem import Problem
 from gaot.evolution.programs import Code, Program, leaf
-from gaot_formulas.arrays import Floats
-from gaot_formulas.learning.selection import sparse_fit
+from gaot_formulas.arrays import Flags, Floats
+from gaot_formulas.learning.selection import SparseFit, sparse_fit
 
 _ROWS = 512
-_CLEAN = 1e-3
+_BELIEVED, _CLEAN = 0.1, 1e-3
+_FEW_INPUTS = 6
 # Where a sum of products spans decades, each product rules some rows. Fits to the nearest third
 # of the rows, from random starts, find them (Rousseeuw and Van Driessen's concentration steps).
 _PARTIAL_FITS, _CONCENTRATIONS = 12, 6
@@ -56,10 +57,9 @@ class Logarithms:
         if not len(self._inputs):
             return
         fit = sparse_fit(self._logs, self._y, most=12)
-        steepness = float(np.abs(fit.weights).max(initial=0)) * (fit.unexplained < 0.1)
         for is_simple in (True, False):
             if factors := self._powers(fit.columns, fit.weights, is_simple):
-                yield Guess([_product(factors)], steepness)
+                yield Guess([_product(factors)], _steepness(fit))
         yield from self._exponential_law()
 
     def partial_laws(self, random: np.random.Generator) -> Iterator[Guess]:
@@ -94,18 +94,20 @@ class Logarithms:
         with np.errstate(all="ignore"):
             features = np.column_stack([self._logs, *(self._values[:, c] ** p for c, p in options)])
         fit = sparse_fit(features, self._y, most=8)
+        for each in fit, *self._with_one_exponential(features, [c for c, _ in options]):
+            is_log = each.columns < count
+            exponent = [
+                (programs.fixed_power(leaf(options[f - count][0]), options[f - count][1]), weight)
+                for f, weight in zip(each.columns[~is_log], each.weights[~is_log], strict=True)
+            ]
+            if exponent:
+                factors = self._powers(each.columns[is_log], each.weights[is_log], is_simple=False)
+                growth = [*programs.weighted_sum(exponent), (k.EXP, 1.0)]
+                yield Guess([_product([*factors, growth])], _steepness(each, is_log))
         is_log = fit.columns < count
-        exponent = [
-            (programs.fixed_power(leaf(options[f - count][0]), options[f - count][1]), weight)
-            for f, weight in zip(fit.columns[~is_log], fit.weights[~is_log], strict=True)
-        ]
-        if not exponent:
+        if is_log.all() or fit.unexplained > _CLEAN:
             return
         powers = fit.columns[is_log], fit.weights[is_log]
-        growth = [*programs.weighted_sum(exponent), (k.EXP, 1.0)]
-        yield Guess([_product([*self._powers(*powers, is_simple=False), growth])])
-        if fit.unexplained > _CLEAN:
-            return
         rest = self._y - self._logs[:, powers[0]] @ (np.round(2 * powers[1]) / 2)
         single = sparse_fit(features[:, count:], rest, most=1)
         # exp(r·u) is near (1 + r·u/p)^p, whose constant is hard to find from a random start.
@@ -116,6 +118,18 @@ class Logarithms:
             base = [*u, *[(k.NEGATE, -1.0)] * int(rate * power < 0), (k.SHIFT, abs(power / rate))]
             binomial = programs.fixed_power(base, power)
             yield Guess([_product([*self._powers(*powers, is_simple=True), binomial])])
+
+    def _with_one_exponential(self, features: Floats, owners: Sequence[int]) -> list[SparseFit]:
+        """The best fit with a further feature in place of the logarithm of the input that owns it.
+
+        Picking features one by one takes ln T before 1/T, and with few rows never recovers.
+        """
+        count, fits = len(self._inputs), []
+        for extra, owner in enumerate(owners if count <= _FEW_INPUTS else (), count):
+            columns = np.append(np.flatnonzero(self._inputs != owner), extra)
+            fit = sparse_fit(features[:, columns], self._y)
+            fits.append(fit._replace(columns=columns[fit.columns]))
+        return sorted(fits, key=lambda fit: fit.unexplained * 2 ** len(fit.columns))[:1]
 
     def _powers(
         self, features: Sequence[int] | np.ndarray, exponents: Floats, is_simple: bool
@@ -133,6 +147,10 @@ class Logarithms:
             elif simple:
                 factors.append(programs.fixed_power(leaf(index), simple))
         return factors
+
+
+def _steepness(fit: SparseFit, is_power: Flags | slice = slice(None)) -> float:
+    return float(np.abs(fit.weights[is_power]).max(initial=1)) * (fit.unexplained < _BELIEVED)
 
 
 def _product(factors: Sequence[Code]) -> Program:

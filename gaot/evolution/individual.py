@@ -25,7 +25,8 @@ class Individual:
 
     `size` is the printed size of its terms. `error` is the log of its leave-one-out error as a
     share of the variance, with the charge for its inputs and constants. `merit`, which selection
-    maximises, charges for size too. A child is of its first parent's `family`.
+    maximises, charges for size too. A child is of its first parent's `family`. `is_product` says
+    whether it is one product of powers, of which there are few to try.
     """
 
     program: Program
@@ -34,6 +35,7 @@ class Individual:
     error: float
     merit: float
     family: int
+    is_product: bool
     fitness: ErrorAndSize = field(init=False)
 
     def __post_init__(self) -> None:
@@ -48,7 +50,9 @@ class Individual:
         length = w["length"][slot]
         program = w["ops"][slot, :length].copy(), w["constants"][slot, :length].copy()
         intercept, error = float(w["archive_intercept"][size]), float(w["archive_error"][size])
-        return cls(program, intercept, size, error, merit, family)
+        return cls(
+            program, intercept, size, error, merit, family, bool(w["archive_is_product"][size])
+        )
 
     @cached_property
     def trees(self) -> list[Program]:

@@ -21,6 +21,7 @@ _CLOSE = 0.2
 class Opening:
     """`guesses` are sums of trees to start from, and `steepest` the largest exponent to allow.
 
+    `has_a_law` says whether a regression on the logarithms explains the rows.
     For a wide target, `balanced` is the rows weighted so that small values count like large ones.
     """
 
@@ -30,6 +31,7 @@ class Opening:
         laws = list(logarithms.laws())
         self._laws = [law.trees[0] for law in laws if run.grammar.allows(law.trees[0])]
         self.steepest = max([MAX_EXPONENT, *(math.ceil(law.steepness + 0.5) for law in laws)])
+        self.has_a_law = any(law.steepness for law in laws)
         self.balanced: TrainingData | None = None
         if problem.spread > _WIDE and run.frame.base is None:
             laws += logarithms.partial_laws(np.random.default_rng(run.next_seed()))

@@ -104,6 +104,7 @@ class Problem:
         # Under weights that favour small values, large errors in large ones are no fault.
         is_even = self.target.std() < 3 * self.deviation
         w["wildness_cost"] = _WILDNESS_COST * (is_even and self.probes is not None)
+        w["hidden_error"] = 0.0 if is_even else np.log(self._sizes).var()
         w["is_censored"] = self.censored.any()
         w["target_offset"], w["target_scale"] = self.mean / self.deviation, self.deviation
 

@@ -118,6 +118,9 @@ class _Search:
 
     def _found(self, evolution: Evolution, front: list[Individual]) -> Outcome:
         front = by_favour(front, math.inf if self._guide else len(self._rows.y))
+        if self._opening.balanced and self._opening.has_a_law:
+            # With few rows, the charge for length can outweigh any fit.
+            front.sort(key=lambda each: not each.size)
         # float32 cannot rank formulas that are all but exact, nor hold some laws at all.
         close = sorted((each for each in front if each.is_nearly_exact), key=lambda each: each.size)
         rivals = [evolution.expression(each) for each in close[:3]]

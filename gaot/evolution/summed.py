@@ -25,6 +25,7 @@ from gaot_formulas.expression import Expr
 LEAST_CHILD_ROUNDS, _MOST_CHILD_ROUNDS, _ROUNDS_PER_SQUARED_NODE = 35, 93, 0.03
 _GENERATION_ROUNDS = 1120
 _TOURNAMENT = 3
+JUMP = (0.0, 0.0, 4.0)
 _CROSSOVER_RATE = 0.55
 # The share of children that work on a smaller formula, which fills in the front.
 # Where there is no noise, a long formula is likely to be a patched approximation of a short law.
@@ -34,9 +35,11 @@ _LONG, _LONG_FRONT_RATE = 60, 0.3
 # Two individuals this close in merit are taken for the same formula.
 _SAME_MERIT = 1e-3
 _LEAST_POPULATION = 8
-# With more nodes than rows, a formula could pass through every one. Only a clean law may, up to
-# this size, and with this many more rows than constants.
-_LAW_SIZE, _SPARE_ROWS = 18, 5
+# With more nodes than rows, a formula could pass through every one. Only a law may have them, up to
+# this size and from this many rows.
+_LAW_SIZE, _LEAST_LAW_ROWS = 18, 5
+# The rows that it must leave beyond its constants: a clean one of any shape, and one product.
+_SPARE_ROWS, _PRODUCT_SPARE_ROWS = 5, 2
 
 
 def child_rounds(run: Run) -> int:
@@ -67,7 +70,7 @@ class Evolution:
         self.problem, self.costs = problem, costs
         # The sum and its constant term take two nodes.
         rows = len(run.frame.data.y)
-        self.cap = max(min(int(run.room) - 2, max(rows, _LAW_SIZE * (rows > _SPARE_ROWS + 1))), 0)
+        self.cap = max(min(int(run.room) - 2, max(rows, _LAW_SIZE * (rows >= _LEAST_LAW_ROWS))), 0)
         self.population: list[Individual] = []
         self.front = tools.ParetoFront(similar=lambda a, b: True)
         self._run, self._rounds = run, child_rounds(run)
@@ -122,6 +125,7 @@ class Evolution:
                 self.problem.load(w)
                 load_grammar(w, self._run.grammar)
                 w["node_cost"], w["input_cost"], w["parameter_cost"] = self.costs
+                w["jump_cost"], w["gentle"] = max(JUMP[0], JUMP[1] * self.costs.input), JUMP[2]
         yield from workers.map(improve, starts, self._run.budget)
 
     def improved(self, starts: Sequence[Start]) -> list[list[Individual]]:
@@ -167,13 +171,18 @@ class Evolution:
         return [Individual.archived(w, size, float(merits[size]), family) for size in sizes]
 
     def _strike_overlong(self, w: k.Workspace, errors: Floats) -> None:
-        """Of the archived formulas with more nodes than rows, leaves only the clean laws."""
+        """Of the archived formulas with more nodes than rows, leaves only the laws."""
         rows = len(self._run.frame.data.y)
         for size in range(rows + 1, self.cap + 1):
-            if errors[size] < np.inf:
-                law = Individual.archived(w, size, 0.0, 0)
-                if not law.is_clean or law.constants > rows - _SPARE_ROWS:
-                    errors[size] = np.inf
+            if errors[size] < np.inf and not _is_law(Individual.archived(w, size, 0.0, 0), rows):
+                errors[size] = np.inf
+
+
+def _is_law(individual: Individual, rows: int) -> bool:
+    spare = rows - individual.constants
+    if individual.is_product:
+        return spare >= _PRODUCT_SPARE_ROWS
+    return individual.is_clean and spare >= _SPARE_ROWS
 
 
 def _crossover(first: Start, second: Start) -> None:

@@ -14,8 +14,9 @@ from gaot.studies.sample import Sample, Scored
 from gaot.studies.unseen import Unseen
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats, Integers
-from gaot_formulas.expression import Number, walk
 from gaot_formulas.learning.losses import PROPORTIONAL, loss_value, row_losses
+from gaot_formulas.shapes import is_call
+from gaot_formulas.tape import constant_count
 
 RECOMMENDED, SHORT, ACCURATE = "recommended", "short", "accurate"
 # A short alternative's most size and error, over those of the recommended formula.
@@ -61,6 +62,8 @@ def candidates_of(
     offered = [replace(each, error=max(each.error, exact)) for each in offered]
     offered.sort(key=lambda each: (each.formula.size, each.error))
     sound = [each for each in offered if math.isfinite(each.error)]
+    # With a constant for each row it could pass through them all, and no fold could test it.
+    sound = [each for each in sound if constant_count(each.formula) < len(fitted)] or sound[:1]
     eligible = [each for each in sound if each.formula.size <= largest] or sound[:1]
     flattery = 1.0
     if folds and eligible:
@@ -131,11 +134,20 @@ def _is_beyond_luck(
         return False
     losses = row_losses(loss, scored.measured, predicted)
     losses /= losses.max()
-    # As many rows with normal errors would tell as much; few do, if a few errors dominate.
-    rows = min(3 * losses.sum() ** 2 / (losses @ losses), folds.groups)
+    rows: float = folds.groups
+    # A product has few rivals to be lucky among, so one fold that missed it is proof enough.
+    if not _is_product(candidate.formula):
+        # As many rows with normal errors would tell as much; few do, if a few errors dominate.
+        rows = min(3 * losses.sum() ** 2 / (losses @ losses), rows)
     lead = math.log(error / max(candidate.error, 1e-16 * error))
-    free_rows = max(rows - _constants(candidate.formula), 0)
+    free_rows = max(rows - constant_count(candidate.formula), 0)
     return bool(free_rows * lead > _NODE_LUCK * candidate.formula.size)
+
+
+def _is_product(formula: Formula) -> bool:
+    """One term, with a factor and at most a constant for each input."""
+    is_one_term = not (formula.steps or is_call(formula.result, "add"))
+    return is_one_term and constant_count(formula) <= len(formula.used_inputs) + 1
 
 
 def _exact(measured: Floats, loss: str) -> float:
@@ -165,14 +177,9 @@ def _row_losses(loss: str, measured: Floats, predicted: Floats, typical: float) 
     return 2 * typical**2 * np.log1p(squares / (2 * typical**2)) if loss == "robust" else squares
 
 
-def _constants(formula: Formula) -> int:
-    parts = (formula.result, *(step.expression for step in formula.steps))
-    return sum(isinstance(node, Number) for part in parts for node in walk(part))
-
-
 def _penalised_error(candidate: Candidate, rows: int) -> float:
     """Schwarz's criterion on the fitted rows, for when there was no cross-validation."""
-    charge = _constants(candidate.formula) * math.log(rows)
+    charge = constant_count(candidate.formula) * math.log(rows)
     return 2 * rows * math.log(candidate.error + 1e-300) + charge
 
 

@@ -15,6 +15,7 @@ from gaot_formulas.learning.gaussian_process import smoothed
 from gaot_formulas.learning.selection import sparse_fit
 
 _ROWS, _LEAST_ROWS = 1000, 8
+_LEAST_JUDGED_ROWS = 5
 _MOST_INPUTS, _MOST_PAIRED = 24, 8
 # What proportional errors must gain in log-likelihood for each row. Errors that are truly in
 # proportion gain this much where the target spans a factor of 15; over less, the loss hardly
@@ -34,7 +35,7 @@ def has_proportional_errors(X: Floats, y: Floats, weights: Floats | None = None)
     """Beyond what any `weights` already say about the size of each row's error."""
     if weights is not None:
         X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
-    if len(y) < _LEAST_ROWS or not y.all():
+    if len(y) < _LEAST_JUDGED_ROWS or not y.all():
         return False
     rows = slice(None, None, math.ceil(len(y) / _ROWS))
     X, y = X[rows], y[rows]
@@ -46,13 +47,17 @@ def has_proportional_errors(X: Floats, y: Floats, weights: Floats | None = None)
     if span < law_gain or not _has_known_sign(X, y):
         return False
     X = _closest_inputs(X, logs)
-    features = _features(X)
+    features, powers = _features(X), np.log(np.abs(X[:, X.all(axis=0)]))
+
+    def unseen(columns: Floats, target: Floats, emphasis: Floats | float) -> Floats:
+        """A fit for errors of one size passes through the few largest rows, if it sees them."""
+        fit = sparse_fit(columns, target, shares * emphasis, 12)
+        return fit.left_out(columns, target, shares * emphasis)
+
     predictions = [
-        *(sparse_fit(features, sizes, shares * w, 12).predict(features) for w in (1, sizes**-2)),
-        *(
-            np.exp(sparse_fit(features, logs, shares * w, 12).predict(features))
-            for w in (1, sizes**2)
-        ),
+        *(unseen(features, sizes, w) for w in (1, sizes**-2)),
+        *(np.exp(unseen(features, logs, w)) for w in (1, sizes**2)),
+        np.exp(unseen(powers, logs, 1)),
     ]
     gain, scatters = _gain(predictions, sizes, shares)
     if X.size and gain < _SURE_GAIN and (gain > law_gain or span > _SURE_GAIN):
@@ -90,7 +95,9 @@ def _gain(predictions: Sequence[Floats], sizes: Floats, weights: Floats) -> tupl
     additive = np.nanmin((np.abs(stacked - sizes) + 1e-9 * sizes) @ roots)
     ratios = np.abs(np.log(np.maximum(stacked / sizes, 1e-3))) + 1e-9
     gain = np.log(additive / np.nanmin(ratios @ roots)) - np.log(sizes).mean()
-    return float(gain), ratios.mean(axis=1)
+    # Errors of one size would have to be less than the least result, which few rows cannot show.
+    head_start = -np.log(sizes.min()) / len(sizes)
+    return float(gain + head_start), ratios.mean(axis=1)
 
 
 def _follows_a_law(X: Floats, logs: Floats, least_scatter: float) -> bool:

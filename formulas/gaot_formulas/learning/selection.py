@@ -22,6 +22,13 @@ class SparseFit(NamedTuple):
     def predict(self, features: Floats) -> Floats:
         return np.asarray(features[:, self.columns] @ self.weights + self.intercept)
 
+    def left_out(self, features: Floats, target: Floats, weights: Floats | None = None) -> Floats:
+        """What the same columns predict for each row of the fit, weighted by the other rows."""
+        design = np.column_stack([np.ones(len(target)), features[:, self.columns]])
+        basis = np.linalg.qr(design if weights is None else design * np.sqrt(weights)[:, None])[0]
+        others_share = np.maximum(1 - np.einsum("ij,ij->i", basis, basis), 1e-12)
+        return np.asarray(target - (target - self.predict(features)) / others_share)
+
 
 @np.errstate(all="ignore")
 def sparse_fit(
@@ -38,14 +45,17 @@ def sparse_fit(
     table = (table - means) * np.sqrt(shares / shares.max())[:, None]
     sizes = np.linalg.norm(table, axis=0)
     table = np.nan_to_num(table / sizes, posinf=0.0, neginf=0.0)
-    chosen = _forward(table.copy(), min(most + 4, rows // 3))
+    # Picking among many columns needs rows to spare, and trying all of a few hardly any.
+    count = features.shape[1]
+    chosen = _forward(table.copy(), min(most + 4, count if count + 2 <= rows else rows // 3))
     price = math.log(rows) + 2 * math.log(max(features.shape[1] / 8, 1))
     while chosen:
         inverse = np.linalg.pinv(table[:, chosen])
         fitted = inverse @ table[:, -1]
         error = float(np.sum((table[:, chosen] @ fitted - table[:, -1]) ** 2))
         costs = fitted**2 / np.sum(inverse**2, axis=1)
-        if len(chosen) <= most and rows * math.log1p(costs.min() / (error + _EXACT)) > price:
+        evidence = (rows - len(chosen)) * math.log1p(costs.min() / (error + _EXACT))
+        if len(chosen) <= most and evidence > price:
             fitted *= sizes[-1] / sizes[chosen]
             return SparseFit(np.array(chosen), fitted, means[-1] - means[chosen] @ fitted, error)
         del chosen[int(costs.argmin())]

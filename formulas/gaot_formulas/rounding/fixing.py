@@ -68,7 +68,9 @@ class Rounding:
         predicted = self._problem.predict(self._constants)
         weights = self._objective.row_weights(predicted)
         spread = weights @ (predicted - weights @ predicted / weights.sum()) ** 2
-        return bool(self._objective.value(predicted) < _EXACT**2 * spread)
+        # With a constant for each row, any formula is exact.
+        has_proof = len(predicted) > len(self._constants)
+        return bool(has_proof and self._objective.value(predicted) < _EXACT**2 * spread)
 
     def begin(self, formula: Formula, kept: Collection[float] = ()) -> None:
         """Goes on with another form of the formula. Constants with the `kept` values stay."""

@@ -71,6 +71,8 @@ def proposals(node: Call, reach: Reach) -> Iterator[Proposal]:
             yield Proposal(_as_exponential, "pow")
     elif operator == "exp" and is_call(operands(first)[-1], "log"):
         yield Proposal(_denested, "exp / mul log / log")
+    elif operator == "exp" and any(is_call(operands(t)[-1], "log") for t in operands(first, "add")):
+        yield Proposal(_each_denested, "exp / add / mul log / log")
     elif operator == "log" and is_call(first, "exp", "pow"):
         yield Proposal(_without_inner_power, "log / exp pow")
     elif operator == "abs" and is_call(first, "exp", "abs"):
@@ -126,6 +128,11 @@ def _denested(raised: Any) -> Any:
     return sympy.powdenest(_merged(sympy.expand_power_base(positive), combine="exp")).xreplace(
         originals
     )
+
+
+def _each_denested(raised: Any) -> Any:
+    """x^c·exp(u) for exp(c·ln x + u)."""
+    return sympy.Mul(*(_denested(sympy.exp(term)) for term in raised.args[0].args))
 
 
 def _as_exponential(raised: Any) -> Any:

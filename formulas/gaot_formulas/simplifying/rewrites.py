@@ -114,13 +114,14 @@ class Rewriter:
                     yield add(*node.args[:k], *terms, *node.args[k + 1 :])
 
 
-def _length(node: Expr) -> tuple[int, int, int]:
-    """Nodes; then mentions of symbols, so that 2·W beats W + W; then powers."""
+def _length(node: Expr) -> tuple[int, int, int, int]:
+    """Nodes; then mentions of symbols, so that 2·W beats W + W; then powers; then minus signs."""
     nodes = list(walk(node))
     return (
         charged_nodes(node),
         sum(isinstance(part, Symbol) for part in nodes),
         sum(is_call(part, "pow", "exp") for part in nodes),
+        sum(weighted(part)[0] < 0 for part in nodes if isinstance(part, Call)),
     )
 
 
@@ -158,4 +159,7 @@ def _without_scale(factor: Expr) -> Iterator[tuple[float, Expr]]:
     for weight, rest in terms_of_base[:3] if isinstance(exponent, Number) else ():
         scale = _folded(Call("pow", (Number(weight), exponent))) if weight not in (0, 1) else None
         if isinstance(scale, Number) and scale.value and not isinstance(rest, Number):
-            yield scale.value, power(add(*(mul(w / weight, r) for w, r in terms_of_base)), exponent)
+            # b - a, and not -a + b.
+            ordered = sorted(terms_of_base, key=lambda term: term[0] / weight < 0)
+            ordered = ordered if terms_of_base[0][0] / weight < 0 else terms_of_base
+            yield scale.value, power(add(*(mul(w / weight, r) for w, r in ordered)), exponent)

@@ -67,6 +67,15 @@ def _reads_well(w: k.Workspace, base: int, exponent: float, largest: float) -> b
 
 
 @lean
+def _raised(base: float, exponent: float, is_whole: bool) -> float:
+    """Multiplying is faster, but numba's negative whole power raises an error on underflow."""
+    if not is_whole:
+        return float(base**exponent)
+    power = base ** int(abs(exponent))
+    return 1.0 / power if exponent < 0 else power
+
+
+@lean
 def _sine_range(low: float, high: float) -> tuple[float, float]:
     a, b = math.sin(low), math.sin(high)
     start, end = low / math.tau, high / math.tau
@@ -130,7 +139,7 @@ def enclose(w: k.Workspace) -> bool:
             is_whole = op != k.POWER and c == int(c)
             if (low < 0 and not is_whole) or (near == 0 and c < _MIN_EXPONENT_AT_ZERO):
                 return False
-            a, b = (near ** int(c), far ** int(c)) if is_whole else (near**c, far**c)
+            a, b = _raised(near, c, is_whole), _raised(far, c, is_whole)
             gap, most, slopes = min(a, b), max(a, b), (c, c)
             is_free = op == k.POWER or op == k.ROOT
             if is_free and w.is_readable and not _reads_well(w, w.ops[slot, left], c, most):

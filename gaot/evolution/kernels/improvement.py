@@ -6,7 +6,7 @@ import numpy as np
 
 from gaot.evolution.kernels.interpreter import evaluate
 from gaot.evolution.kernels.lanes import accumulate, affine, dot, multiply
-from gaot.evolution.kernels.legibility import is_plain, reference_nodes
+from gaot.evolution.kernels.legibility import is_plain, is_product, jump_charge, reference_nodes
 from gaot.evolution.kernels.mutation import below, propose, subtree_start
 from gaot.evolution.kernels.outline import outline, repeats_input
 from gaot.evolution.kernels.projection import (
@@ -138,8 +138,10 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
         if not (w.is_censored and _censor(w)):
             break
     extend_basis(w, YES)
-    affine(w, LEVERAGE, ONES, 1.0, 0.0)
-    for column in range(w.base):
+    # The intercept's leverage is shared out evenly. Under weights that span decades it would all
+    # fall on the smallest row, and condemn a law that will be printed with no intercept.
+    affine(w, LEVERAGE, ONES, 1.0 - 1.0 / w.row_count, 0.0)
+    for column in range(1, w.base):
         multiply(w, TEMPORARY, BASIS + column * LANE, BASIS + column * LANE, 1.0, 0.0)
         accumulate(w, LEVERAGE, TEMPORARY, -1.0)
     cells = w.cells
@@ -148,13 +150,18 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
         residual = cells[np.uint64(FITTED_RESIDUAL + i)]
         total += (residual / max(cells[np.uint64(LEVERAGE + i)], np.float32(0.02))) ** 2
     mean = total / w.row_count
-    error: float = math.log(max(mean, EXACT)) + w.freedom
-    error += 0.0 if is_plain(w) else _ORNATE_INPUTS * w.input_cost
+    # A relative error stops at 1 however far too low a prediction is, which flatters a poor fit.
+    mean *= 1.0 + w.hidden_error * min(mean, 1.0)
+    charge = w.freedom + (0.0 if is_plain(w) else _ORNATE_INPUTS * w.input_cost)
+    if w.hidden_error > 0:
+        charge *= w.row_count / max(w.row_count - w.parameter_count - w.term_count, 1)
+    error: float = math.log(max(mean, EXACT)) + charge + jump_charge(w)
     if w.wildness_cost:
         error += w.wildness_cost * mean / (mean + _TRUSTED) * _wildness(w)
     size += reference_nodes(w)
     if size <= MAX_SIZE and error < w.archive_error[size]:
         w.archive_error[size], w.archive_intercept[size] = error, w.intercept
+        w.archive_is_product[size] = is_product(w)
         copy(w, ARCHIVE + size, slot)
     return error
 
@@ -206,6 +213,7 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
     w.habit_mode = NOTE_HABITS
     error = tuned_error(w, _ONE_STEP, np.inf)
     best = _size_cost(w, size, cap, pressure) + w.freedom + slack
+    best += jump_charge(w) if error >= 0 else 0.0
     best += math.log(min(without, error if error >= 0 else without) + exact)
     w.length[CHOSEN] = 0
     found = count > 0 and math.log(without + exact) + _size_cost(w, kept_size, cap, pressure) < best
@@ -225,8 +233,10 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
         w.habit_mode = KEEP_HABITS if count and uniform(w) < _HABIT_RATE else IGNORE_HABITS
         error = tuned_error(w, _TREE_STEPS, worth_reaching)
         if error < worth_reaching:
-            best, found = math.log(error + exact) + cost, True
-            copy(w, CHOSEN, CANDIDATE)
+            cost += jump_charge(w)
+            if math.log(error + exact) + cost < best:
+                best, found = math.log(error + exact) + cost, True
+                copy(w, CHOSEN, CANDIDATE)
     copy(w, TRIAL, KEPT)
     append(w, TRIAL, CHOSEN, FIRST, w.length[CHOSEN])
     return found

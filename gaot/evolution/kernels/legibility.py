@@ -44,26 +44,53 @@ def reference_nodes(w: k.Workspace) -> int:
 
 
 @lean
-def is_plain(w: k.Workspace) -> bool:
-    """Whether the program in hand is a straight line, or one product of powers of the inputs."""
-    if w.length[w.slot] == 2 * w.term_count:
-        return True
+def is_product(w: k.Workspace) -> bool:
+    """Whether the program in hand is one product of powers, with no input in it twice.
+
+    Over decades an exponential is as likely as a power, and counts as one.
+    """
+    ops = w.ops[w.slot]
     for node in range(w.length[w.slot] - 1):
-        op = w.ops[w.slot, node]
-        is_power = op == k.POWER or k.INVERSE <= op <= k.ROOT
-        if not (op >= k.INPUT or op == k.MULTIPLY or (is_power and w.first[node] == node - 1)):
+        op = ops[node]
+        is_power = (op == k.POWER or k.INVERSE <= op <= k.ROOT) and ops[node - 1] >= k.INPUT
+        is_growth = op == k.EXP or (op == k.SCALE and ops[node + 1] == k.EXP)
+        if not (op >= k.INPUT or op == k.MULTIPLY or is_power or (is_growth and w.hidden_error)):
             return False
+        for earlier in range(node if op >= k.INPUT else 0):
+            if ops[earlier] == op:
+                return False
     return True
+
+
+@lean
+def is_plain(w: k.Workspace) -> bool:
+    """Whether the program in hand is a straight line or one product."""
+    return bool(w.length[w.slot] == 2 * w.term_count or is_product(w))
+
+
+@lean
+def _variance(w: k.Workspace, node: int) -> float:
+    values, rows = w.value_at[node], w.blocks * k.BLOCK
+    return float(dot(w, values, values) / rows - (dot(w, values, k.ONES) / rows) ** 2)
 
 
 @lean
 def has_flat_bend(w: k.Workspace) -> bool:
     """After `evaluate`, whether some tanh hardly varies over the rows."""
-    rows = w.blocks * k.BLOCK
+    for node in range(w.length[w.slot]):
+        if w.ops[w.slot, node] == k.TANH and _variance(w, node) < _LEAST_BEND_VARIANCE:
+            return True
+    return False
+
+
+@lean
+def jump_charge(w: k.Workspace) -> float:
+    """After `evaluate`, what the program in hand adds to the log error for each steep tanh.
+
+    A jump can be put between any two rows, so it fits a batch's luck where a gentle bend cannot.
+    """
+    total = 0.0
     for node in range(w.length[w.slot]):
         if w.ops[w.slot, node] == k.TANH:
-            values = w.value_at[node]
-            mean = dot(w, values, k.ONES) / rows
-            if dot(w, values, values) / rows - mean * mean < _LEAST_BEND_VARIANCE:
-                return True
-    return False
+            total += math.log(max(_variance(w, node - 1) / w.gentle, 1.0))
+    return float(w.jump_cost * total)

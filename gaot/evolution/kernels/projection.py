@@ -19,7 +19,7 @@ from gaot.evolution.kernels.lanes import (
     project_off,
     rescale,
 )
-from gaot.evolution.kernels.legibility import has_flat_bend
+from gaot.evolution.kernels.legibility import has_flat_bend, is_product
 from gaot.evolution.kernels.workspace import (
     ACTIVE,
     BASE_RESIDUAL,
@@ -102,11 +102,13 @@ def _solve_weights(w: Workspace) -> bool:
             spread += w.overlap[column, k] ** 2
         scale = term_scale(w, node)
         mean = w.overlap[column, 0] / w.overlap[0, 0] + scale * w.cells[w.value_at[node] + w.anchor]
-        # A bare input may cancel another, as in a difference of two readings.
+        reach = abs(weight) * scale * (w.high[node] - w.low[node])
+        # A bare input may cancel another, as in a difference of two readings. A lone product
+        # cancels nothing, however far it goes in a corner that no row is near.
         is_wild = w.first[node] < node - 1 and (
             abs(weight) * math.sqrt(spread) > _MAX_DEVIATION * w.overlap[0, 0]
             or abs(weight * mean) > _MAX_MEAN + 2.0 * abs(w.target_offset)
-            or abs(weight) * scale * (w.high[node] - w.low[node]) > _MAX_REACH * w.target_spread
+            or (reach > _MAX_REACH * w.target_spread and not (w.base == 1 and is_product(w)))
         )
         if is_wild or (w.falls[node] if weight > 0 else w.rises[node]):
             return False

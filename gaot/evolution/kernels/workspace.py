@@ -132,6 +132,7 @@ _DTYPE = np.dtype(
         ("target_offset", "f8"),
         ("target_scale", "f8"),
         ("target_spread", "f8"),  # how far it reaches with no weights, over `target_scale`
+        ("hidden_error", "f8"),  # see `_settle`
         ("term_height", "f8"),  # see `term_scale`
         ("tame_low", "f8"),  # how far a prediction at a probe point may go
         ("tame_high", "f8"),
@@ -139,6 +140,8 @@ _DTYPE = np.dtype(
         ("node_cost", "f8"),
         ("input_cost", "f8"),
         ("parameter_cost", "f8"),
+        ("jump_cost", "f8"),
+        ("gentle", "f8"),
         # The grammar.
         ("is_readable", "i8"),
         ("may_divide", "i8"),
@@ -156,6 +159,7 @@ _DTYPE = np.dtype(
         ("constants", "f8", (_SLOTS, MAX_NODES)),
         ("habits", "f8", (_SLOTS, MAX_NODES)),  # see `_keep_habit`
         ("archive_error", "f8", MAX_SIZE + 1),
+        ("archive_is_product", "i8", MAX_SIZE + 1),
         ("archive_intercept", "f8", MAX_SIZE + 1),
         # What is known of each node of the program in hand.
         ("left", "i8", MAX_NODES),

@@ -25,12 +25,12 @@ _LENGTH_CHARGE = 10.0
 # A consensus is already free of noise, so following it is charged little more than for length.
 _GUIDED_COSTS, _GUIDED_NODE_SHARE = (0.003, 0.0006, 0.0003), 0.6
 # Of a search's lead over a committee, this much for each node may be luck.
-_NODE_LUCK = 1.3
-# What else it must lead by. A line, or a formula that leaves little unexplained, is likely to be
-# the law, and is kept unless it is clearly behind.
-_LEAD, _LINE_LEAD, _LAW_LEAD, _LAW_NOISE = 12.0, -4.0, -14.0, 0.15
-# On a clear law a committee is as good as the law itself, so luck does not come into it.
-_CLEAR_LAW_SIZE, _CLEAR_LAW_NOISE, _CLEAR_LAW_LEAD = 20, 0.04, -10.0
+_NODE_LUCK = 2.0
+# The less a formula leaves unexplained, the likelier it is the law, and the further it may trail:
+# by this much for each factor of e up to the clearest, less a doubt, and never beyond the most.
+_CLARITY_WORTH, _CLEAREST, _DOUBT, _MOST_TRAILED = 15.0, 3.5, 8.0, 12.0
+# A straight line needed no search, and may always trail by this much.
+_LINE_TRAIL = 4.0
 
 
 class Costs(NamedTuple):
@@ -72,24 +72,21 @@ def by_favour(front: Iterable[Individual], rows: float) -> list[Individual]:
     return sorted(front, key=lambda i: _LENGTH_CHARGE / rows * math.log(i.size + 2) - i.merit)
 
 
-def is_ahead(
-    favourite: Individual, problem: Problem, errors: tuple[float, float], effective: float
+def holds_its_own(
+    found: Individual, problem: Problem, errors: tuple[float, float], effective: float
 ) -> bool:
-    """Whether it beats a committee.
+    """Whether it is to be kept in the face of a committee.
 
     `errors` are its own on the rows and the committee's on each row unseen, as shares of the
     variance.
     """
-    ops, constants, rows = favourite.program[0], favourite.constants, len(problem.target)
+    ops, constants, rows = found.program[0], found.constants, len(problem.target)
     # Akaike's final prediction error.
     expected = errors[0] * (rows + constants) / max(rows - constants, 1)
     lead = effective * math.log((errors[1] + 1e-300) / (expected + 1e-300))
     lead -= len(np.unique(ops[ops >= k.INPUT])) * math.log(max(len(problem.columns) / 4, 1))
-    if all(len(tree) == 2 for tree, _ in favourite.trees):
-        # A straight line needed no search, but for the choice of its inputs.
-        return bool(lead > _LINE_LEAD)
-    if favourite.size <= _CLEAR_LAW_SIZE and expected < _CLEAR_LAW_NOISE:
-        return bool(lead > _CLEAR_LAW_LEAD)
-    return bool(
-        lead - _NODE_LUCK * favourite.size > (_LAW_LEAD if expected < _LAW_NOISE else _LEAD)
-    )
+    trail = _CLARITY_WORTH * min(-math.log(expected + 1e-300), _CLEAREST) - _DOUBT
+    trail -= _NODE_LUCK * found.size
+    trail = max(trail, _LINE_TRAIL) if found.is_line else trail
+    # Where a few rows hold most of the error, trailing by little proves nothing.
+    return bool(lead > -min(trail, _MOST_TRAILED * effective / rows))

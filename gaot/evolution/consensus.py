@@ -87,9 +87,10 @@ class Committee:
         """The best mixture, averaged over resamplings of the rows, as one table's is unsteady."""
         data = self._data
         weights = loss_weights(self._loss, data.y, None, data.weights)
-        errors = (unseen - data.y[:, None]) * np.outer(
-            np.sqrt(weights), [*self._handicaps.values()]
-        )
+        errors = (unseen - data.y[:, None]) * np.sqrt(weights)[:, None]
+        # The few rows that all kinds miss widely would decide the shares, and by luck.
+        hardness = np.median(errors**2, axis=1, keepdims=True)
+        errors *= [*self._handicaps.values()] / np.sqrt(hardness + hardness.mean() + 1e-300)
         errors /= np.linalg.norm(errors, axis=0).min() + 1e-300
         wanted, total = np.r_[np.zeros(len(errors)), 1.0], np.zeros(errors.shape[1])
         for _ in range(_RESAMPLINGS):

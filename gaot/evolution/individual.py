@@ -67,6 +67,10 @@ class Individual:
         return 1 + int(np.count_nonzero((ops <= k.CONSTANT) | (ops == k.TERM)))
 
     @property
+    def is_line(self) -> bool:
+        return all(len(ops) == 2 for ops, _ in self.trees)
+
+    @property
     def is_exact(self) -> bool:
         return self.error < math.log(3 * EXACT)
 

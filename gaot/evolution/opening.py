@@ -9,6 +9,7 @@ from gaot.evolution.guesses import Logarithms, linear_guess
 from gaot.evolution.kernels.enclosure import MAX_EXPONENT
 from gaot.evolution.problem import SIZE_WINDOW, Problem
 from gaot.evolution.run import Run
+from gaot_formulas.constants import significant_digits
 from gaot_formulas.expression import Expr
 from gaot_formulas.learning.training import TrainingData
 
@@ -16,6 +17,7 @@ from gaot_formulas.learning.training import TrainingData
 _WIDE = 25.0
 # The share by which a law may miss the typical row.
 _CLOSE = 0.2
+_MEASURED_DIGITS = 5
 
 
 class Opening:
@@ -39,6 +41,11 @@ class Opening:
             sizes = (sizes / np.median(sizes)).clip(1 / SIZE_WINDOW)
             self.balanced = within_float32(replace(rows, weights=rows.weights / sizes**2))
         self.guesses = [guess.trees for guess in (linear_guess(problem, cap), *laws)]
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether the results have too few digits to follow a law exactly."""
+        return max(map(significant_digits, self._rows.y[:100].tolist())) <= _MEASURED_DIGITS
 
     @property
     def is_beyond_float32(self) -> bool:

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaot.evolution.charges import by_favour, effective_rows, is_ahead, squared_errors
+from gaot.evolution.charges import by_favour, effective_rows, holds_its_own, squared_errors
 from gaot.evolution.consensus import Committee
+from gaot.evolution.individual import Individual
 from gaot.evolution.networks import Networks, are_wide
 from gaot.evolution.run import Run
 from gaot.evolution.summed import Evolution
-from gaot_formulas.arrays import Flags
+from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.expression import Expr
 from gaot_formulas.learning.gaussian_process import smoothed
 from gaot_formulas.learning.training import TrainingData
@@ -19,9 +20,9 @@ from gaot_formulas.learning.training import TrainingData
 _LEAST_ROWS, _MOST_EFFECTIVE_ROWS = 15, 600
 # With less unexplained variance than this, averaging would blur more than it steadies.
 _LEAST_NOISE = 2e-4
-# A formula that takes this share of its room is held back by its size. With this many rows for
-# each node it cannot overfit, and has no nodes to spare for points between the rows.
-_CRAMPED_SHARE, _ROWS_PER_NODE = 0.8, 10
+# With this many rows for each node a cramped formula cannot overfit, and has no nodes to spare for
+# points between the rows.
+_ROWS_PER_NODE = 10
 # The added points outweigh the rows as this many would, within limits. A cramped formula that
 # cannot even fit the rows as well as the committee predicts them gets less.
 _ADDED_WORTH, _ADDED_WEIGHTS, _CRAMPED_WEIGHT = 800, (2.5, 10.0), 1.5
@@ -52,11 +53,7 @@ def needs_a_panel(evolution: Evolution, effective: float) -> bool:
         return False
     is_noisy = evolution.population[0].error > math.log(_LEAST_NOISE)
     has_plenty = min(rows, 2.5 * effective) > _ROWS_PER_NODE * evolution.cap
-    return is_noisy and not (has_plenty and _is_cramped(evolution))
-
-
-def _is_cramped(evolution: Evolution) -> bool:
-    return evolution.population[0].size > _CRAMPED_SHARE * evolution.cap
+    return is_noisy and not (has_plenty and evolution.is_cramped)
 
 
 class Panel:
@@ -85,33 +82,42 @@ class Panel:
             if sum(shares.get(kind, 0) for kind in _SMOOTHERS) > _DECISIVE_SHARE:
                 return
 
-    def guide_for(self, evolution: Evolution, effective: float) -> Guide | None:
-        """None if the search is ahead of the committee."""
-        frame, rows, problem = self._run.frame, self._rows, evolution.problem
-        verdict, favourite = self._committee.verdict(), by_favour(evolution.front, len(rows.y))[0]
-        fitted = frame.formula(evolution.expression(favourite)).predict(rows.X)
-        own, unseen = (
-            squared_errors(rows, predicted, frame.loss).sum()
-            / (problem.weights.sum() * problem.deviation**2)
-            for predicted in (fitted, verdict.predicted[: len(rows.y)])
-        )
+    def ruling(self, evolution: Evolution, effective: float) -> Guide | Individual:
+        """The most favoured formula that holds its own against the committee, or else a guide."""
+        frame, rows, problem = self._run.frame, self._rows, self._searches.problem
+        verdict, front = self._committee.verdict(), by_favour(evolution.front, len(rows.y))
+        variance = problem.weights.sum() * problem.deviation**2
+
+        def unexplained(predicted: Floats) -> float:
+            return float(squared_errors(rows, predicted, frame.loss).sum() / variance)
+
+        def left_by(found: Individual) -> float:
+            return unexplained(frame.formula(evolution.expression(found)).predict(rows.X))
+
+        unseen = unexplained(verdict.predicted[: len(rows.y)])
         # A search can fit the few rows that hold most of the error, and so hide how few they are.
         telling = effective_rows(rows, verdict.predicted[: len(rows.y)], frame.loss)
         telling = min(telling, effective) if telling < len(rows.y) / 3 else effective
-        if is_ahead(favourite, problem, (own, unseen), telling):
-            return None
+        for found in front:
+            is_plain = found.size and (found.is_line or found.is_product)
+            is_rival = found is front[0] or (is_plain and found.size < front[0].size)
+            if is_rival and holds_its_own(found, problem, (left_by(found), unseen), telling):
+                return found
         weight = float(np.clip(_ADDED_WORTH / effective, *_ADDED_WEIGHTS))
-        weight = _CRAMPED_WEIGHT if _is_cramped(evolution) and own > unseen else weight
-        return Guide(self._committee.guide(verdict, weight), float(unseen))
+        if evolution.is_cramped and left_by(front[0]) > unseen:
+            weight = _CRAMPED_WEIGHT
+        return Guide(self._committee.guide(verdict, weight), unseen)
 
     def _add_smoothers(self) -> float:
-        """Of the target and of its logarithm, on the wide inputs' logarithms; returns the work."""
+        """Of the target or, if positive, its cube root and its logarithm; returns the work."""
         data, points = self._rows, self._committee.points.copy()
         rows, inputs = data.X.shape
         is_wide = are_wide(data.X)
         points[:, is_wide] = np.log(points[:, is_wide])
         bounds: Any = data.floor, data.ceiling
-        scales = [(np.positive, np.positive), (np.log, np.exp)][: 1 + (data.y.min() > 0)]
+        scales: Any = [(np.positive, np.positive)]
+        if data.y.min() > 0:
+            scales = [(np.cbrt, lambda root: root**3), (np.log, np.exp)]
         for kind, (there, back) in zip(_SMOOTHERS, scales, strict=False):
             votes = back(smoothed(points[:rows], there(data.y), data.weights, points[rows:]))
             handicap = 1 + _TUNING_HANDICAP * (inputs + 3) / rows

@@ -14,7 +14,7 @@ from gaot.evolution.kernels.lanes import LOG_OF_ZERO
 from gaot.evolution.probes import probe_points
 from gaot.evolution.programs import Program, terms
 from gaot_formulas.arrays import Flags, Floats
-from gaot_formulas.expression import Expr, add
+from gaot_formulas.expression import Expr, Number, add
 
 # float32 can weigh targets together that are up to this many times larger or smaller than usual.
 SIZE_WINDOW = 1e11
@@ -26,7 +26,8 @@ _TAME_MARGIN, _WILDNESS_COST = 0.5, 0.3
 class Problem:
     """`censored` is -1 for a row at the floor, +1 for one at the ceiling, and otherwise 0.
 
-    `probes` has a row for each probe point, and a value in it for each column.
+    `probes` has a row for each probe point, and a value in it for each column. A whole sum is
+    raised to `power`, so that `target` is that root of the result.
     """
 
     columns: Sequence[Column]
@@ -35,6 +36,7 @@ class Problem:
     censored: Floats
     probes: Floats | None = None
     steepest_power: float = MAX_EXPONENT
+    power: int = 1
 
     @cached_property
     def matrix(self) -> Floats:
@@ -104,7 +106,8 @@ class Problem:
         # Under weights that favour small values, large errors in large ones are no fault.
         is_even = self.target.std() < 3 * self.deviation
         w["wildness_cost"] = _WILDNESS_COST * (is_even and self.probes is not None)
-        w["hidden_error"] = 0.0 if is_even else np.log(self._sizes).var()
+        is_relative = not is_even and abs(self.mean) < np.abs(self.target).mean()
+        w["hidden_error"] = np.log(self._sizes).var() if is_relative else 0.0
         w["is_censored"] = self.censored.any()
         w["target_offset"], w["target_scale"] = self.mean / self.deviation, self.deviation
 
@@ -116,7 +119,12 @@ class Problem:
     def expression(self, *programs: Program, intercept: float | None = None) -> Expr:
         """The sum that they stand for, in the target's own unit."""
         parts = (term for each in programs for term in terms(each, self.columns, self.deviation))
-        return add(*parts, 0.0 if intercept is None else self.mean + intercept * self.deviation)
+        if intercept is None:
+            return add(*parts)
+        total = add(*parts, self.mean + intercept * self.deviation)
+        if self.power == 1:
+            return total
+        return Number(total.value**self.power) if isinstance(total, Number) else total**self.power
 
 
 def _fill_input(w: k.Workspace, offset: int, values: Floats) -> None:

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gaot.evolution.charges import Costs, by_favour, effective_rows
+from gaot.evolution.cube import may_be_a_cube, under_a_cube
 from gaot.evolution.individual import Individual
 from gaot.evolution.networks import Networks
 from gaot.evolution.opening import Opening, within_float32
-from gaot.evolution.panel import Panel, needs_a_panel
+from gaot.evolution.panel import Guide, Panel, needs_a_panel
 from gaot.evolution.problem import Problem
 from gaot.evolution.programs import Program
 from gaot.evolution.run import Outcome, Run
@@ -41,6 +42,8 @@ _AMPLE_WORK, _NOISY = 7500, 0.2
 _FEW_ROWS = 120
 # The shares of the budget after which a loss that is not a weighted square is weighted afresh.
 _REWEIGHT_AT = (0.1, 0.25, 0.6)
+# In a race with a cube, the shares of what is left at which the plain sum stops, and the cube.
+_RACE_SHARES = (0.08, 0.25)
 
 
 class _Pace(NamedTuple):
@@ -68,6 +71,7 @@ class Memory(NamedTuple):
     individuals: list[Individual]
     guide: TrainingData | None
     costs: Costs
+    cube_error: float
 
 
 def evolve_sum(run: Run) -> Outcome:
@@ -88,6 +92,11 @@ class _Search:
         self._guide: TrainingData | None = None
         # The share of the variance that the guide itself gets wrong on new rows.
         self._guide_error = 0.0
+        # Beyond this size a committee has found the formulas' lead to be luck.
+        self._largest_trusted = math.inf
+        # Once a cube leads: what the plain sum left unexplained, and its front.
+        self._cube_error = 0.0
+        self._overtaken: list[Expr] = []
         self._hunted: list[Expr] = []
         self._leader: _Leader | None = None
         self._work = self._budget.expected_work(_ROUNDS_PER_SECOND * len(run.workers.spaces))
@@ -113,11 +122,13 @@ class _Search:
             raise KeyboardInterrupt
         evolution = self._evolution
         individuals = [*evolution.population, *evolution.front]
-        memory = Memory(self._rows, self._problem.leaves, individuals, self._guide, evolution.costs)
+        leaves, costs = self._problem.leaves, evolution.costs
+        memory = Memory(self._rows, leaves, individuals, self._guide, costs, self._cube_error)
         return replace(self._found(evolution, list(evolution.front)), memory=memory)
 
     def _found(self, evolution: Evolution, front: list[Individual]) -> Outcome:
         front = by_favour(front, math.inf if self._guide else len(self._rows.y))
+        front.sort(key=lambda each: each.size > self._largest_trusted)
         if self._opening.balanced and self._opening.has_a_law:
             # With few rows, the charge for length can outweigh any fit.
             front.sort(key=lambda each: not each.size)
@@ -126,7 +137,8 @@ class _Search:
         rivals = [evolution.expression(each) for each in close[:3]]
         if rivals or self._opening.is_beyond_float32:
             rivals += self._opening.close_laws()
-        candidates = [*map(evolution.expression, front), Number(self._problem.mean)]
+        candidates = [*map(evolution.expression, front), *self._overtaken]
+        candidates.append(Number(self._problem.mean))
         guide = None if rivals else self._guide
         rivals = [*dict.fromkeys([candidates[0], *rivals])] if rivals else []
         return Outcome(candidates, guide, rivals, self._opening.balanced, self._hunted)
@@ -136,9 +148,10 @@ class _Search:
         if not isinstance(memory, Memory) or memory.leaves != self._problem.leaves:
             memory = None
         remembered = [each.trees for each in memory.individuals] if memory else []
-        if memory and memory.rows.has_rows_of(self._rows) and memory.guide:
-            self._guide = memory.guide
-            self._begin(self._new_evolution(memory.guide, memory.costs), [*remembered, *guesses])
+        if memory and memory.rows.has_rows_of(self._rows) and (memory.guide or memory.cube_error):
+            self._guide, self._cube_error = memory.guide, memory.cube_error
+            evolution = self._new_evolution(memory.guide or self._rows, memory.costs)
+            self._begin(evolution, [*remembered, *guesses])
             self._evolve(1.0, _USUAL_PACE)
             return
         if self._opening.balanced:
@@ -169,9 +182,11 @@ class _Search:
         """On balanced rows, whatever the loss, for as long as that gains fast."""
         problem = replace(self._run.frame, loss="squared").problem(rows, like=self._problem)
         self._begin(self._evolution_of(problem), guesses)
-        self._evolve(0.2)
+        self._evolve(0.0 if self._opening.is_measured else 0.2)
         if self._leader and self._leader.individual.is_clean:
             self._evolve(1.0, _USUAL_PACE)
+        elif self._opening.is_measured:
+            self._evolve(0.5, _FAST_PACE)
         else:
             self._evolve(0.8, _LAW_PACE)
         self._hunted = [*map(self._evolution.expression, self._evolution.population[:3])]
@@ -196,7 +211,7 @@ class _Search:
             pace = None
         merit, since, idle = self._real_merit(evolution.population[0]), budget.spent, 0
         for work in evolution.generations(self._surviving_families):
-            self._record(evolution, work)
+            self._record(work)
             best, idle = evolution.population[0], idle + 1
             if self._real_merit(best) > merit + (pace or _USUAL_PACE).gain:
                 merit, since, idle = self._real_merit(best), budget.spent, 0
@@ -217,9 +232,10 @@ class _Search:
 
     def _improve(self, evolution: Evolution, starts: Sequence[Start]) -> None:
         evolution.admit(evolution.improved(starts), self._surviving_families())
-        self._record(evolution, sum(start.rounds for start in starts))
+        self._record(sum(start.rounds for start in starts))
 
-    def _record(self, evolution: Evolution, work: float) -> None:
+    def _record(self, work: float) -> None:
+        evolution = self._evolution
         for best in evolution.population[:1]:
             if self._leader is None or self._leader.individual is not best:
                 formula, rows = self._run.frame.formula(evolution.expression(best)), self._rows
@@ -240,10 +256,12 @@ class _Search:
             effective = effective_rows(rows, self._leader.formula.predict(rows.X), frame.loss)
         costs = Costs.of(len(rows.y), len(frame.offered), effective)
         kinds = _networks_for(self._problem)
-        self._seed(kinds)
+        self._seed(self._evolution, kinds)
         if effective < 0.7 * len(rows.y):
             self._move_to(None, costs)
         is_short = self._work < _AMPLE_WORK
+        if not is_short and may_be_a_cube(self._run, self._evolution):
+            self._race_a_cube()
         is_costly = is_short and not self._is_noisy and len(rows.y) > _FEW_ROWS
         if self._work < _LEAST_COMMITTEE_WORK or is_costly or frame.loss == "robust":
             return
@@ -254,11 +272,10 @@ class _Search:
         if needs_a_panel(self._evolution, effective):
             self._consult(kinds, costs, effective)
 
-    def _seed(self, kinds: Mapping[str, Networks]) -> None:
+    def _seed(self, evolution: Evolution, kinds: Mapping[str, Networks]) -> None:
         if not self._run.grammar.has_steps or self._budget.spent >= 1:
             return
-        evolution, starts = self._evolution, []
-        most = max(2, min(evolution.cap // 14, 7))
+        starts, most = [], max(2, min(evolution.cap // 14, 7))
         shapes = cycle(
             [(each, n) for n in range(most, most // 2 - 1, -1) for each in kinds.values()]
         )
@@ -266,7 +283,7 @@ class _Search:
         for networks, neurons in islice(shapes, 1 + int(self._work / 5000)):
             trees, _ = networks.train(neurons, evolution.cap + 2, self._run.next_seed())
             starts.append(evolution.new_start(self._first_rounds, trees=trees))
-            self._record(evolution, _NETWORK_ROUNDS)
+            self._record(_NETWORK_ROUNDS)
             if self._budget.spent >= until:
                 break
         self._improve(evolution, starts)
@@ -278,16 +295,51 @@ class _Search:
         began = self._budget.spent
         until = began + _COMMITTEE_SHARES[self._budget.deadline is not None]
         for work in panel.sittings():
-            self._record(self._evolution, work)
+            self._record(work)
             # The next may take twice as long, and a verdict is no use without time to follow it.
             spent = self._budget.spent
             if spent >= until or spent + 3 * (spent - began) >= 1:
                 break
             began = spent
-        if not self._budget.is_overdue and (guide := panel.guide_for(self._evolution, effective)):
-            self._move_to(guide.rows, costs.for_a_consensus())
-            self._guide_error = guide.error
-            self._seed(_networks_for(self._evolution.problem))
+        if self._budget.is_overdue:
+            return
+        ruling = panel.ruling(self._evolution, effective)
+        if isinstance(ruling, Guide):
+            self._move_to(ruling.rows, costs.for_a_consensus())
+            self._guide_error = ruling.error
+            self._seed(self._evolution, _networks_for(self._evolution.problem))
+        elif ruling is not by_favour(self._evolution.front, len(self._rows.y))[0]:
+            self._largest_trusted = ruling.size
+
+    def _race_a_cube(self) -> None:
+        """Starts afresh under a cube, and goes on with that if it overtakes the plain sum."""
+        began = self._budget.spent
+        plain_until, until = (began + share * (1 - began) for share in _RACE_SHARES)
+        self._evolve(plain_until)
+        plain = self._evolution
+        if self._budget.spent >= until or not may_be_a_cube(self._run, plain):
+            return
+        error = math.exp(plain.population[0].error)
+        problem = under_a_cube(plain.problem, error)
+        cube = Evolution(self._run, problem, plain.costs)
+        self._improve(
+            cube, [cube.new_start(self._first_rounds) for _ in range(self._families // 2)]
+        )
+        self._seed(cube, _networks_for(problem))
+        for work in cube.generations(self._surviving_families) if cube.population else ():
+            self._record(work)
+            if self._budget.spent >= until:
+                break
+        if cube.population and self._standing(cube) < self._standing(plain):
+            self._evolution, self._cube_error = cube, error
+            self._overtaken = [*map(plain.expression, plain.front)]
+
+    def _standing(self, evolution: Evolution) -> float:
+        """Its best formula's error and size, by which searches of different targets compare."""
+        rows, frame = self._guide or self._rows, self._run.frame
+        formula = frame.formula(evolution.expression(evolution.population[0]))
+        error = loss_value(frame.loss, rows.y, formula.predict(rows.X), rows.weights)
+        return math.log(error + 1e-300) + evolution.costs.node * formula.size
 
     def _move_to(self, guide: TrainingData | None, costs: Costs) -> None:
         """Carries the population over to new rows, weights or costs, unless time is up first."""
@@ -297,11 +349,13 @@ class _Search:
         evolution.admit(evolution.improved(starts), self._surviving_families())
         if evolution.population and not self._budget.is_overdue:
             self._evolution, self._guide = evolution, guide
-        self._record(self._evolution, 5 * len(starts))
+        self._record(5 * len(starts))
 
     def _new_evolution(self, rows: TrainingData, costs: Costs) -> Evolution:
         predicted = self._leader.formula.predict(rows.X) if self._leader else None
         problem = self._run.frame.problem(rows, predicted, like=self._problem)
+        if self._cube_error:
+            problem = under_a_cube(problem, self._cube_error)
         return self._evolution_of(problem, costs)
 
     def _evolution_of(self, problem: Problem, costs: Costs | None = None) -> Evolution:

@@ -25,7 +25,10 @@ class Named(NamedTuple):
 
 
 def with_named_steps(evolved: Expr, taken: Collection[str], has_tanh: bool) -> Named:
-    """Each bend gets a name, and so do the longest steps of a term that is too deep."""
+    """Each bend gets a name, and so do the longest steps of a term that is too deep.
+
+    A whole sum of trees under a power is a step too.
+    """
     steps: dict[Expr, Step] = {}
     symbols: set[Expr] = set()
 
@@ -39,20 +42,35 @@ def with_named_steps(evolved: Expr, taken: Collection[str], has_tanh: bool) -> N
         is_long = not has_tanh or node_count(part) >= _LEAST_BENT_SIZE
         return is_long and is_call(part, "tanh") and _is_step(part)
 
-    terms = []
-    for term in operands(evolved, "add"):
+    def shallow(term: Expr) -> Expr:
         term = _replaced(term, is_bend, name)
-        while layers(weighted(term)[1]) > LAYERS:
+        while _is_too_deep(term):
             bare = [p for p in walk(term) if isinstance(p, Call) and symbols.isdisjoint(walk(p))]
             if not (parts := [part for part in bare if _is_step(part)]):
                 break
             term = _replaced(term, max(parts, key=node_count).__eq__, name)
-        terms.append(term)
-    return Named(list(steps.values()), add(*terms))
+        return term
+
+    weight, rest = weighted(evolved)
+    total, exponent, *_ = *operands(rest, "pow"), None
+    if isinstance(exponent, Number) and is_call(total, "add") and _is_too_deep(evolved):
+        terms = [shallow(term) for term in operands(total, "add")]
+        total = add(*terms) if any(map(_is_too_deep, terms)) else name(add(*terms))
+        result = weight * total**exponent
+    else:
+        result = add(*map(shallow, operands(evolved, "add")))
+    return Named(list(steps.values()), result)
+
+
+def _is_too_deep(term: Expr) -> bool:
+    return layers(weighted(term)[1]) > LAYERS
 
 
 def with_upright_bends(evolved: Expr) -> Expr:
     """With 7·tanh(0.4·b) for -7·tanh(-0.4·b)."""
+    total, exponent, *_ = *operands(evolved, "pow"), None
+    if exponent and is_call(total, "add"):
+        return with_upright_bends(total) ** exponent
     terms = []
     for term in operands(evolved, "add"):
         weight, rest = weighted(term)

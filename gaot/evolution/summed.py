@@ -25,7 +25,6 @@ from gaot_formulas.expression import Expr
 LEAST_CHILD_ROUNDS, _MOST_CHILD_ROUNDS, _ROUNDS_PER_SQUARED_NODE = 35, 93, 0.03
 _GENERATION_ROUNDS = 1120
 _TOURNAMENT = 3
-JUMP = (0.0, 0.0, 4.0)
 _CROSSOVER_RATE = 0.55
 # The share of children that work on a smaller formula, which fills in the front.
 # Where there is no noise, a long formula is likely to be a patched approximation of a short law.
@@ -35,6 +34,8 @@ _LONG, _LONG_FRONT_RATE = 60, 0.3
 # Two individuals this close in merit are taken for the same formula.
 _SAME_MERIT = 1e-3
 _LEAST_POPULATION = 8
+# A formula that takes this share of its room is held back by its size.
+_CRAMPED_SHARE = 0.8
 # With more nodes than rows, a formula could pass through every one. Only a law may have them, up to
 # this size and from this many rows.
 _LAW_SIZE, _LEAST_LAW_ROWS = 18, 5
@@ -68,15 +69,19 @@ class Evolution:
 
     def __init__(self, run: Run, problem: Problem, costs: Costs) -> None:
         self.problem, self.costs = problem, costs
-        # The sum and its constant term take two nodes.
-        rows = len(run.frame.data.y)
-        self.cap = max(min(int(run.room) - 2, max(rows, _LAW_SIZE * (rows >= _LEAST_LAW_ROWS))), 0)
+        # The sum and its constant term take two nodes, and so does a power of it.
+        rows, room = len(run.frame.data.y), int(run.room) - (2 if problem.power == 1 else 4)
+        self.cap = max(min(room, max(rows, _LAW_SIZE * (rows >= _LEAST_LAW_ROWS))), 0)
         self.population: list[Individual] = []
         self.front = tools.ParetoFront(similar=lambda a, b: True)
         self._run, self._rounds = run, child_rounds(run)
         self._children = _GENERATION_ROUNDS // self._rounds
         self._size_costs = costs.node * np.arange(self.cap + 1)
         self._least_errors = np.full(self.cap + 1, np.inf)
+
+    @property
+    def is_cramped(self) -> bool:
+        return self.population[0].size > _CRAMPED_SHARE * self.cap
 
     def expression(self, individual: Individual) -> Expr:
         return self.problem.expression(individual.program, intercept=individual.intercept)
@@ -125,7 +130,6 @@ class Evolution:
                 self.problem.load(w)
                 load_grammar(w, self._run.grammar)
                 w["node_cost"], w["input_cost"], w["parameter_cost"] = self.costs
-                w["jump_cost"], w["gentle"] = max(JUMP[0], JUMP[1] * self.costs.input), JUMP[2]
         yield from workers.map(improve, starts, self._run.budget)
 
     def improved(self, starts: Sequence[Start]) -> list[list[Individual]]:

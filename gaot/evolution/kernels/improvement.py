@@ -6,7 +6,7 @@ import numpy as np
 
 from gaot.evolution.kernels.interpreter import evaluate
 from gaot.evolution.kernels.lanes import accumulate, affine, dot, multiply
-from gaot.evolution.kernels.legibility import is_plain, is_product, jump_charge, reference_nodes
+from gaot.evolution.kernels.legibility import is_line, is_product, jump_charge, reference_nodes
 from gaot.evolution.kernels.mutation import below, propose, subtree_start
 from gaot.evolution.kernels.outline import outline, repeats_input
 from gaot.evolution.kernels.projection import (
@@ -78,9 +78,9 @@ _HEAT = 0.007
 # A formula that leaves less of the variance than this is believed beyond the rows too.
 _TRUSTED = 0.003
 _WILDEST = 1e3
-# Among countless other shapes, some beat a line or a power law by luck. So they are charged as if
-# for this many more inputs.
-_ORNATE_INPUTS = 2.5
+# Among many products and countless other shapes, some beat a line by luck. So they are charged as
+# if for this many more inputs.
+_PRODUCT_INPUTS, _ORNATE_INPUTS = 0.8, 3.3
 
 
 @lean
@@ -152,7 +152,8 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
     mean = total / w.row_count
     # A relative error stops at 1 however far too low a prediction is, which flatters a poor fit.
     mean *= 1.0 + w.hidden_error * min(mean, 1.0)
-    charge = w.freedom + (0.0 if is_plain(w) else _ORNATE_INPUTS * w.input_cost)
+    shape = 0.0 if is_line(w) else _PRODUCT_INPUTS if is_product(w) else _ORNATE_INPUTS
+    charge = w.freedom + shape * w.input_cost
     if w.hidden_error > 0:
         charge *= w.row_count / max(w.row_count - w.parameter_count - w.term_count, 1)
     error: float = math.log(max(mean, EXACT)) + charge + jump_charge(w)

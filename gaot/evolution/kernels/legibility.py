@@ -10,6 +10,8 @@ from gaot_formulas.numerics.jit import lean
 _ORDINARY_DECADES, _REFERENCE_NODES = 4.0, 2
 # A tanh that varies less is a line in disguise or, with a constant to cancel it, an exponential.
 _LEAST_BEND_VARIANCE = 0.1**2
+# A tanh whose argument varies more is a jump. Each factor of e costs as an input does, or this.
+_GENTLE_VARIANCE, _LEAST_JUMP_COST = 2.0**2, 0.01
 
 
 @lean
@@ -63,9 +65,8 @@ def is_product(w: k.Workspace) -> bool:
 
 
 @lean
-def is_plain(w: k.Workspace) -> bool:
-    """Whether the program in hand is a straight line or one product."""
-    return bool(w.length[w.slot] == 2 * w.term_count or is_product(w))
+def is_line(w: k.Workspace) -> bool:
+    return bool(w.length[w.slot] == 2 * w.term_count)
 
 
 @lean
@@ -92,5 +93,5 @@ def jump_charge(w: k.Workspace) -> float:
     total = 0.0
     for node in range(w.length[w.slot]):
         if w.ops[w.slot, node] == k.TANH:
-            total += math.log(max(_variance(w, node - 1) / w.gentle, 1.0))
-    return float(w.jump_cost * total)
+            total += math.log(max(_variance(w, node - 1) / _GENTLE_VARIANCE, 1.0))
+    return float(max(w.input_cost, _LEAST_JUMP_COST) * total)

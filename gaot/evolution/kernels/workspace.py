@@ -140,8 +140,6 @@ _DTYPE = np.dtype(
         ("node_cost", "f8"),
         ("input_cost", "f8"),
         ("parameter_cost", "f8"),
-        ("jump_cost", "f8"),
-        ("gentle", "f8"),
         # The grammar.
         ("is_readable", "i8"),
         ("may_divide", "i8"),

@@ -24,13 +24,12 @@ _LEAST_NODE_COST = 0.001
 _LENGTH_CHARGE = 10.0
 # A consensus is already free of noise, so following it is charged little more than for length.
 _GUIDED_COSTS, _GUIDED_NODE_SHARE = (0.003, 0.0006, 0.0003), 0.6
-# Of a search's lead over a committee, this much for each node may be luck.
-_NODE_LUCK = 2.0
-# The less a formula leaves unexplained, the likelier it is the law, and the further it may trail:
-# by this much for each factor of e up to the clearest, less a doubt, and never beyond the most.
-_CLARITY_WORTH, _CLEAREST, _DOUBT, _MOST_TRAILED = 15.0, 3.5, 8.0, 12.0
-# A straight line needed no search, and may always trail by this much.
-_LINE_TRAIL = 4.0
+# The less a formula leaves unexplained, the likelier it is the law, and the further it may trail a
+# committee: by this much for each factor of e up to the clearest, less a doubt, and up to the most.
+_CLARITY_WORTH, _CLEAREST, _DOUBT, _MOST_TRAILED = 15.0, 3.5, 20.0, 12.0
+# Of its lead, this much for each node may be luck, and more as the nodes near the rows. A straight
+# line needed no search, and may always trail by this much.
+_NODE_LUCK, _LINE_TRAIL = 1.3, 4.0
 
 
 class Costs(NamedTuple):
@@ -86,7 +85,7 @@ def holds_its_own(
     lead = effective * math.log((errors[1] + 1e-300) / (expected + 1e-300))
     lead -= len(np.unique(ops[ops >= k.INPUT])) * math.log(max(len(problem.columns) / 4, 1))
     trail = _CLARITY_WORTH * min(-math.log(expected + 1e-300), _CLEAREST) - _DOUBT
-    trail -= _NODE_LUCK * found.size
-    trail = max(trail, _LINE_TRAIL) if found.is_line else trail
+    luck = _NODE_LUCK * found.size / max(1 - found.size / rows, 0.25)
+    trail = max(trail, _LINE_TRAIL) if found.is_line else trail - luck
     # Where a few rows hold most of the error, trailing by little proves nothing.
     return bool(lead > -min(trail, _MOST_TRAILED * effective / rows))

@@ -10,14 +10,18 @@ from gaot.evolution.kernels.enclosure import MAX_EXPONENT
 from gaot.evolution.problem import SIZE_WINDOW, Problem
 from gaot.evolution.run import Run
 from gaot_formulas.constants import significant_digits
-from gaot_formulas.expression import Expr
+from gaot_formulas.expression import Expr, Number, Symbol, node_count, walk
+from gaot_formulas.learning.losses import PROPORTIONAL, loss_value
 from gaot_formulas.learning.training import TrainingData
+from gaot_formulas.tape import is_simple_exponent
 
 # A target whose large values are this many times its small ones is searched for a law first.
 _WIDE = 25.0
 # The share by which a law may miss the typical row.
 _CLOSE = 0.2
 _MEASURED_DIGITS = 5
+# In twice the log-likelihood, where a law is compared with what the search found.
+_CONSTANT_CHARGE, _INPUT_CHARGE = 5.0, 1.5
 
 
 class Opening:
@@ -29,6 +33,7 @@ class Opening:
 
     def __init__(self, run: Run, rows: TrainingData, problem: Problem, cap: int) -> None:
         self._frame, self._rows, self._problem = run.frame, rows, problem
+        self._room = run.room
         logarithms = Logarithms(problem)
         laws = list(logarithms.laws())
         self._laws = [law.trees[0] for law in laws if run.grammar.allows(law.trees[0])]
@@ -62,6 +67,33 @@ class Opening:
             if np.median(np.abs(ratios / factor - 1)) < _CLOSE:
                 laws.append(float(factor) * product)
         return laws
+
+    def law_in_place_of(self, searched: Expr) -> Expr | None:
+        """A close law, unless what the search found leads it by more than luck.
+
+        Under errors in proportion a regression on the logarithms is the best fit of its form. The
+        kernels add a constant term to it, and so prefer any rival that has a use for one.
+        """
+        frame, rows, count = self._frame, self._rows, len(self._rows.y)
+        if frame.loss not in PROPORTIONAL or frame.base or not self.has_a_law:
+            return None
+
+        def surprise(evolved: Expr) -> float:
+            predicted = frame.formula(evolved).predict(rows.X)
+            error = loss_value(frame.loss, rows.y, predicted, rows.weights)
+            return count * math.log(error + 1e-300) + _charge(evolved, count)
+
+        laws = [law for law in self.close_laws() if node_count(law) <= self._room]
+        best = min([searched, *laws], key=surprise)
+        return None if best is searched else best
+
+
+def _charge(evolved: Expr, rows: int) -> float:
+    """Not by nodes, since exp(c/T) has twice those of T^c and is no freer."""
+    sizes = [abs(node.value) for node in walk(evolved) if isinstance(node, Number)]
+    fitted = sum(size > MAX_EXPONENT or not is_simple_exponent(size) for size in sizes)
+    inputs = sum(isinstance(node, Symbol) for node in walk(evolved))
+    return _CONSTANT_CHARGE * fitted * rows / max(rows - fitted, 1) + _INPUT_CHARGE * inputs
 
 
 def within_float32(rows: TrainingData) -> TrainingData:

@@ -140,6 +140,8 @@ class _Search:
         candidates = [*map(evolution.expression, front), *self._overtaken]
         candidates.append(Number(self._problem.mean))
         guide = None if rivals else self._guide
+        if not rivals and (law := self._opening.law_in_place_of(candidates[0])):
+            candidates, guide = [law, *candidates], None
         rivals = [*dict.fromkeys([candidates[0], *rivals])] if rivals else []
         return Outcome(candidates, guide, rivals, self._opening.balanced, self._hunted)
 
@@ -148,13 +150,14 @@ class _Search:
         if not isinstance(memory, Memory) or memory.leaves != self._problem.leaves:
             memory = None
         remembered = [each.trees for each in memory.individuals] if memory else []
-        if memory and memory.rows.has_rows_of(self._rows) and (memory.guide or memory.cube_error):
+        is_continued = memory is not None and memory.rows.has_rows_of(self._rows)
+        if memory and is_continued and (memory.guide or memory.cube_error):
             self._guide, self._cube_error = memory.guide, memory.cube_error
             evolution = self._new_evolution(memory.guide or self._rows, memory.costs)
             self._begin(evolution, [*remembered, *guesses])
             self._evolve(1.0, _USUAL_PACE)
             return
-        if self._opening.balanced:
+        if self._opening.balanced and not (is_continued and self._opening.is_measured):
             self._hunt_for_a_law(self._opening.balanced, [*remembered, *guesses])
             if self._is_exact or self._budget.spent >= 1:
                 return

@@ -57,7 +57,7 @@ def has_proportional_errors(X: Floats, y: Floats, weights: Floats | None = None)
     predictions = [
         *(unseen(features, sizes, w) for w in (1, sizes**-2)),
         *(np.exp(unseen(features, logs, w)) for w in (1, sizes**2)),
-        np.exp(unseen(powers, logs, 1)),
+        *(np.exp(unseen(few, logs, 1)) for few in (powers, np.column_stack([powers, X]))),
     ]
     gain, scatters = _gain(predictions, sizes, shares)
     if X.size and gain < _SURE_GAIN and (gain > law_gain or span > _SURE_GAIN):

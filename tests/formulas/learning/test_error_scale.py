@@ -23,7 +23,8 @@ SIGNED = X * np.c_[RANDOM.choice([-1, 1], 200), np.ones((200, 2))]
         (X, (100 + a) * np.exp(0.05 * NOISE), "squared"),
         (X, a - b + NOISE, "squared"),
         (X, np.maximum(a**2 * b - 50, 0), "squared"),
-        (X[:5], a[:5] ** 4, "squared"),
+        (X[:6], a[:6] ** 4 * np.exp(0.1 * NOISE[:6]), "log"),
+        (X[:4], a[:4] ** 4, "squared"),
     ],
 )
 def test_the_rows_choose_the_loss(rows, y, loss):

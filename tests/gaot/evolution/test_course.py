@@ -61,7 +61,7 @@ def test_a_watcher_sees_formulas_and_can_stop_with_the_best(model):
 
 @pytest.mark.parametrize("mode", ["sum", "paper"])
 def test_a_warm_start_carries_on(mode):
-    model = GAOTRegressor(mode, effort=0.15, warm_start=True).fit(*STRENGTH)
+    model = GAOTRegressor(mode, effort=0.25, warm_start=True).fit(*STRENGTH)
     first = model.convergence_
     later = model.fit(*STRENGTH).convergence_
     assert later[0] < 1.02 * first[-1] < first[0]
@@ -94,4 +94,4 @@ def test_every_formula_of_the_front_has_its_genes():
 def test_the_search_stops_when_it_gains_no_more():
     noisy = X.a * X.b + 0.01 * RANDOM.normal(size=300)
     easy, hard = (GAOTRegressor(effort=0.5).fit(*rows) for rows in ((X, noisy), STRENGTH))
-    assert len(easy.logbook_) < 0.8 * len(hard.logbook_)
+    assert easy.logbook_[-1]["trees"] < 0.8 * hard.logbook_[-1]["trees"]

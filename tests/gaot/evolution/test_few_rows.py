@@ -1,0 +1,113 @@
+"""Noisy laws over many decades, from as few rows as a laboratory has."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gaot
+from gaot import GAOTRegressor
+from gaot.tables.suspects import find_suspects
+from gaot_formulas.shapes import is_call
+from gaot_formulas.tape import constant_count
+
+# The ranges of the inputs, the law, and the deviation of the logarithm of a measurement.
+LAWS = {
+    "creep": (
+        {"Stress": (40, 300), "T": (750, 1050)},
+        lambda s, t: 2e3 * s**5 * np.exp(-33000 / t),
+        0.1,
+    ),
+    "pipe": (
+        {"Q": (0.001, 1), "D": (0.05, 1), "L": (10, 3000)},
+        lambda q, d, length: 0.0013 * length * q**1.852 / d**4.87,
+        0.04,
+    ),
+    "arrhenius": ({"T": (300, 600)}, lambda t: 1e7 * np.exp(-9000 / t), 0.05),
+    "beam": (
+        {"P": (1, 100), "L": (0.5, 8), "h": (50, 600)},
+        lambda p, length, h: 3e5 * p * length**3 / h**3,
+        0.03,
+    ),
+    "decay": ({"t": (1, 60), "c0": (1, 50)}, lambda t, c0: c0 * np.exp(-t / 5), 0.05),
+}
+
+
+def table(name, rows, seed):
+    ranges, law, scatter = LAWS[name]
+    random = np.random.default_rng([seed, rows])
+    X = pd.DataFrame({k: np.exp(random.uniform(*np.log(ends), rows)) for k, ends in ranges.items()})
+    y = law(*X.to_numpy().T) * np.exp(scatter * random.normal(size=rows))
+    return X, pd.Series([float(f"{value:.3g}") for value in y], name="y")
+
+
+def miss(formula, name, X):
+    """From the law at new points within the ranges, in deviations of a measurement."""
+    _, law, scatter = LAWS[name]
+    points = np.exp(
+        np.random.default_rng(0).uniform(np.log(X.min()), np.log(X.max()), (200, X.shape[1]))
+    )
+    return np.median(np.abs(np.log(formula.predict(points) / law(*points.T)))) / scatter
+
+
+@pytest.mark.parametrize("name", LAWS)
+@pytest.mark.parametrize(("rows", "seed"), [(8, 0), (11, 1), (11, 2), (15, 3)])
+def test_the_law_is_found(name, rows, seed):
+    X, y = table(name, rows, seed)
+    model = GAOTRegressor(effort=0.2).fit(X, y)
+    assert model.loss_ == "log"
+    assert miss(model.formula_, name, X) < 1.5
+
+
+@pytest.mark.parametrize("name", ["creep", "pipe", "arrhenius"])
+def test_its_stated_error_and_band_are_those_of_the_measurements(name):
+    X, y = table(name, 12, 4)
+    result, scatter = gaot.fit(X, y, effort=0.2, n_jobs=1), LAWS[name][2]
+    assert not is_call(result.formula.result, "add")
+    assert miss(result.formula, name, X) < 1.5
+    assert scatter / 3 < result.chosen.error < 3 * scatter
+    low, high = result.formula.predict_interval(X)
+    assert (high / low < np.exp(12 * scatter)).all()
+
+
+@pytest.mark.parametrize("name", LAWS)
+def test_its_largest_and_smallest_rows_are_no_suspects(name):
+    assert not any(find_suspects(*table(name, 8, seed)).set_aside for seed in range(12))
+
+
+def test_a_slip_among_them_still_is():
+    X, y = table("beam", 25, 0)
+    y[3] *= 10
+    assert [cell.row for cell in find_suspects(X, y).set_aside] == [3]
+
+
+def test_a_power_too_small_for_a_float_does_not_end_the_search():
+    X = pd.DataFrame({"x": np.geomspace(1e-4, 1e4, 15)})
+    noise = np.exp(0.05 * np.random.default_rng(0).normal(size=15))
+    formula = GAOTRegressor(effort=0.2).fit(X, (X.x**-2 * noise).rename("y")).formula_
+    assert formula.predict(X) == pytest.approx(X.x**-2, rel=0.1)
+
+
+@pytest.mark.parametrize("rows", [5, 6, 8])
+def test_an_exact_product_needs_few_rows(rows):
+    X = pd.DataFrame(np.random.default_rng(rows).uniform(1, 5, (rows, 3)), columns=list("abc"))
+    formula = GAOTRegressor(effort=0.2).fit(X, (2 * X.a * X.b**2 / X.c).rename("y")).formula_
+    assert formula.predict(X + 1) == pytest.approx(2 * (X.a + 1) * (X.b + 1) ** 2 / (X.c + 1))
+
+
+@pytest.mark.parametrize(("unit", "zero"), [("°C", 273.15), ("°F", 459.67)])
+def test_a_rate_takes_its_temperature_from_absolute_zero(unit, zero):
+    random = np.random.default_rng(0)
+    degrees = random.uniform(-5, zero / 2, 30).round()
+    rate = 4e6 * np.exp(-20 * zero / (degrees + zero)) * np.exp(0.02 * random.normal(size=30))
+    X = pd.DataFrame({f"T ({unit})": degrees})
+    formula = GAOTRegressor(effort=0.2).fit(X, pd.Series(rate, name="k")).formula_
+    assert f"/(T + {zero}))" in str(formula)
+    assert constant_count(formula) == 2
+
+
+def test_no_formula_with_a_constant_for_each_row_is_offered():
+    random = np.random.default_rng(23)
+    X = pd.DataFrame(random.uniform(1, 2, (8, 3)), columns=list("abc"))
+    result = gaot.fit(X, (X.a * X.b + X.c**2).rename("y"), effort=0.1, n_jobs=1)
+    assert constant_count(result.formula_of("quadratic")) >= 8
+    assert max(map(constant_count, result.front.formula)) < 8

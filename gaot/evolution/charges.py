@@ -85,7 +85,7 @@ def holds_its_own(
     lead = effective * math.log((errors[1] + 1e-300) / (expected + 1e-300))
     lead -= len(np.unique(ops[ops >= k.INPUT])) * math.log(max(len(problem.columns) / 4, 1))
     trail = _CLARITY_WORTH * min(-math.log(expected + 1e-300), _CLEAREST) - _DOUBT
-    luck = _NODE_LUCK * found.size / max(1 - found.size / rows, 0.25)
+    luck = _NODE_LUCK * found.size / max(1 - found.size / effective, 0.25)
     trail = max(trail, _LINE_TRAIL) if found.is_line else trail - luck
     # Where a few rows hold most of the error, trailing by little proves nothing.
     return bool(lead > -min(trail, _MOST_TRAILED * effective / rows))

@@ -31,6 +31,7 @@ from gaot_formulas.simplifying import simplify
 # Bases such as Abrams' 8.2 are read as they are. These are bounds on the size of their logarithm.
 _READABLE_BASES = (0.5, 7.0)
 _NEARLY_SIMPLE = 0.01
+_EXPONENTS_OF_LAWS = (0.5, *range(1, 13))
 _ENDLESS_DIGITS = 10
 _MOST_REFERENCES = 12
 _SAMPLE_ROWS = 2000
@@ -154,7 +155,7 @@ def _is_law(formula: Formula) -> bool:
     bases = (operands(factor, "pow")[0] for factor in operands(formula.result))
     is_product = not any(is_call(base, "exp") or _is_fitted_sum(base) for base in bases)
     return is_product and all(
-        isinstance(exponent, Number) and (exponent.value.is_integer() or abs(exponent.value) == 0.5)
+        isinstance(exponent, Number) and abs(exponent.value) in _EXPONENTS_OF_LAWS
         for raised in exponents
         for exponent in raised
     )
@@ -197,19 +198,22 @@ def _around_a_reference(
                 origin = _round_value(values[variable.name])
                 shifted = add(*terms[:k], rate * (variable - origin), *terms[k + 1 :])
                 yield float(np.exp(rate * origin)), call("exp", shifted), -origin
-    # A round value of an exponential is no value of anything that was measured.
     if exponent is None and is_call(base, "add"):
         exponent = Number(1.0)
-    if not isinstance(exponent, Number) or any(is_call(part, "exp") for part in walk(base)):
+    if not isinstance(exponent, Number):
         return
     # In W^5 + c or a power of it, it is W that has a reference value.
     first, last, *others = *operands(base, "add"), None
-    if isinstance(last, Number) and others == [None] and is_call(first, "pow"):
+    if isinstance(last, Number) and others == [None] and is_call(first, "pow", "exp"):
         for scale, inner, number in _around_a_reference(first, values):
             if 0 < scale < math.inf:
                 outer = float(np.power(scale, exponent.value))
                 yield outer, power(inner + last.value / scale, exponent), number
+    # A round value of an exponential is no value of anything that was measured.
+    if any(is_call(part, "exp") for part in walk(base)):
+        return
     sizes = evaluate(base, values)
+    sizes = np.abs(sizes) if exponent.value.is_integer() else sizes
     if abs(exponent.value) != 1 and weighted(base)[0] == 1 and sizes.min() >= 0 and sizes.max() > 0:
         sizes = sizes[sizes > 0]
         # A small x is multiplied instead, so that the number printed is round either way.

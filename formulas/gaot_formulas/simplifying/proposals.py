@@ -132,7 +132,7 @@ def _denested(raised: Any) -> Any:
 
 def _each_denested(raised: Any) -> Any:
     """x^c·exp(u) for exp(c·ln x + u)."""
-    return sympy.Mul(*(_denested(sympy.exp(term)) for term in raised.args[0].args))
+    return sympy.Mul(*map(_denested, sympy.Mul.make_args(sympy.expand_power_exp(raised))))
 
 
 def _as_exponential(raised: Any) -> Any:

@@ -81,6 +81,8 @@ _WILDEST = 1e3
 # Among many products and countless other shapes, some beat a line by luck. So they are charged as
 # if for this many more inputs.
 _PRODUCT_INPUTS, _ORNATE_INPUTS = 0.8, 3.3
+# For each power of ten by which a constant is odd. Many formulas fit alike, so this costs little.
+_ODDNESS_COST = 0.01
 
 
 @lean
@@ -160,6 +162,7 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
     if w.wildness_cost:
         error += w.wildness_cost * mean / (mean + _TRUSTED) * _wildness(w)
     size += reference_nodes(w)
+    error += 0.0 if is_product(w) else _ODDNESS_COST * w.oddness
     if size <= MAX_SIZE and error < w.archive_error[size]:
         w.archive_error[size], w.archive_intercept[size] = error, w.intercept
         w.archive_is_product[size] = is_product(w)

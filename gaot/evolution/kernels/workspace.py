@@ -185,6 +185,7 @@ _DTYPE = np.dtype(
         ("key", "u8"),
         ("habit_mode", "i8"),
         ("freedom", "f8"),
+        ("oddness", "f8"),
         ("term_count", "i8"),
         ("term_node", "i8", MAX_NODES),
         ("parameter_count", "i8"),

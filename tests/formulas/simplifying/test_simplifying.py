@@ -75,6 +75,14 @@ def test_the_domain_is_neither_widened_nor_narrowed(text):
     assert simplified(text) == text
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("2*exp(4.5*ln(x) - 300/y)", "2*x^4.5*exp(-300/y)"), ("2*exp(ln(x) + y)", "2*x*exp(y)")],
+)
+def test_while_it_is_fitted_a_logarithm_leaves_an_exponential(text, expected):
+    assert simplified(text, may_widen=True) == expected
+
+
 def test_what_cannot_be_done_does_not_hold_back_the_rest():
     assert simplified("x/x + y + y") == "x/x + 2*y"
     is_a_plain_sum = lambda formula: "(" not in str(formula)  # noqa: E731

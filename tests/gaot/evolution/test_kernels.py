@@ -12,10 +12,15 @@ from gaot.evolution.columns import Column
 from gaot.evolution.encoding import encode, weighted_terms
 from gaot.evolution.genes import CODES, GENES, PAPER_OPERATORS
 from gaot.evolution.grammar import Grammar, load_grammar
+from gaot.evolution.individual import write_trees
 from gaot.evolution.kernels import workspace as k
 from gaot.evolution.kernels.chromosomes import score_chromosomes
 from gaot.evolution.kernels.improvement import improve
+from gaot.evolution.kernels.interpreter import evaluate as evaluate_program
+from gaot.evolution.kernels.legibility import jump_charge, reference_nodes
+from gaot.evolution.kernels.outline import outline
 from gaot.evolution.problem import Problem
+from gaot.evolution.programs import leaf, tree
 from gaot.evolution.steps import with_named_steps
 from gaot_formulas.evaluation import evaluate
 from gaot_formulas.expression import Symbol, node_count
@@ -45,6 +50,28 @@ def archived(problem, w):
         length = w["length"][k.ARCHIVE + size]
         ops, constants = (w[field][k.ARCHIVE + size, :length] for field in ("ops", "constants"))
         yield size, problem.expression((ops, constants), intercept=w["archive_intercept"][size])
+
+
+@numba.njit
+def charges_of(space):
+    w = space[()]
+    outline(w, k.CURRENT)
+    k.use_all_rows(w)
+    evaluate_program(w)
+    return jump_charge(w), reference_nodes(w), w.oddness
+
+
+@pytest.mark.parametrize(("slope", "weight"), [(1.0, 1.0), (12.0, 1.0), (1.0, 1e7), (30.0, 1e-9)])
+def test_jumps_and_odd_constants_are_charged(slope, weight):
+    problem, w = loaded(X[:, 0])
+    bend = [*leaf(0), (k.SCALE, slope), (k.SHIFT, -2 * slope), (k.TANH, 1.0)]
+    write_trees(w, k.CURRENT, [tree(bend, weight / problem.deviation)])
+    jump, nodes, oddness = charges_of(w)
+    # The last block of rows is padded with the first.
+    steepness = np.var(slope * np.r_[X[:, 0], np.full(10, X[0, 0])]) / 4
+    assert jump == pytest.approx(0.01 * np.log(max(steepness, 1)), rel=1e-3)
+    assert oddness == pytest.approx(max(abs(np.log10(weight)) - 4, 0))
+    assert nodes == 2 * (weight != 1)
 
 
 def test_vector_maths():

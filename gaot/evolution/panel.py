@@ -35,7 +35,9 @@ _MAX_SITTINGS = 12
 # A Gaussian process is tuned on the rows that judge it. Its errors count this much more for each
 # tuned number per row.
 _TUNING_HANDICAP = 1.5
-_SMOOTHERS = "smooth", "smooth logarithm"
+_SMOOTHER = "smooth"
+# Over this ratio of results, the scatter of their logarithms may be much wider at the low end.
+_STEEP_RATIO = 15.0
 # Once they have this share of the votes, more members would change nothing.
 _DECISIVE_SHARE = 0.8
 
@@ -54,6 +56,17 @@ def needs_a_panel(evolution: Evolution, effective: float) -> bool:
     is_noisy = evolution.population[0].error > math.log(_LEAST_NOISE)
     has_plenty = min(rows, 2.5 * effective) > _ROWS_PER_NODE * evolution.cap
     return is_noisy and not (has_plenty and evolution.is_cramped)
+
+
+def _scales(y: Floats) -> list[tuple[Any, Any, Floats | float]]:
+    """On which to smooth a target: the way there, the way back, and each row's emphasis."""
+    if y.min() <= 0:
+        return [(np.positive, np.positive, 1.0)]
+    scales: list[tuple[Any, Any, Floats | float]] = [(np.cbrt, lambda root: root**3, 1.0)]
+    scales.append((np.log, np.exp, 1.0))
+    if y.max() > _STEEP_RATIO * y.min():
+        scales.append((np.log, np.exp, y + 0.01 * y.std()))
+    return scales
 
 
 class Panel:
@@ -79,7 +92,7 @@ class Panel:
                 committee.add(kind, votes)
             yield work + thoroughness * (_TREE_ROUNDS * len(folds) + _NETWORK_ROUNDS * len(trained))
             work, shares = 0, committee.verdict().shares
-            if sum(shares.get(kind, 0) for kind in _SMOOTHERS) > _DECISIVE_SHARE:
+            if sum(shares[kind] for kind in shares if kind.startswith(_SMOOTHER)) > _DECISIVE_SHARE:
                 return
 
     def ruling(self, evolution: Evolution, effective: float) -> Guide | Individual:
@@ -109,19 +122,18 @@ class Panel:
         return Guide(self._committee.guide(verdict, weight), unseen)
 
     def _add_smoothers(self) -> float:
-        """Of the target or, if positive, its cube root and its logarithm; returns the work."""
+        """On the wide inputs' logarithms; returns the work."""
         data, points = self._rows, self._committee.points.copy()
         rows, inputs = data.X.shape
         is_wide = are_wide(data.X)
         points[:, is_wide] = np.log(points[:, is_wide])
         bounds: Any = data.floor, data.ceiling
-        scales: Any = [(np.positive, np.positive)]
-        if data.y.min() > 0:
-            scales = [(np.cbrt, lambda root: root**3), (np.log, np.exp)]
-        for kind, (there, back) in zip(_SMOOTHERS, scales, strict=False):
-            votes = back(smoothed(points[:rows], there(data.y), data.weights, points[rows:]))
+        scales = _scales(data.y)
+        for number, (there, back, emphasis) in enumerate(scales):
+            weights = data.weights * emphasis
+            votes = back(smoothed(points[:rows], there(data.y), weights, points[rows:]))
             handicap = 1 + _TUNING_HANDICAP * (inputs + 3) / rows
-            self._committee.add(kind, votes.clip(*bounds), handicap)
+            self._committee.add(f"{_SMOOTHER} {number}", votes.clip(*bounds), handicap)
         return _SMOOTHING_ROUNDS_PER_ROW * len(data.y) * len(scales)
 
     def _searched(self, folds: Sequence[Flags]) -> Iterator[tuple[str, Expr, Flags]]:

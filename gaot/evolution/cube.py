@@ -10,9 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from gaot.evolution.frame import Frame
 from gaot.evolution.problem import Problem
 from gaot.evolution.run import Run
 from gaot.evolution.summed import Evolution
+from gaot_formulas.learning.losses import loss_value
+from gaot_formulas.learning.training import TrainingData
 
 _POWER = 3
 # The largest result over the median one, and the most variance that may be unexplained.
@@ -36,3 +39,14 @@ def under_a_cube(problem: Problem, unexplained: float) -> Problem:
     slopes = (np.abs(problem.target) + typical) ** (1 - 1 / _POWER)
     roots, weights = np.cbrt(problem.target), problem.weights * slopes**2
     return replace(problem, target=roots, weights=weights, power=_POWER)
+
+
+def overtakes(cube: Evolution, plain: Evolution, frame: Frame, rows: TrainingData) -> bool:
+    """By the real loss, since the two searches have different targets."""
+
+    def standing(evolution: Evolution) -> float:
+        formula = frame.formula(evolution.expression(evolution.population[0]))
+        error = loss_value(frame.loss, rows.y, formula.predict(rows.X), rows.weights)
+        return math.log(error + 1e-300) + evolution.costs.node * formula.size
+
+    return bool(cube.population) and standing(cube) < standing(plain)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaot.evolution.charges import Costs, by_favour, effective_rows
-from gaot.evolution.cube import may_be_a_cube, under_a_cube
+from gaot.evolution.charges import Costs, effective_rows
+from gaot.evolution.cube import may_be_a_cube, overtakes, under_a_cube
 from gaot.evolution.individual import Individual
 from gaot.evolution.networks import Networks
 from gaot.evolution.opening import Opening, within_float32
@@ -18,6 +18,7 @@ from gaot.evolution.panel import Guide, Panel, needs_a_panel
 from gaot.evolution.problem import Problem
 from gaot.evolution.programs import Program
 from gaot.evolution.run import Outcome, Run
+from gaot.evolution.shortlist import Shortlist
 from gaot.evolution.summed import LEAST_CHILD_ROUNDS, Evolution, Start, child_rounds
 from gaot_formulas import Formula
 from gaot_formulas.expression import Expr, Number
@@ -92,12 +93,8 @@ class _Search:
         self._guide: TrainingData | None = None
         # The share of the variance that the guide itself gets wrong on new rows.
         self._guide_error = 0.0
-        # Beyond this size a committee has found the formulas' lead to be luck.
-        self._largest_trusted = math.inf
-        # Once a cube leads: what the plain sum left unexplained, and its front.
+        # Once a cube leads, the share that the plain sum left unexplained.
         self._cube_error = 0.0
-        self._overtaken: list[Expr] = []
-        self._hunted: list[Expr] = []
         self._leader: _Leader | None = None
         self._work = self._budget.expected_work(_ROUNDS_PER_SECOND * len(run.workers.spaces))
         self._families = int(np.clip(math.sqrt(self._work / child_rounds(run)), *_FIRST_FAMILIES))
@@ -110,6 +107,10 @@ class _Search:
     @cached_property
     def _opening(self) -> Opening:
         return Opening(self._run, self._rows, self._problem, self._evolution.cap)
+
+    @cached_property
+    def _shortlist(self) -> Shortlist:
+        return Shortlist(self._opening, len(self._rows.y), self._problem.mean)
 
     def outcome(self) -> Outcome:
         if self._problem.is_trivial or self._evolution.cap < 3:
@@ -124,26 +125,8 @@ class _Search:
         individuals = [*evolution.population, *evolution.front]
         leaves, costs = self._problem.leaves, evolution.costs
         memory = Memory(self._rows, leaves, individuals, self._guide, costs, self._cube_error)
-        return replace(self._found(evolution, list(evolution.front)), memory=memory)
-
-    def _found(self, evolution: Evolution, front: list[Individual]) -> Outcome:
-        front = by_favour(front, math.inf if self._guide else len(self._rows.y))
-        front.sort(key=lambda each: each.size > self._largest_trusted)
-        if self._opening.balanced and self._opening.has_a_law:
-            # With few rows, the charge for length can outweigh any fit.
-            front.sort(key=lambda each: not each.size)
-        # float32 cannot rank formulas that are all but exact, nor hold some laws at all.
-        close = sorted((each for each in front if each.is_nearly_exact), key=lambda each: each.size)
-        rivals = [evolution.expression(each) for each in close[:3]]
-        if rivals or self._opening.is_beyond_float32:
-            rivals += self._opening.close_laws()
-        candidates = [*map(evolution.expression, front), *self._overtaken]
-        candidates.append(Number(self._problem.mean))
-        guide = None if rivals else self._guide
-        if not rivals and (law := self._opening.law_in_place_of(candidates[0])):
-            candidates, guide = [law, *candidates], None
-        rivals = [*dict.fromkeys([candidates[0], *rivals])] if rivals else []
-        return Outcome(candidates, guide, rivals, self._opening.balanced, self._hunted)
+        found = self._shortlist.outcome(evolution, evolution.front, self._guide)
+        return replace(found, memory=memory)
 
     def _search(self) -> None:
         guesses, memory = self._opening.guesses, self._run.memory
@@ -192,7 +175,7 @@ class _Search:
             self._evolve(0.5, _FAST_PACE)
         else:
             self._evolve(0.8, _LAW_PACE)
-        self._hunted = [*map(self._evolution.expression, self._evolution.population[:3])]
+        self._shortlist.hunted = [*map(self._evolution.expression, self._evolution.population[:3])]
 
     def _begin(self, evolution: Evolution, guesses: Sequence[Sequence[Program]]) -> None:
         self._evolution = evolution
@@ -244,7 +227,8 @@ class _Search:
                 formula, rows = self._run.frame.formula(evolution.expression(best)), self._rows
                 error = loss_value("squared", rows.y, formula.predict(rows.X), rows.weights)
                 self._leader = _Leader(best, formula, math.sqrt(error))
-                self._run.publish(partial(self._found, evolution, list(evolution.front)))
+                front = list(evolution.front)
+                self._run.publish(partial(self._shortlist.outcome, evolution, front, self._guide))
         if self._leader:
             trees = sum(int(w["scored"]) for w in self._run.workers.spaces)
             self._run.record(work, trees, self._leader.formula.size, self._leader.rmse)
@@ -292,7 +276,7 @@ class _Search:
         self._improve(evolution, starts)
 
     def _consult(self, networks: Mapping[str, Networks], costs: Costs, effective: float) -> None:
-        """Moves on to fitting what a committee agrees on, unless the search is already ahead."""
+        """Moves on to fitting what a committee agrees on, unless a formula holds its own."""
         searches = self._evolution_of(self._problem, costs.for_a_member())
         panel = Panel(self._run, self._rows, searches, networks)
         began = self._budget.spent
@@ -311,8 +295,8 @@ class _Search:
             self._move_to(ruling.rows, costs.for_a_consensus())
             self._guide_error = ruling.error
             self._seed(self._evolution, _networks_for(self._evolution.problem))
-        elif ruling is not by_favour(self._evolution.front, len(self._rows.y))[0]:
-            self._largest_trusted = ruling.size
+        else:
+            self._shortlist.trust(ruling, self._evolution)
 
     def _race_a_cube(self) -> None:
         """Starts afresh under a cube, and goes on with that if it overtakes the plain sum."""
@@ -333,16 +317,9 @@ class _Search:
             self._record(work)
             if self._budget.spent >= until:
                 break
-        if cube.population and self._standing(cube) < self._standing(plain):
+        if overtakes(cube, plain, self._run.frame, self._rows):
             self._evolution, self._cube_error = cube, error
-            self._overtaken = [*map(plain.expression, plain.front)]
-
-    def _standing(self, evolution: Evolution) -> float:
-        """Its best formula's error and size, by which searches of different targets compare."""
-        rows, frame = self._guide or self._rows, self._run.frame
-        formula = frame.formula(evolution.expression(evolution.population[0]))
-        error = loss_value(frame.loss, rows.y, formula.predict(rows.X), rows.weights)
-        return math.log(error + 1e-300) + evolution.costs.node * formula.size
+            self._shortlist.overtaken = [*map(plain.expression, plain.front)]
 
     def _move_to(self, guide: TrainingData | None, costs: Costs) -> None:
         """Carries the population over to new rows, weights or costs, unless time is up first."""

@@ -18,14 +18,14 @@ def significant_digits(value: float) -> int:
     return len(repr(abs(value)).partition("e")[0].replace(".", "").strip("0"))
 
 
-def without_fuzz(expression: Expr) -> Expr:
+def without_fuzz(expression: Expr, last_places: int = 4) -> Expr:
     """With 2.1 for the 2.0999999999999996 that 3·0.7 gives."""
 
     def cleaned(leaf: Expr) -> Expr:
         if not isinstance(leaf, Number):
             return leaf
         short = float(f"{leaf.value:.12g}")
-        return Number(short) if abs(short - leaf.value) <= 4 * math.ulp(short) else leaf
+        return Number(short) if abs(short - leaf.value) <= last_places * math.ulp(short) else leaf
 
     return map_leaves(expression, cleaned)
 

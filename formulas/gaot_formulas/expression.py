@@ -8,7 +8,7 @@ it is given, and it costs nothing to import.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass
 
 
@@ -152,13 +152,23 @@ def node_count(expression: Expr, step_sizes: Mapping[str, int] | None = None) ->
     return sum(sizes.get(n.name, 1) if isinstance(n, Symbol) else 1 for n in walk(expression))
 
 
-def map_leaves(expression: Expr, change: Callable[[Expr], Expr]) -> Expr:
-    """The expression with each Number and Symbol, from left to right, passed through `change`."""
-    if isinstance(expression, Call):
-        new = call(expression.operator, *(map_leaves(arg, change) for arg in expression.args))
+def map_leaves(
+    expression: Expr, change: Callable[[Expr], Expr], whole: Container[Expr] = ()
+) -> Expr:
+    """The expression with each Number and Symbol, from left to right, passed through `change`.
+
+    The parts in `whole` count as leaves.
+    """
+    if isinstance(expression, Call) and expression not in whole:
+        args = (map_leaves(arg, change, whole) for arg in expression.args)
+        new = call(expression.operator, *args)
         is_led = expression.operator == "add" and isinstance(expression.args[0], Number)
         return led_by_number(new) if is_led else new
     return change(expression)
+
+
+def with_parts(expression: Expr, parts: Mapping[Expr, Expr]) -> Expr:
+    return map_leaves(expression, lambda part: parts.get(part, part), parts)
 
 
 def substitute(expression: Expr, values: Mapping[str, Expr]) -> Expr:

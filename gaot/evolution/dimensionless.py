@@ -6,15 +6,17 @@ dimensionless groups. So the search is offered only such groups, and needs no ru
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 
 import numpy as np
 
 from gaot.evolution.frame import Frame
 from gaot_formulas import GaotError, Variable
 from gaot_formulas.arrays import Floats
+from gaot_formulas.constants import ABSOLUTE_ZEROS
 from gaot_formulas.expression import Expr, Symbol, mul, node_count
 from gaot_formulas.intervals import enclosure, obeys_trends
+from gaot_formulas.names.unit_names import same_unit
 from gaot_formulas.units import BASE_DIMENSIONS, dimensions_of
 
 _MAX_CHOICES = 200
@@ -124,8 +126,11 @@ def _best_scale(
                 best.append(((obeys_trends(formula), explained), repeating, scale))
     if not best:
         variable = frame.data.output
+        units = [v.unit for v in frame.data.inputs if v.unit]
+        has_degrees = any(same_unit(*pair) for pair in product(units, ABSOLUTE_ZEROS))
+        advice = "Give temperatures in K, or search" if has_degrees else "Search"
         raise GaotError(
             f"No product of the inputs has the dimension of {variable.name}, so "
-            "no formula for it can have only pure numbers. Search without consistent units."
+            f"no formula for it can have only pure numbers. {advice} without consistent units."
         )
     return max(best, key=lambda entry: entry[0])[1:]

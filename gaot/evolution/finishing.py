@@ -3,6 +3,9 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
 
 from gaot.evolution.encoding import encode, weighted_terms
 from gaot.evolution.frame import Frame
@@ -28,6 +31,8 @@ from gaot_formulas.tape import constant_count
 _EXACT, _RIVAL_NODE_COST = 1e-22, 0.15
 # What the constant term of a formula up to this size must gain, in twice the log-likelihood.
 _LAW_SIZE, _CONSTANT_TERM_CHARGE = 24, 8.0
+# What a formula that is 0 in one of so many corners must gain over the next few that are not.
+_CORNERS, _VANISHING_CHARGE, _MOST_RIVALS = 64, 45.0, 6
 # The front has a formula for about each such ratio of sizes.
 SIZE_STEP = 1.12
 
@@ -61,13 +66,27 @@ class Finisher:
     def _favourite(self) -> Formula:
         if laws := list(self._rivals()):
             return min(laws, key=lambda entry: entry[0])[1]
-        for candidate in self.outcome.candidates:
-            if finished := self._finished(candidate):
-                return finished
+        finished = filter(None, map(self._finished, self.outcome.candidates))
+        if first := next(finished, None):
+            return self._in_place_of(first, finished) if self._vanishes(first) else first
         raise GaotError(
             "No formula was found that is finite and follows the declared trends over the whole "
             "range of the inputs. Check that the base formula or the units allow those trends."
         )
+
+    def _vanishes(self, formula: Formula) -> bool:
+        """Whether a result with errors in proportion is 0 in a corner of the ranges."""
+        X = self.frame.data.X
+        if self.frame.loss != "log" or self.outcome.balanced is None or formula.floor != 0:
+            return False
+        is_low = np.random.default_rng(0).random((_CORNERS, X.shape[1])) < 0.5
+        return bool((formula.predict(np.where(is_low, X.min(axis=0), X.max(axis=0))) == 0).any())
+
+    def _in_place_of(self, vanishing: Formula, others: Iterator[Formula]) -> Formula:
+        data, loss = self.frame.data, self.frame.loss
+        allowed = math.exp(_VANISHING_CHARGE / len(data.y)) * loss_on(vanishing, data, loss)
+        rivals = (f for f in islice(others, _MOST_RIVALS) if loss_on(f, data, loss) <= allowed)
+        return next((f for f in rivals if not self._vanishes(f)), vanishing)
 
     def front(self, chosen: Formula, size_step: float = SIZE_STEP) -> list[Formula]:
         """By size, `chosen` and the formulas that have less error than any smaller one."""

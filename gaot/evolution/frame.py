@@ -34,6 +34,7 @@ from gaot_formulas.names.naming import unused_symbol
 from gaot_formulas.names.unit_names import same_unit
 from gaot_formulas.parsing.angles import is_in_degrees
 from gaot_formulas.tape import needed_steps
+from gaot_formulas.units.quantities import is_difference
 
 _MAX_TRENDS = 63
 _LEAST_RATE_RATIO = 5.0
@@ -206,6 +207,7 @@ class Frame:
             and variable.unit
             and same_unit(variable.unit, unit)
             and column.values.min() > -zero
+            and not is_difference(variable)
         ]
 
     def _formula(self, result: Expr, steps: Sequence[Step]) -> Formula:

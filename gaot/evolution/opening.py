@@ -9,11 +9,12 @@ from gaot.evolution.guesses import Logarithms, linear_guess
 from gaot.evolution.kernels.enclosure import MAX_EXPONENT
 from gaot.evolution.problem import SIZE_WINDOW, Problem
 from gaot.evolution.run import Run
+from gaot_formulas import Formula
 from gaot_formulas.constants import significant_digits
-from gaot_formulas.expression import Expr, Number, Symbol, node_count, walk
+from gaot_formulas.expression import Call, Expr, Number, Symbol, node_count, walk
 from gaot_formulas.learning.losses import PROPORTIONAL, loss_value
 from gaot_formulas.learning.training import TrainingData
-from gaot_formulas.tape import is_simple_exponent
+from gaot_formulas.tape import constant_count, is_simple_exponent
 
 # A target whose large values are this many times its small ones is searched for a law first.
 _WIDE = 25.0
@@ -48,8 +49,8 @@ class Opening:
         self.guesses = [guess.trees for guess in (linear_guess(problem, cap), *laws)]
 
     @property
-    def is_measured(self) -> bool:
-        """Whether the results have too few digits to follow a law exactly."""
+    def has_few_digits(self) -> bool:
+        """Whether a sample of the results has too few to follow a law exactly."""
         return max(map(significant_digits, self._rows.y[:100].tolist())) <= _MEASURED_DIGITS
 
     @property
@@ -79,20 +80,27 @@ class Opening:
             return None
 
         def surprise(evolved: Expr) -> float:
-            predicted = frame.formula(evolved).predict(rows.X)
-            error = loss_value(frame.loss, rows.y, predicted, rows.weights)
-            return count * math.log(error + 1e-300) + _charge(evolved, count)
+            formula = frame.formula(evolved)
+            error = loss_value(frame.loss, rows.y, formula.predict(rows.X), rows.weights)
+            return count * math.log(error + 1e-300) + _charge(formula, count)
 
         laws = [law for law in self.close_laws() if node_count(law) <= self._room]
         best = min([searched, *laws], key=surprise)
         return None if best is searched else best
 
 
-def _charge(evolved: Expr, rows: int) -> float:
+def _charge(formula: Formula, rows: int) -> float:
     """Not by nodes, since exp(c/T) has twice those of T^c and is no freer."""
-    sizes = [abs(node.value) for node in walk(evolved) if isinstance(node, Number)]
-    fitted = sum(size > MAX_EXPONENT or not is_simple_exponent(size) for size in sizes)
-    inputs = sum(isinstance(node, Symbol) for node in walk(evolved))
+    nodes = list(walk(formula.result))
+    exponents = (
+        node.args[1] for node in nodes if isinstance(node, Call) and node.operator == "pow"
+    )
+    # T^37 is no simple power.
+    steep = sum(
+        isinstance(e, Number) and abs(e.value) > MAX_EXPONENT and is_simple_exponent(e.value)
+        for e in exponents
+    )
+    fitted, inputs = constant_count(formula) + steep, sum(isinstance(n, Symbol) for n in nodes)
     return _CONSTANT_CHARGE * fitted * rows / max(rows - fitted, 1) + _INPUT_CHARGE * inputs
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from gaot.evolution.charges import Costs, effective_rows
 from gaot.evolution.cube import may_be_a_cube, overtakes, under_a_cube
+from gaot.evolution.guesses import linear_guess
 from gaot.evolution.individual import Individual
 from gaot.evolution.networks import Networks
 from gaot.evolution.opening import Opening, within_float32
@@ -45,6 +46,8 @@ _FEW_ROWS = 120
 _REWEIGHT_AT = (0.1, 0.25, 0.6)
 # In a race with a cube, the shares of what is left at which the plain sum stops, and the cube.
 _RACE_SHARES = (0.08, 0.25)
+# A fold has this much, and its error must be that of the same method.
+_LEAST_RACE_WORK = 2500
 
 
 class _Pace(NamedTuple):
@@ -140,7 +143,7 @@ class _Search:
             self._begin(evolution, [*remembered, *guesses])
             self._evolve(1.0, _USUAL_PACE)
             return
-        if self._opening.balanced and not (is_continued and self._opening.is_measured):
+        if self._opening.balanced and not (is_continued and self._opening.has_few_digits):
             self._hunt_for_a_law(self._opening.balanced, [*remembered, *guesses])
             if self._is_exact or self._budget.spent >= 1:
                 return
@@ -164,14 +167,21 @@ class _Search:
     def _is_noisy(self) -> bool:
         return self._leader is not None and self._leader.individual.error > math.log(_NOISY)
 
+    @property
+    def _may_be_a_cube(self) -> bool:
+        evolution = self._evolution
+        if not may_be_a_cube(self._run, evolution):
+            return False
+        return not self._opening.law_in_place_of(evolution.expression(evolution.population[0]))
+
     def _hunt_for_a_law(self, rows: TrainingData, guesses: Sequence[Sequence[Program]]) -> None:
         """On balanced rows, whatever the loss, for as long as that gains fast."""
         problem = replace(self._run.frame, loss="squared").problem(rows, like=self._problem)
         self._begin(self._evolution_of(problem), guesses)
-        self._evolve(0.0 if self._opening.is_measured else 0.2)
+        self._evolve(0.0 if self._opening.has_few_digits else 0.2)
         if self._leader and self._leader.individual.is_clean:
             self._evolve(1.0, _USUAL_PACE)
-        elif self._opening.is_measured:
+        elif self._opening.has_few_digits:
             self._evolve(0.5, _FAST_PACE)
         else:
             self._evolve(0.8, _LAW_PACE)
@@ -247,7 +257,7 @@ class _Search:
         if effective < 0.7 * len(rows.y):
             self._move_to(None, costs)
         is_short = self._work < _AMPLE_WORK
-        if not is_short and may_be_a_cube(self._run, self._evolution):
+        if self._work >= _LEAST_RACE_WORK and self._may_be_a_cube:
             self._race_a_cube()
         is_costly = is_short and not self._is_noisy and len(rows.y) > _FEW_ROWS
         if self._work < _LEAST_COMMITTEE_WORK or is_costly or frame.loss == "robust":
@@ -304,14 +314,13 @@ class _Search:
         plain_until, until = (began + share * (1 - began) for share in _RACE_SHARES)
         self._evolve(plain_until)
         plain = self._evolution
-        if self._budget.spent >= until or not may_be_a_cube(self._run, plain):
+        if self._budget.spent >= until or not self._may_be_a_cube:
             return
         error = math.exp(plain.population[0].error)
         problem = under_a_cube(plain.problem, error)
         cube = Evolution(self._run, problem, plain.costs)
-        self._improve(
-            cube, [cube.new_start(self._first_rounds) for _ in range(self._families // 2)]
-        )
+        guesses = [linear_guess(problem, cube.cap).trees, *[()] * (self._families // 2)]
+        self._improve(cube, [cube.new_start(self._first_rounds, trees=t) for t in guesses])
         self._seed(cube, _networks_for(problem))
         for work in cube.generations(self._surviving_families) if cube.population else ():
             self._record(work)

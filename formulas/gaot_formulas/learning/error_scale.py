@@ -26,7 +26,8 @@ _LEAST_GAIN = 0.3
 _LEAST_LAW_GAIN, _CLEAR, _LAW_NOISE, _LAW_SLACK = 0.05, 3.0, 0.1, 1.02
 # Such a gain needs no second opinion.
 _SURE_GAIN = 1.0
-# Beyond this mean of |ln(predicted / measured)|, no regression explains the small values.
+# Beyond this mean of |ln(predicted / measured)|, no regression explains the small values. Over
+# decades, it is that share of the spread of the logarithms.
 _LARGEST_SCATTER = 0.7
 
 
@@ -51,8 +52,11 @@ def has_proportional_errors(X: Floats, y: Floats, weights: Floats | None = None)
 
     def unseen(columns: Floats, target: Floats, emphasis: Floats | float) -> Floats:
         """A fit for errors of one size passes through the few largest rows, if it sees them."""
-        fit = sparse_fit(columns, target, shares * emphasis, 12)
-        return fit.left_out(columns, target, shares * emphasis)
+        emphasis = shares * emphasis
+        # Nor may it pick a column for each of those rows.
+        telling = emphasis.sum() ** 2 / (emphasis @ emphasis) if target is logs else len(y)
+        fit = sparse_fit(columns, target, emphasis, int(np.clip(0.7 * telling, 1, 12)))
+        return fit.left_out(columns, target, emphasis)
 
     predictions = [
         *(unseen(features, sizes, w) for w in (1, sizes**-2)),
@@ -68,7 +72,8 @@ def has_proportional_errors(X: Floats, y: Floats, weights: Floats | None = None)
         gain = smooth_gain if smooth_gain > _SURE_GAIN else min(gain, smooth_gain)
         if _follows_a_law(X, logs, scatters[-1]):
             least_gain = law_gain
-    return bool(gain > least_gain and np.nanmin(scatters) < _LARGEST_SCATTER)
+    largest_scatter = _LARGEST_SCATTER * max(1.0, np.abs(logs - np.median(logs)).mean())
+    return bool(gain > least_gain and np.nanmin(scatters) < largest_scatter)
 
 
 @np.errstate(all="ignore")

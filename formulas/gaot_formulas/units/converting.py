@@ -9,8 +9,9 @@ from typing import overload
 
 import numpy as np
 
+from gaot_formulas.constants import ABSOLUTE_ZEROS, without_fuzz
 from gaot_formulas.errors import Answer, GaotError, Question
-from gaot_formulas.expression import Call, Expr, Symbol, add, mul, substitute
+from gaot_formulas.expression import Call, Expr, Symbol, add, mul, with_parts
 from gaot_formulas.formula import Band, Formula, Step
 from gaot_formulas.intervals import obeys_trends
 from gaot_formulas.names.input_columns import find_input
@@ -23,6 +24,8 @@ from gaot_formulas.units.quantities import is_force, markings
 from gaot_formulas.variable import Variable
 
 Change = tuple[float, float]  # The new value is factor·old + offset.
+# In units of the last place.
+_FUZZ = 64
 
 _SI_AND_US = [
     ("kg/m³", "lb/yd³"), ("mm", "in"), ("cm", "in"), ("m", "ft"), ("mm²", "in²"), ("m²", "ft²"),
@@ -74,12 +77,19 @@ def convert(formula: Formula, units: Request, fold: bool = True) -> Formula:
         # A formula that could be shorter was written around reference values, as in (W/200)^3.5.
         has_references = simplify(formula, keep_short=False).size < formula.size
         converted = simplify(converted, keep_short=False, keep_references=has_references)
+        converted = _with_short_constants(converted)
     # Ranges get short ends where the proofs allow, and otherwise lose a rounding error.
     for change_ends in (_widened, lambda v: v, _narrowed):
         ranged = tuple(change_ends(v) if v.symbol in changes else v for v in inputs)
         if obeys_trends(candidate := replace(converted, inputs=ranged)):
             return candidate
     return converted
+
+
+def _with_short_constants(formula: Formula) -> Formula:
+    """With 6000 for the 6000.0000000000055 that a factor of fifteen digits leaves."""
+    steps = (replace(s, expression=without_fuzz(s.expression, _FUZZ)) for s in formula.steps)
+    return replace(formula, steps=tuple(steps), result=without_fuzz(formula.result, _FUZZ))
 
 
 def _new_units(variables: Sequence[Variable], units: Request) -> dict[str, str]:
@@ -200,7 +210,7 @@ def _equations(
         s.symbol for s in formula.steps
     ]
     steps: list[Step] = []
-    old_values: dict[str, Expr] = {}
+    old_parts: dict[Expr, Expr] = {}
     for variable in formula.used_inputs:
         if variable.symbol not in changes:
             continue
@@ -211,9 +221,14 @@ def _equations(
             taken.append(unused_symbol(f"{variable.symbol}_0", taken))
             steps.append(Step(taken[-1], value))
             value = Symbol(taken[-1])
-        old_values[variable.symbol] = value
-    steps += [replace(s, expression=substitute(s.expression, old_values)) for s in formula.steps]
-    result = substitute(formula.result, old_values)
+        elif offset:
+            for zero in ABSOLUTE_ZEROS.values():
+                # From absolute zero in the new unit, with no rounding error left of the old.
+                absolute = add(Symbol(variable.symbol), round(factor * zero - offset, 9))
+                old_parts[add(Symbol(variable.symbol), zero)] = mul(1 / factor, absolute)
+        old_parts[Symbol(variable.symbol)] = value
+    steps += [replace(s, expression=with_parts(s.expression, old_parts)) for s in formula.steps]
+    result = with_parts(formula.result, old_parts)
     factor, offset = changes.get(formula.output.symbol, (1.0, 0.0))
     is_spread = fold and isinstance(result, Call) and result.operator == "add"
     terms = result.args if is_spread and isinstance(result, Call) else (result,)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from gaot_formulas.constants import ABSOLUTE_ZEROS
 from gaot_formulas.errors import Answer, GaotError, Question
 from gaot_formulas.names.unit_grammar import Unit, read_unit
 from gaot_formulas.names.unit_words import Powers
@@ -11,7 +12,12 @@ from gaot_formulas.units.quantities import is_difference, markings
 from gaot_formulas.variable import Variable
 
 # The kelvins at each scale's zero.
-_ZEROS = {"kelvin": 0.0, "degC": 273.15, "degF": 459.67 / 1.8, "degree_Rankine": 0.0}
+_ZEROS = {
+    "kelvin": 0.0,
+    "degC": ABSOLUTE_ZEROS["°C"],
+    "degF": ABSOLUTE_ZEROS["°F"] / 1.8,
+    "degree_Rankine": 0.0,
+}
 _WEIGHTS = {
     "pound": "force_pound",
     "kilogram": "force_kilogram",

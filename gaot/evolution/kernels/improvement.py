@@ -6,7 +6,12 @@ import numpy as np
 
 from gaot.evolution.kernels.interpreter import evaluate
 from gaot.evolution.kernels.lanes import accumulate, affine, dot, multiply
-from gaot.evolution.kernels.legibility import is_line, is_product, jump_charge, reference_nodes
+from gaot.evolution.kernels.legibility import (
+    is_line,
+    is_product,
+    jump_charge,
+    reference_nodes,
+)
 from gaot.evolution.kernels.mutation import below, propose, subtree_start
 from gaot.evolution.kernels.outline import outline, repeats_input
 from gaot.evolution.kernels.projection import (
@@ -162,12 +167,12 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
     if w.wildness_cost:
         error += w.wildness_cost * mean / (mean + _TRUSTED) * _wildness(w)
     size += reference_nodes(w)
-    error += 0.0 if is_product(w) else _ODDNESS_COST * w.oddness
+    error += float(_ODDNESS_COST * w.oddness)
     if size <= MAX_SIZE and error < w.archive_error[size]:
         w.archive_error[size], w.archive_intercept[size] = error, w.intercept
         w.archive_is_product[size] = is_product(w)
         copy(w, ARCHIVE + size, slot)
-    return error
+    return float(error)
 
 
 @lean

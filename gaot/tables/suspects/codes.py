@@ -8,6 +8,8 @@ _NINES = [float(f"{'9' * whole}.{'9' * rest}0") for whole in range(2, 13) for re
 _WORD_LIMITS = [2.0**bits - 1 for bits in (15, 16, 31, 32)]
 _EITHER_SIGN = np.array([*_NINES, *_WORD_LIMITS, 999.25, 9998, 8888, 7777, 88888, 77777])
 _CODES = np.concatenate([_EITHER_SIGN, -_EITHER_SIGN, [-(2.0**15), -(2.0**31), -888, -777]])
+# In single precision 999.99999 would be 1000, which is no code.
+_SINGLE_CODES = np.setdiff1d(_CODES.astype(np.float32), [-1000, 1000])
 # Fill values of 1e20, 1e30, 9.99e37, netCDF's 9.969e36 or float32's 3.403e38 are told by size.
 _HUGE = 9e14
 _HUGE_MARGIN = 1e8
@@ -19,9 +21,9 @@ def looks_like_code(values: Floats) -> Flags:
     found = np.abs(values) >= 99
     large = values[found]
     with np.errstate(over="ignore"):
-        is_listed = np.isin(large.astype(np.float32), _CODES.astype(np.float32))
+        is_listed = np.isin(large.astype(np.float32), _SINGLE_CODES)
     # Single precision finds a -999.9 that was stored so, but cannot tell long numbers apart.
-    is_listed &= (np.abs(large) < 1e4) | np.isin(large, _CODES)
+    is_listed = (is_listed & (np.abs(large) < 1e4)) | np.isin(large, _CODES)
     found[found] = is_listed | _is_fill_value(large)
     return found
 

@@ -1,27 +1,34 @@
-"""Clears the cells whose rows lie on a close product of powers or exponentials.
+"""A second opinion from a close product of powers or exponentials, where the rows follow one.
 
 Such a law is sure of itself far beyond the other rows, where a Gaussian process on a few is not.
 """
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 
+from gaot.tables.suspects.explanations import SLIP
 from gaot.tables.suspects.survey import Survey
 from gaot.tables.suspects.weighing import Verdicts
 from gaot_formulas.arrays import Floats
 from gaot_formulas.learning.selection import sparse_fit
 
+_DECADE = float(np.log(10))
 _MOST_INPUTS, _MOST_FACTORS = 30, 8
 # A row obeys within this many deviations, and another value must put it this many times as far.
 _OBEYING, _TELLING = 3.0, 4.0
+# In a table of these sizes, a slip is sought among so many rows, from a law at least this close.
+_FEW_ROWS, _SOUGHT, _CLOSE = range(8, 41), 3, 0.2
 
 
 class _Product:
-    """Of the rows, whose last column is the target. `errors` are in its logarithm, each unseen."""
+    """Of some rows of a table, whose last column is the target.
 
-    def __init__(self, rows: Floats) -> None:
-        self._is_positive, logs = rows[:, :-1].min(axis=0) > 0, np.log(rows[:, -1])
+    `errors` are in its logarithm, with each row left out.
+    """
+
+    def __init__(self, rows: Floats, table: Floats) -> None:
+        self._is_positive, logs = table[:, :-1].min(axis=0) > 0, np.log(rows[:, -1])
         features, fits = self._features(rows), []
         for columns in features[:, : self._is_positive.sum()], features:
             fit = sparse_fit(columns, logs, most=_MOST_FACTORS)
@@ -29,7 +36,10 @@ class _Product:
         self.errors, self._fit = min(fits, key=lambda each: np.square(each[0]).sum())
 
     def misfit(self, rows: Floats) -> Floats:
-        return np.abs(self._fit.predict(self._features(rows)) - np.log(rows[:, -1]))
+        return np.abs(self.excess(rows))
+
+    def excess(self, rows: Floats) -> Floats:
+        return np.log(rows[:, -1]) - self._fit.predict(self._features(rows))
 
     def _features(self, rows: Floats) -> Floats:
         positive = rows[:, :-1][:, self._is_positive]
@@ -46,7 +56,7 @@ def cleared(survey: Survey, verdicts: list[Verdicts]) -> list[Verdicts]:
     rows = np.vstack([survey.table[accused], others])
     if len(accused) >= len(others) or rows[:, -1].min() <= 0:
         return verdicts
-    law = _Product(rows)
+    law = _Product(rows, rows)
     deviation, judged = np.sqrt(np.mean(law.errors[len(accused) :] ** 2)), []
     for column, each in enumerate(verdicts):
         errors = law.errors[np.searchsorted(accused, each.row[each.wrong])]
@@ -57,3 +67,21 @@ def cleared(survey: Survey, verdicts: list[Verdicts]) -> list[Verdicts]:
         stays[each.wrong] = ~(is_telling & (errors < _OBEYING * deviation))
         judged.append(replace(each, chance=each.chance * stays, wrong=each.wrong & stays))
     return judged
+
+
+def with_a_slipped_result(survey: Survey, verdicts: list[Verdicts]) -> list[Verdicts]:
+    """Also the result that is a power of ten away from a law which all other rows obey."""
+    table, target = survey.table, verdicts[-1]
+    is_sound = survey.usable.all() and not any(each.wrong.any() for each in verdicts)
+    is_small = len(table) in _FEW_ROWS and len(verdicts) <= _MOST_INPUTS
+    if not (is_sound and is_small and table[:, -1].min() > 0):
+        return verdicts
+    for row in np.argsort(-_Product(table, table).errors)[:_SOUGHT]:
+        law = _Product(np.delete(table, row, axis=0), table)
+        deviation, decades = np.sqrt(np.mean(law.errors**2)), law.excess(table[[row]])[0] / _DECADE
+        is_slip = round(decades) and abs(decades - round(decades)) * _DECADE < _OBEYING * deviation
+        if is_slip and deviation < _CLOSE:
+            slip = row, SLIP, table[row, -1] / 10.0 ** round(decades), 1.0, 1.0, True
+            parts = (getattr(target, f.name)[target.row != row] for f in fields(Verdicts))
+            return [*verdicts[:-1], Verdicts(*map(np.append, parts, slip))]
+    return verdicts

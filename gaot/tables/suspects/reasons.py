@@ -65,6 +65,8 @@ def _reasons(
         if not spread.low <= value <= spread.high:
             yield _beyond(name, value, spread)
         elif is_target:
+            # A slip that only a product of powers has found is far from what the process expects.
+            usual = repair if abs(np.log(abs(usual / repair))) > 1 else usual
             yield f"{name} {_shown(value)}; the other rows suggest about {_shown(usual, 3)}"
         else:
             instead = "" if np.isnan(repair) else f", but {_shown(repair)} would"

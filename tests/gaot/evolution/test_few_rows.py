@@ -1,5 +1,8 @@
 """Noisy laws over many decades, from as few rows as a laboratory has."""
 
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -111,3 +114,56 @@ def test_no_formula_with_a_constant_for_each_row_is_offered():
     result = gaot.fit(X, (X.a * X.b + X.c**2).rename("y"), effort=0.1, n_jobs=1)
     assert constant_count(result.formula_of("quadratic")) >= 8
     assert max(map(constant_count, result.front.formula)) < 8
+
+
+def test_a_rise_in_temperature_has_no_absolute_zero():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"Temperature rise (°C)": random.uniform(5, 90, 30).round()})
+    y = np.exp(X.iloc[:, 0] / 25 + 0.04 * random.normal(size=30)).rename("q")
+    assert "273" not in str(GAOTRegressor(effort=0.2).fit(X, y).front_table_.formula.tolist())
+
+
+@pytest.mark.parametrize(
+    ("units", "wanted"), [("si", "exp(-6000/(T + 273.15))"), ({"T": "K"}, "exp(-6000/T)")]
+)
+def test_absolute_zero_survives_a_conversion(units, wanted):
+    typed = gaot.Formula.parse("k = 30*exp(-10800/(T + 459.67))")
+    temperature = replace(typed.inputs[0], name="Temperature", unit="°F", low=40.0, high=200.0)
+    assert str(replace(typed, inputs=(temperature,)).convert(units)) == f"k = 30*{wanted}"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_law_of_two_terms_is_never_0_within_its_ranges(seed):
+    random = np.random.default_rng(seed)
+    ends = np.log([[0.005, 1, 0.5], [2, 20, 5]])
+    X = pd.DataFrame(np.exp(random.uniform(*ends, (15, 3))), columns=["v", "d", "mu"])
+    y = (150 * X.mu * X.v / X.d**2 + 175 * X.v**2 / X.d) * np.exp(0.05 * random.normal(size=15))
+    formula = GAOTRegressor(effort=0.5).fit(X, y.round(4).rename("y")).formula_
+    assert (formula.predict(np.array(list(product(*zip(X.min(), X.max(), strict=True))))) > 0).all()
+
+
+def test_a_real_offset_stays():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"x": np.geomspace(1.2, 60, 20)})
+    y = ((2 * X.x**1.5 - 2) * np.exp(0.03 * random.normal(size=20))).rename("y")
+    formula = GAOTRegressor(effort=0.3).fit(X, y).formula_
+    assert formula.predict(X) == pytest.approx(2 * X.x**1.5 - 2, rel=0.05)
+
+
+def test_a_power_law_with_wide_scatter_has_errors_in_proportion():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"body": np.geomspace(0.02, 5e4, 28)})
+    y = (10 * X.body**0.6 * np.exp(1.2 * random.normal(size=28))).rename("brain")
+    model = GAOTRegressor(effort=0.2).fit(X, y)
+    assert model.loss_ == "log"
+    assert np.abs(np.log(model.predict(X) / (10 * X.body**0.6))).max() < 1.5
+
+
+@pytest.mark.parametrize("factor", [0.01, 10, 1000])
+def test_a_slipped_result_among_twelve_rows_is_set_aside(factor):
+    found = 0
+    for seed in range(6):
+        X, y = table("beam", 12, seed)
+        y[2] *= factor
+        found += [cell.row for cell in find_suspects(X, y).set_aside] == [2]
+    assert found >= 5

@@ -179,3 +179,20 @@ def test_a_temperature_in_fahrenheit_among_celsius():
 def test_the_row_nearest_a_pole_is_no_slip(seed):
     x = np.random.default_rng(seed).uniform(0.1, 3, 80)
     assert not aside(pd.DataFrame({"x": x, "y": 1 / abs(1 - x**2)}))
+
+
+def test_a_thousand_is_no_code():
+    assert are_placeholders(np.array([1000, -1000, 999.9, 999.99999]), 1, 5).tolist() == [
+        0,
+        0,
+        1,
+        1,
+    ]
+
+
+def test_stiff_mixes_stay_where_the_law_cannot_tell_them_from_fluid_ones():
+    X, y = gaot.load_dataset("slump")
+    for seed in range(8):
+        rows = np.random.default_rng(seed).permutation(len(y))[:40]
+        slumps = np.minimum(y.iloc[rows] * 1.1 + 2 + 0.1 * (np.arange(40) % 25), 29)
+        assert len(find_suspects(X.iloc[rows], slumps).set_aside) <= 2

@@ -29,7 +29,8 @@ from gaot_formulas.tape import constant_count
 # Among nearly exact laws: the relative squared error that is as good as none, and what a node adds
 # to the log of it.
 _EXACT, _RIVAL_NODE_COST = 1e-22, 0.15
-# What the constant term of a formula up to this size must gain, in twice the log-likelihood.
+# What the constant term of a formula up to this size must gain, in twice the log-likelihood; three
+# times as much if it takes the result to 0.
 _LAW_SIZE, _CONSTANT_TERM_CHARGE = 24, 8.0
 # What a formula that is 0 in one of so many corners must gain over the next few that are not.
 _CORNERS, _VANISHING_CHARGE, _MOST_RIVALS = 64, 45.0, 6
@@ -77,10 +78,10 @@ class Finisher:
     def _vanishes(self, formula: Formula) -> bool:
         """Whether a result with errors in proportion is 0 in a corner of the ranges."""
         X = self.frame.data.X
-        if self.frame.loss != "log" or self.outcome.balanced is None or formula.floor != 0:
+        if self.frame.loss != "log" or self.outcome.balanced is None:
             return False
         is_low = np.random.default_rng(0).random((_CORNERS, X.shape[1])) < 0.5
-        return bool((formula.predict(np.where(is_low, X.min(axis=0), X.max(axis=0))) == 0).any())
+        return bool((formula.predict(np.where(is_low, X.min(axis=0), X.max(axis=0))) <= 0).any())
 
     def _in_place_of(self, vanishing: Formula, others: Iterator[Formula]) -> Formula:
         data, loss = self.frame.data, self.frame.loss
@@ -149,7 +150,7 @@ class Finisher:
         # Refitting keeps what it can prove, so over wider ranges it keeps the search's margin.
         widened = replace(formula, inputs=frame.widened_inputs)
         formula = widened if obeys_trends(widened) else formula
-        if not guide:
+        if not guide or self._vanishes(formula):
             formula = self._without_idle_constant(formula, rows, loss)
         bound_nodes = max(frame.data.bounded(formula, frame.loss).size - formula.size, 0)
         if bound_nodes and formula.size + bound_nodes > self.max_size + 1:
@@ -183,7 +184,8 @@ class Finisher:
         fixed = [step.symbol for step in self.frame.steps]
         whole = refit(formula, rows, loss, steps=6, keep_steps=fixed)
         spare_rows = max(len(rows.y) - constant_count(whole), 1)
-        allowed = math.exp(_CONSTANT_TERM_CHARGE / spare_rows) * loss_on(whole, rows, loss)
+        charge = _CONSTANT_TERM_CHARGE * (3 if self._vanishes(whole) else 1)
+        allowed = math.exp(charge / spare_rows) * loss_on(whole, rows, loss)
         # The constant may only be making up for an exponent that is too simple.
         for result in dict.fromkeys([add(*terms), add(*map(_with_free_exponents, terms))]):
             bare = refit(replace(formula, result=result), rows, loss, steps=6, keep_steps=fixed)

@@ -209,6 +209,8 @@ def _around_a_reference(
             if 0 < scale < math.inf:
                 outer = float(np.power(scale, exponent.value))
                 yield outer, power(inner + last.value / scale, exponent), number
+    if is_call(factor, "add"):
+        yield from _scaled_down(factor)
     # A round value of an exponential is no value of anything that was measured.
     if any(is_call(part, "exp") for part in walk(base)):
         return
@@ -219,6 +221,14 @@ def _around_a_reference(
         # A small x is multiplied instead, so that the number printed is round either way.
         number = 1 / _round_value(sizes) if np.median(sizes) >= 1 else _round_value(1 / sizes)
         yield float(np.power(number, -exponent.value)), power(number * base, exponent), number
+
+
+def _scaled_down(total: Expr) -> Iterator[tuple[float, Expr, float]]:
+    """a + 160000·b^2 as 1e5·(1e-5·a + 1.6·b^2), if only a bare input is left with an odd weight."""
+    parts = [weighted(term) for term in operands(total, "add")]
+    scale = 10.0 ** math.floor(math.log10(max(abs(weight) for weight, _ in parts)))
+    if all(isinstance(rest, Symbol) or not oddness(weight / scale) for weight, rest in parts):
+        yield scale, add(*(mul(weight / scale, rest) for weight, rest in parts)), math.nan
 
 
 def _round_value(values: Floats) -> float:

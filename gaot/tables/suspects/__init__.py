@@ -1,8 +1,8 @@
 """Finds slipped decimal points, placeholders and gross errors, from the inputs and target alone.
 
 `survey` fits robust models to the rows that look sound, `explanations` lists how each doubtful
-cell could be wrong, `weighing` decides, `products` gives a second opinion, and `reasons`
-words the result.
+cell could be wrong, `weighing` decides, `products` and `ordinary` give second opinions, and
+`reasons` words the result.
 """
 
 from operator import attrgetter
@@ -14,9 +14,10 @@ from threadpoolctl import threadpool_limits
 from gaot.tables.suspects import reasons
 from gaot.tables.suspects.codes import are_placeholders
 from gaot.tables.suspects.findings import Kind, Suspect, Suspects
+from gaot.tables.suspects.ordinary import with_ordinary_results
 from gaot.tables.suspects.products import cleared, with_a_slipped_result
 from gaot.tables.suspects.survey import SurveyedColumn, survey
-from gaot.tables.suspects.weighing import weigh
+from gaot.tables.suspects.weighing import Verdicts, weigh
 from gaot_formulas.arrays import Floats
 
 __all__ = ["Kind", "Suspect", "Suspects", "are_placeholders", "find_suspects"]
@@ -39,9 +40,10 @@ def find_suspects(X: pd.DataFrame, y: "pd.Series[float]") -> Suspects:
 def _find(table: Floats, names: list[str]) -> tuple[list[Suspect], list[Suspect]]:
     columns = [SurveyedColumn(values) for values in table.T]
     surveyed = survey(table, columns)
-    verdicts = (
-        with_a_slipped_result(surveyed, cleared(surveyed, weigh(surveyed))) if surveyed else []
-    )
+    verdicts: list[Verdicts] = []
+    if surveyed:
+        verdicts = with_a_slipped_result(surveyed, cleared(surveyed, weigh(surveyed)))
+        verdicts = with_ordinary_results(surveyed, verdicts, names[-1])
     set_aside: list[Suspect] = []
     for j, (name, column) in enumerate(zip(names, columns, strict=True)):
         wrong = verdicts[j].row[verdicts[j].wrong] if verdicts else column.placeholders

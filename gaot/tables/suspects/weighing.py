@@ -4,7 +4,7 @@ How often faults happen is learnt from the table: where plain ones abound, doubt
 likelier to be faults too, and a table with none gets the benefit of the doubt.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,7 +19,6 @@ _EXPECTED_FAULTS = 0.5
 _MOST_FAULTY = 0.05
 _ROUNDS = 3
 _EVEN = 0.5
-_ORDINARY_REMOTENESS = 0.25
 
 
 @dataclass(frozen=True)
@@ -64,16 +63,7 @@ def weigh(survey: Survey) -> list[Verdicts]:
         verdicts = _verdicts(explained, odds, size)
         wrong = [verdict.row[verdict.wrong] for verdict in verdicts]
         found = np.array([len(rows) for rows in wrong], float)
-    return [*verdicts[:-1], _unless_the_law_fails(columns[-1], verdicts[-1])]
-
-
-def _unless_the_law_fails(target: SurveyedColumn, verdicts: Verdicts) -> Verdicts:
-    """It does if it rejects many results like those that it keeps, such as half the stiff mixes."""
-    spread = target.spread_without(verdicts.row[verdicts.wrong])
-    is_ordinary = spread.remoteness(target.values[verdicts.row]) <= _ORDINARY_REMOTENESS
-    if np.count_nonzero(verdicts.wrong & is_ordinary) <= max(2, _MOST_FAULTY * len(target.values)):
-        return verdicts
-    return replace(verdicts, wrong=verdicts.wrong & ~is_ordinary)
+    return verdicts
 
 
 def _by_column(

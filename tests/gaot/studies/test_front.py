@@ -183,8 +183,10 @@ def test_a_search_goes_on_from_an_earlier_result_and_leaves_it_alone(slump):
     before = earlier.models["gaot"].formula_
     longer = gaot.fit(data, warm_start=earlier, **QUICK)
     assert earlier.models["gaot"].formula_ is before
-    first, ended = (fit.models["gaot"].convergence_ for fit in (longer, slump))
-    assert first[0] <= 1.01 * ended[-1] < ended[0]
+    later, first = (fit.models["gaot"].logbook_[0]["trees"] for fit in (longer, slump))
+    assert later > 2 * first  # It began by improving the whole of the earlier population.
+    errors = [fit.models["gaot"].front_table_.training_rmse.min() for fit in (longer, slump)]
+    assert errors[0] <= 1.02 * errors[1]
     with pytest.raises(GaotError, match="same rows held out"):
         gaot.fit(data, warm_start=earlier, holdout=0.2, **QUICK)
 

@@ -195,4 +195,13 @@ def test_stiff_mixes_stay_where_the_law_cannot_tell_them_from_fluid_ones():
     for seed in range(8):
         rows = np.random.default_rng(seed).permutation(len(y))[:40]
         slumps = np.minimum(y.iloc[rows] * 1.1 + 2 + 0.1 * (np.arange(40) % 25), 29)
-        assert len(find_suspects(X.iloc[rows], slumps).set_aside) <= 2
+        assert not find_suspects(X.iloc[rows], slumps).set_aside
+
+
+def test_a_law_that_rejects_many_ordinary_results_is_not_believed():
+    table = mixes(60)
+    weakest, strongest = table.Strength.nsmallest(10).index, table.Strength.nlargest(10).index
+    table.loc[strongest[::2], "Strength"] = table.Strength[weakest[::2]].to_numpy()
+    found = search(table)
+    assert not found.set_aside
+    assert len(found.outliers) >= 4

@@ -87,7 +87,8 @@ _WILDEST = 1e3
 # if for this many more inputs.
 _PRODUCT_INPUTS, _ORNATE_INPUTS = 0.8, 3.3
 # For each power of ten by which a constant is odd. Many formulas fit alike, so this costs little.
-_ODDNESS_COST = 0.01
+# One that leaves less than this share of the variance has physical constants, of whatever size.
+_ODDNESS_COST, _PHYSICAL = 0.01, 1e-5
 
 
 @lean
@@ -167,7 +168,7 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
     if w.wildness_cost:
         error += w.wildness_cost * mean / (mean + _TRUSTED) * _wildness(w)
     size += reference_nodes(w)
-    error += float(_ODDNESS_COST * w.oddness)
+    error += _ODDNESS_COST * w.oddness * (mean > _PHYSICAL)
     if size <= MAX_SIZE and error < w.archive_error[size]:
         w.archive_error[size], w.archive_intercept[size] = error, w.intercept
         w.archive_is_product[size] = is_product(w)

@@ -12,6 +12,7 @@ from gaot.tables.suspects.spread import Spread, core_range
 from gaot_formulas.arrays import Flags, Floats, Integers
 
 _FEWEST_ROWS = 6
+_FEW_REPEATS, _RARE_SHARE = 5, 0.05
 # The work for each row grows with the sample, so a longer or a wider table gets a smaller one.
 _SAMPLE_SIZES = ((5_000, 700), (200_000, 300), (np.inf, 160))
 _EXTREME_SHARE, _MOST_EXTREME = 0.03, 100
@@ -65,7 +66,7 @@ class Survey:
 
     hashes: a number made from its contents, by which rows are drawn in any order alike.
     usable: it has no evident placeholder.
-    detached: how many of its cells are detached from their columns.
+    detached: how many of its cells are detached from their columns, and not as a common level.
     novel: it has an input that the sample says nothing about, so the law cannot judge its target.
     in_sample: its place in the sample that the models were fitted to, or -1.
     misfit: its target's distance from the law in deviations, or 0 where that is plainly small.
@@ -91,10 +92,11 @@ class Survey:
 def survey(table: Floats, columns: list[SurveyedColumn]) -> Survey | None:
     """None if too few rows are left to learn from."""
     usable, detached = np.ones(len(table), bool), np.zeros(len(table), np.int64)
+    sound = usable.copy()
     for column in columns:
-        usable[column.placeholders] = False
-        detached[column.detached] += 1
-    sound = usable & (detached == 0)
+        usable[column.placeholders] = sound[column.placeholders] = sound[column.detached] = False
+        is_rare = column.repeats(column.detached) <= max(_FEW_REPEATS, _RARE_SHARE * len(table))
+        detached[column.detached] += is_rare
     # Among very many columns, most rows are extreme in one.
     hashes = pd.util.hash_pandas_object(pd.DataFrame(table, copy=False), index=False).to_numpy()
     among = sound if 2 * sound.sum() > usable.sum() else usable

@@ -205,3 +205,11 @@ def test_a_law_that_rejects_many_ordinary_results_is_not_believed():
     found = search(table)
     assert not found.set_aside
     assert len(found.outliers) >= 4
+
+
+def test_a_common_low_level_does_not_excuse_a_slip_beside_it():
+    table = mixes(200)
+    table.insert(0, "Mould", np.resize([1.0, 3, 3, 4, 4, 5, 5, 6], 200))
+    table.insert(1, "Shelf", np.resize([7.0, 8, 9], 200))
+    table.loc[0, "Shelf"] = 70
+    assert aside(table) == [(0, "Shelf", "decimal point")]

@@ -12,7 +12,8 @@ from gaot.tables.suspects.spread import Spread, core_range
 from gaot_formulas.arrays import Flags, Floats, Integers
 
 _FEWEST_ROWS = 6
-_FEW_REPEATS, _RARE_SHARE = 5, 0.05
+# A common level is in more rows than both of these, and within this factor of the other values.
+_FEW_REPEATS, _COMMON_SHARE, _NEAR = 5, 0.05, 4.0
 # The work for each row grows with the sample, so a longer or a wider table gets a smaller one.
 _SAMPLE_SIZES = ((5_000, 700), (200_000, 300), (np.inf, 160))
 _EXTREME_SHARE, _MOST_EXTREME = 0.03, 100
@@ -28,11 +29,17 @@ class SurveyedColumn:
         starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
         self._levels, self._counts = ordered[starts], np.diff(starts, append=len(ordered))
         ordered = ordered[~np.isin(ordered, values[self.placeholders])]
-        self.core = core_range(ordered)
+        self.core = self._with_common_levels(*core_range(ordered))
         self.detached = np.setdiff1d(self.rows_beyond(*self.core), self.placeholders)
         inner = ordered[(ordered >= self.core[0]) & (ordered <= self.core[1])]
         few = min(int(np.clip(_EXTREME_SHARE * len(inner), 2, _MOST_EXTREME)), len(inner) // 2)
         self.extremes = self.rows_beyond(inner[few], inner[-few - 1])
+
+    def _with_common_levels(self, low: float, high: float) -> tuple[float, float]:
+        """The 1 of levels 1 to 5 stands apart as a logarithm, and is as ordinary as the rest."""
+        common = self._levels[self._counts > max(_FEW_REPEATS, _COMMON_SHARE * len(self.values))]
+        near = common[(common > 0) & (common > low / _NEAR) & (common < high * _NEAR)]
+        return float(near.min(initial=low)), float(near.max(initial=high))
 
     def rows_beyond(self, low: float, high: float) -> Integers:
         return np.flatnonzero(((self.values < low) | (self.values > high)) & (self.values != 0))
@@ -66,7 +73,7 @@ class Survey:
 
     hashes: a number made from its contents, by which rows are drawn in any order alike.
     usable: it has no evident placeholder.
-    detached: how many of its cells are detached from their columns, and not as a common level.
+    detached: how many of its cells are detached from their columns.
     novel: it has an input that the sample says nothing about, so the law cannot judge its target.
     in_sample: its place in the sample that the models were fitted to, or -1.
     misfit: its target's distance from the law in deviations, or 0 where that is plainly small.
@@ -92,11 +99,10 @@ class Survey:
 def survey(table: Floats, columns: list[SurveyedColumn]) -> Survey | None:
     """None if too few rows are left to learn from."""
     usable, detached = np.ones(len(table), bool), np.zeros(len(table), np.int64)
-    sound = usable.copy()
     for column in columns:
-        usable[column.placeholders] = sound[column.placeholders] = sound[column.detached] = False
-        is_rare = column.repeats(column.detached) <= max(_FEW_REPEATS, _RARE_SHARE * len(table))
-        detached[column.detached] += is_rare
+        usable[column.placeholders] = False
+        detached[column.detached] += 1
+    sound = usable & (detached == 0)
     # Among very many columns, most rows are extreme in one.
     hashes = pd.util.hash_pandas_object(pd.DataFrame(table, copy=False), index=False).to_numpy()
     among = sound if 2 * sound.sum() > usable.sum() else usable

@@ -212,4 +212,5 @@ def test_a_common_low_level_does_not_excuse_a_slip_beside_it():
     table.insert(0, "Mould", np.resize([1.0, 3, 3, 4, 4, 5, 5, 6], 200))
     table.insert(1, "Shelf", np.resize([7.0, 8, 9], 200))
     table.loc[0, "Shelf"] = 70
-    assert aside(table) == [(0, "Shelf", "decimal point")]
+    table.loc[8, "Strength"] *= 10
+    assert aside(table) == [(0, "Shelf", "decimal point"), (8, "Strength", "decimal point")]

@@ -77,11 +77,21 @@ def with_a_slipped_result(survey: Survey, verdicts: list[Verdicts]) -> list[Verd
     if not (is_sound and is_small and table[:, -1].min() > 0):
         return verdicts
     for row in np.argsort(-_Product(table, table).errors)[:_SOUGHT]:
-        law = _Product(np.delete(table, row, axis=0), table)
+        others = np.delete(table, row, axis=0)
+        law = _Product(others, table)
         deviation, decades = np.sqrt(np.mean(law.errors**2)), law.excess(table[[row]])[0] / _DECADE
         is_slip = round(decades) and abs(decades - round(decades)) * _DECADE < _OBEYING * deviation
-        if is_slip and deviation < _CLOSE:
+        if is_slip and deviation < _CLOSE and not _has_its_own_cause(table[row], others, law):
             slip = row, SLIP, table[row, -1] / 10.0 ** round(decades), 1.0, 1.0, True
             parts = (getattr(target, f.name)[target.row != row] for f in fields(Verdicts))
             return [*verdicts[:-1], Verdicts(*map(np.append, parts, slip))]
     return verdicts
+
+
+def _has_its_own_cause(row: Floats, others: Floats, law: _Product) -> bool:
+    """Such as the one cracked specimen: it is far out in an input that the law knows nothing of."""
+    low, high = others.min(axis=0), others.max(axis=0)
+    nearest = row.clip(low, high)
+    is_far = np.abs(row - nearest)[:-1] > (high - low)[:-1] / 2
+    tamed = np.where(np.eye(len(row), dtype=bool)[:-1][is_far], nearest, row)
+    return bool(np.isclose(law.excess(tamed), law.excess(row[None])).any())

@@ -83,11 +83,10 @@ def test_a_slip_among_them_still_is():
     assert [cell.row for cell in find_suspects(X, y).set_aside] == [3]
 
 
-def test_a_power_too_small_for_a_float_does_not_end_the_search():
-    X = pd.DataFrame({"x": np.geomspace(1e-4, 1e4, 15)})
-    noise = np.exp(0.05 * np.random.default_rng(0).normal(size=15))
-    formula = GAOTRegressor(effort=0.2).fit(X, (X.x**-2 * noise).rename("y")).formula_
-    assert formula.predict(X) == pytest.approx(X.x**-2, rel=0.1)
+def test_the_one_cracked_specimen_is_no_slip():
+    X, y = table("beam", 20, 0)
+    y[3] *= 10
+    assert not find_suspects(X.assign(Crack=1.0 * (X.index == 3)), y).set_aside
 
 
 @pytest.mark.parametrize("rows", [5, 6, 8])

@@ -15,6 +15,7 @@ from gaot.evolution.grammar import Grammar, load_grammar
 from gaot.evolution.individual import write_trees
 from gaot.evolution.kernels import workspace as k
 from gaot.evolution.kernels.chromosomes import score_chromosomes
+from gaot.evolution.kernels.enclosure import enclose
 from gaot.evolution.kernels.improvement import improve
 from gaot.evolution.kernels.interpreter import evaluate as evaluate_program
 from gaot.evolution.kernels.legibility import jump_charge, reference_nodes
@@ -72,6 +73,21 @@ def test_jumps_and_odd_constants_are_charged(slope, weight):
     assert jump == pytest.approx(0.01 * np.log(max(steepness, 1)), rel=1e-3)
     assert oddness == pytest.approx(max(abs(np.log10(weight)) - 4, 0))
     assert nodes == 2 * (weight != 1)
+
+
+@numba.njit
+def is_sound(space):
+    w = space[()]
+    outline(w, k.CURRENT)
+    return enclose(w)
+
+
+@pytest.mark.parametrize(("low", "wanted"), [(0.5, True), (1e-200, False)])
+def test_a_power_that_underflows_is_only_unsound(low, wanted):
+    _, w = loaded(X[:, 0])
+    w["input_low"][0] = low
+    write_trees(w, k.CURRENT, [tree([*leaf(0), (k.ROOT, -3.0)])])
+    assert is_sound(w) == wanted
 
 
 def test_vector_maths():

@@ -14,8 +14,8 @@ from gaot.evolution.frame import Frame
 from gaot.evolution.problem import Problem
 from gaot.evolution.run import Run
 from gaot.evolution.summed import Evolution
-from gaot_formulas.learning.losses import loss_value
 from gaot_formulas.learning.training import TrainingData
+from gaot_formulas.refitting import loss_on
 
 _POWER = 3
 # The largest result over the median one, and the most variance that may be unexplained.
@@ -46,7 +46,7 @@ def overtakes(cube: Evolution, plain: Evolution, frame: Frame, rows: TrainingDat
 
     def standing(evolution: Evolution) -> float:
         formula = frame.formula(evolution.expression(evolution.population[0]))
-        error = loss_value(frame.loss, rows.y, formula.predict(rows.X), rows.weights)
+        error = loss_on(formula, rows, frame.loss)
         return math.log(error + 1e-300) + evolution.costs.node * formula.size
 
     return bool(cube.population) and standing(cube) < standing(plain)

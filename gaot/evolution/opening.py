@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from gaot.evolution.problem import SIZE_WINDOW, Problem
 from gaot.evolution.run import Run
 from gaot_formulas import Formula
 from gaot_formulas.constants import significant_digits
-from gaot_formulas.expression import Call, Expr, Number, Symbol, node_count, walk
-from gaot_formulas.learning.losses import PROPORTIONAL, loss_value
+from gaot_formulas.expression import Expr, Number, Symbol, node_count, walk
+from gaot_formulas.learning.losses import PROPORTIONAL
 from gaot_formulas.learning.training import TrainingData
+from gaot_formulas.refitting import loss_on
+from gaot_formulas.shapes import operands
 from gaot_formulas.tape import constant_count, is_simple_exponent
 
 # A target whose large values are this many times its small ones is searched for a law first.
@@ -48,7 +51,7 @@ class Opening:
             self.balanced = within_float32(replace(rows, weights=rows.weights / sizes**2))
         self.guesses = [guess.trees for guess in (linear_guess(problem, cap), *laws)]
 
-    @property
+    @cached_property
     def has_few_digits(self) -> bool:
         """Whether a sample of the results has too few to follow a law exactly."""
         return max(map(significant_digits, self._rows.y[:100].tolist())) <= _MEASURED_DIGITS
@@ -81,7 +84,7 @@ class Opening:
 
         def surprise(evolved: Expr) -> float:
             formula = frame.formula(evolved)
-            error = loss_value(frame.loss, rows.y, formula.predict(rows.X), rows.weights)
+            error = loss_on(formula, rows, frame.loss)
             return count * math.log(error + 1e-300) + _charge(formula, count)
 
         laws = [law for law in self.close_laws() if node_count(law) <= self._room]
@@ -92,9 +95,7 @@ class Opening:
 def _charge(formula: Formula, rows: int) -> float:
     """Not by nodes, since exp(c/T) has twice those of T^c and is no freer."""
     nodes = list(walk(formula.result))
-    exponents = (
-        node.args[1] for node in nodes if isinstance(node, Call) and node.operator == "pow"
-    )
+    exponents = (exponent for node in nodes for exponent in operands(node, "pow")[1:])
     # T^37 is no simple power.
     steep = sum(
         isinstance(e, Number) and abs(e.value) > MAX_EXPONENT and is_simple_exponent(e.value)

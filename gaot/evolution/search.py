@@ -178,7 +178,8 @@ class _Search:
         """On balanced rows, whatever the loss, for as long as that gains fast."""
         problem = replace(self._run.frame, loss="squared").problem(rows, like=self._problem)
         self._begin(self._evolution_of(problem), guesses)
-        self._evolve(0.0 if self._opening.has_few_digits else 0.2)
+        if not self._opening.has_few_digits:
+            self._evolve(0.2)
         if self._leader and self._leader.individual.is_clean:
             self._evolve(1.0, _USUAL_PACE)
         elif self._opening.has_few_digits:

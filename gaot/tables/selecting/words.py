@@ -80,6 +80,7 @@ _STRENGTH = (
     r"|resist[ae]n(?:ce|cia|za)(?: (?:a|en)(?: la)? compres+\w+)?"
 )
 SLUMP = re.compile(rf"(?:measured|concrete)* ?(?:{_SLUMP})(?: test| value)?")
+FLOW = re.compile(rf"(?:measured|concrete)* ?(?:{_FLOW})(?: test| value)?")
 # Tests made on one batch of concrete, of which none is known before the batch is mixed.
 CONCRETE_TEST = re.compile(
     rf"(?:measured|concrete)* ?(?:{_SLUMP}|{_FLOW}|{_STRENGTH})(?: test| value)?"

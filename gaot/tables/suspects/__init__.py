@@ -43,7 +43,7 @@ def _find(table: Floats, names: list[str]) -> tuple[list[Suspect], list[Suspect]
     verdicts: list[Verdicts] = []
     if surveyed:
         verdicts = with_a_slipped_result(surveyed, cleared(surveyed, weigh(surveyed)))
-        verdicts = with_ordinary_results(surveyed, verdicts, names[-1])
+        verdicts = with_ordinary_results(surveyed, verdicts, names)
     set_aside: list[Suspect] = []
     for j, (name, column) in enumerate(zip(names, columns, strict=True)):
         wrong = verdicts[j].row[verdicts[j].wrong] if verdicts else column.placeholders

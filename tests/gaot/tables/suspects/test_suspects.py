@@ -198,6 +198,14 @@ def test_stiff_mixes_stay_where_the_law_cannot_tell_them_from_fluid_ones():
         assert not find_suspects(X.iloc[rows], slumps).set_aside
 
 
+@pytest.mark.parametrize("count", [15, 40])
+def test_true_low_flows_stay(count):
+    X, y = gaot.load_dataset("flow")
+    for seed in range(20):
+        rows = np.random.default_rng(seed).permutation(len(y))[:count]
+        assert not find_suspects(X.iloc[rows], y.iloc[rows]).set_aside
+
+
 def test_a_law_that_rejects_many_ordinary_results_is_not_believed():
     table = mixes(60)
     weakest, strongest = table.Strength.nsmallest(10).index, table.Strength.nlargest(10).index

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from gaot.tables import words
 from gaot.tables.reading.table import Table
-from gaot.tables.selecting import words
 from gaot.tables.selecting.evidence import explains, sample, steady_share, unexplained
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import Answer, Question

@@ -13,9 +13,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from gaot.tables import words
 from gaot.tables.reading.columns import Column
 from gaot.tables.reading.table import Table, counted
-from gaot.tables.selecting import words
 from gaot.tables.selecting.evidence import explains, nearest, sample, steady_share, unexplained
 from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.errors import Answer, Question, spell

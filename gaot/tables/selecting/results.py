@@ -8,8 +8,8 @@ from itertools import takewhile
 import numpy as np
 import pandas as pd
 
+from gaot.tables import words
 from gaot.tables.reading.table import Table
-from gaot.tables.selecting import words
 from gaot.tables.selecting.evidence import (
     chance,
     explains,

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from gaot.tables import words
 from gaot.tables.reading.cells import is_date, text_of
 from gaot.tables.reading.columns import Column
 from gaot.tables.reading.table import Table
-from gaot.tables.selecting import words
 from gaot.tables.selecting.bookkeeping import IDS, suspected
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError, spell

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from gaot.tables import words
 from gaot.tables.reading.cells import is_date
 from gaot.tables.reading.table import Table, counted, row_list
-from gaot.tables.selecting import words
 from gaot.tables.selecting.evidence import explains, nearest
 from gaot.tables.selecting.roles import MOST_LABELS
 from gaot_formulas.arrays import Flags

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gaot.tables import words
 from gaot.tables.reading.table import Table
-from gaot.tables.selecting import words
 from gaot.tables.selecting.evidence import explains, likeness, nearest, sample, unexplained
 from gaot_formulas.arrays import Floats
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaot.tables.selecting import words
+from gaot.tables import words
 from gaot.tables.suspects.survey import Survey
 from gaot.tables.suspects.weighing import Verdicts
 from gaot_formulas.names.concrete import kind_of

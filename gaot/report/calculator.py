@@ -15,6 +15,7 @@ import pandas as pd
 from gaot.report import sensitivity
 from gaot.report.findings import Findings
 from gaot.report.rows import row_name
+from gaot.studies.effects import effects_of
 from gaot.studies.unseen import Unseen
 from gaot_formulas import Formula, Variable
 from gaot_formulas.arrays import Floats, Integers
@@ -180,12 +181,12 @@ def _read(variable: Variable, keys: list[Key], is_used: bool) -> Json:
 
 def _result(result: _Result, keys: list[Key]) -> Json:
     formula, sample = result.formula, result.findings.sample
-    points = sensitivity.sample_points(formula, sample.used_table[0] if sample else None)
+    points = result.findings.points(formula)
     # Without tests, the corners of the ranges can give values that no one would meet.
     values = formula.predict(points) if points else np.zeros(0)
     values = values[np.isfinite(values)]
     span = np.quantile(values, [0, 1] if sample else [0.02, 0.98]).tolist() if len(values) else None
-    ranked = sensitivity.importance(formula, points) if points else formula.used_inputs
+    ranked = [effect.variable for effect in effects_of(formula, points)] or formula.used_inputs
     symbols = [v.symbol for v in formula.used_inputs], [v.symbol for v in result.inputs]
     rules = {rule.symbols: rule for given in symbols if (rule := likeness(formula, given))}
     return {

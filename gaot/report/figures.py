@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from gaot.report.sensitivity import Response
-from gaot.report.sketching import BLUE, GREY, INK, ORANGE, Axis, Box, Mark, Plot, Sketch, Text
+from gaot.report.sketching import BLUE, GREY, INK, ORANGE, Axis, Mark, Plot, Sketch, Text
 from gaot.report.sketching.plot import fitted
-from gaot.report.tables import number
-from gaot_formulas import Formula, Variable
+from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats
 from gaot_formulas.exports.legend import band_level, one_line, titled
+from gaot_formulas.factors import Factor
 
 Rows = Sequence[tuple[str, Floats, Floats]]
 
@@ -107,16 +107,14 @@ def responses(formula: Formula, curves: Sequence[Response]) -> Sketch:
     return sketch
 
 
-def importance(changes: Mapping[Variable, float], unit: str) -> Sketch:
-    sketch = Sketch(360, 50 + 21 * len(changes))
-    names = [fitted(one_line(variable.name), 120, 9) for variable in changes]
-    largest = max(filter(math.isfinite, changes.values()), default=0) or 1
-    x = Axis(_in_unit("Typical change of the result", unit), 0, 1.25 * largest)
-    plot = Plot(sketch, x, Axis.of_names("", names, downwards=True))
-    for k, change in enumerate(changes.values()):
-        start, end = plot.places([0, change], [k, k])
-        sketch.add(Box((start + end) / 2, Mark(end[0] - start[0], 13, fill=BLUE)))
-        sketch.add(Text(end[0] + 4, end[1], number(change), "start", 9))
+def factor_curve(factor: Factor) -> Sketch:
+    """With a dot for each row of its look-up table."""
+    sketch, dots = Sketch(230, 190), factor.arguments
+    along = (np.geomspace if factor.is_wide else np.linspace)(dots[0], dots[-1], 120)
+    x = Axis.over(factor.quantity, along, log_from=1 if factor.is_wide else math.inf)
+    plot = Plot(sketch, x, Axis.over(factor.name, factor(along), log_from=_WIDE_VALUES))
+    plot.line(along, factor(along), BLUE, 2)
+    plot.marks(dots, factor(dots), Mark.dot(4, BLUE))
     return sketch
 
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gaot.studies.effects import sample_points
 from gaot.studies.sample import Sample, Scored
 from gaot_formulas import Formula
-from gaot_formulas.arrays import Integers
+from gaot_formulas.arrays import Floats, Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,7 @@ class Findings:
     scores, summary, differences: a row for each method and split, each method, and each pair.
     verdict: what the summary means.
     front: the formulas on offer, as in `Fit.front`.
+    fold_formulas: what the method gave in each fold of the cross-validation.
     convergence: training RMSE by iteration, for each method.
     drawings: for each file stem, a function that gives a Sketch or a matplotlib Figure.
     other_formulas: further formulas to save, by their path in the folder.
@@ -41,12 +43,17 @@ class Findings:
     differences: pd.DataFrame | None = None
     verdict: Sequence[str] = ()
     front: pd.DataFrame | None = None
+    fold_formulas: Sequence[Formula] = ()
     convergence: Mapping[str, Any] = field(default_factory=dict)
     drawings: Mapping[str, Callable[[], Any]] = field(default_factory=dict)
     other_formulas: Mapping[str, Formula] = field(default_factory=dict)
     title: str = ""
     exhibits: Sequence[Any] = ()
     pictures: Sequence[Any] = ()
+
+    def points(self, formula: Formula) -> dict[str, Floats]:
+        """Inputs by name at which to describe the formula: measured ones, if there are any."""
+        return sample_points(formula, self.sample.used_table[0] if self.sample else None)
 
     def with_set_aside(self, formula: Formula) -> Scored | None:
         """The most telling rows together with those that were set aside, if any were."""

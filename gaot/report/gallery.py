@@ -9,11 +9,13 @@ import numpy as np
 
 from gaot.report import figures, sensitivity
 from gaot.report.findings import Findings
+from gaot.report.tables import TextTable, lookup_table
+from gaot.studies.effects import effects_of
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats
+from gaot_formulas.factors import factors_of
 
 _MOST_CURVES = 12
-_MOST_BARS = 20
 
 
 @dataclass(frozen=True)
@@ -29,15 +31,15 @@ class Picture:
     title: str
     caption: str
     draw: Callable[[], Any]
+    table: TextTable | None = None
 
 
-def pictures(
-    formula: Formula | None, findings: Findings, points: dict[str, Floats] | None
-) -> Iterator[Picture]:
+def pictures(formula: Formula | None, findings: Findings) -> Iterator[Picture]:
     if formula is not None:
         yield from _accuracy(formula, findings)
-        if points:
-            yield from _behaviour(formula, points, findings.sample is not None)
+        if formula.used_inputs and (points := findings.points(formula)):
+            yield _responses(formula, points, findings.sample is not None)
+            yield from _factors(formula, points if findings.sample else {})
     yield from _search(findings, formula.output.unit if formula else "")
     yield from findings.pictures
     for stem, draw in findings.drawings.items():
@@ -66,34 +68,26 @@ def _accuracy(formula: Formula, findings: Findings) -> Iterator[Picture]:
     )
 
 
-def _behaviour(formula: Formula, points: dict[str, Floats], has_data: bool) -> Iterator[Picture]:
-    changes = sensitivity.importance(formula, points)
-    ranked = list(changes)
-
-    def only(most: int) -> str:
-        return f" The {most} most important of {len(ranked)} are shown." * (len(ranked) > most)
-
+def _responses(formula: Formula, points: dict[str, Floats], has_data: bool) -> Picture:
+    ranked = [effect.variable for effect in effects_of(formula, points)]
     curves = [sensitivity.response(formula, points, v) for v in ranked[:_MOST_CURVES]]
+    only = f" The {len(curves)} most important of {len(ranked)} are shown."
     held_at = "its median" if has_data else "the middle of its range"
-    yield Picture(
+    return Picture(
         "files",
         "responses",
         "Response to each input",
         f"One input moves across its range, and each other stays at {held_at}. Check that the "
-        f"directions agree with what you know.{only(_MOST_CURVES)}",
+        f"directions agree with what you know.{only * (len(ranked) > len(curves))}",
         partial(figures.responses, formula, curves),
     )
-    source = "another row" if has_data else "another point in its range"
-    yield Picture(
-        "behaviour",
-        "importance",
-        "Importance of each input",
-        f"How far the result moves when one input takes its value from {source}. It describes "
-        f"the formula, and is no proof of cause.{only(_MOST_BARS)}",
-        partial(
-            figures.importance, {v: changes[v] for v in ranked[:_MOST_BARS]}, formula.output.unit
-        ),
-    )
+
+
+def _factors(formula: Formula, rows: dict[str, Floats]) -> Iterator[Picture]:
+    columns = {v.symbol: rows[v.name] for v in formula.inputs if v.name in rows}
+    for k, factor in enumerate(factors_of(formula, columns), start=1):
+        draw = partial(figures.factor_curve, factor)
+        yield Picture("factors", f"factor-{k}", factor.definition, "", draw, lookup_table(factor))
 
 
 def _search(findings: Findings, unit: str) -> Iterator[Picture]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from html import escape
 
 from gaot.report import explanations, tables
+from gaot.report.effects import explain
 from gaot.report.presenting import error_findings
 from gaot.report.rows import TERMINAL_ROWS, suspect_lists
 from gaot.report.tables import TextTable
@@ -57,9 +58,10 @@ def fit_html(fit: Fit) -> str:
         *(f"Warning: {line}" for line in findings.warnings),
         TextTable(legend.HEADINGS, symbols, legend.HEADINGS),
         tables.constant_table(formula),
-        tables.error_table(formula, findings),
-        " ".join(findings.procedure),
     ]
+    if effects := explain(formula, findings):
+        parts += [f"What each input does ({effects.basis}):", effects.table, effects.caution]
+    parts += [tables.error_table(formula, findings), " ".join(findings.procedure)]
     if len(fit.front) > 1:
         parts += ["Other formulas; result.take(size) gives one:", tables.front_table(fit.front)]
     return html_of([*parts, *_reading(fit)])

@@ -9,8 +9,9 @@ from typing import Any
 
 import jinja2
 
-from gaot.report import sensitivity, tables
+from gaot.report import tables
 from gaot.report.calculator import page_data, page_script, without_tests
+from gaot.report.effects import explain
 from gaot.report.findings import Findings
 from gaot.report.gallery import pictures
 from gaot.report.images import save_images
@@ -47,9 +48,7 @@ def write_report(
     folder: Path, formula: Formula | None, findings: Findings, report: Callable[[float], None]
 ) -> None:
     """Writes report.html, each of its figures into figures/, and any formula's calculator.html."""
-    X = findings.sample.used_table[0] if findings.sample else None
-    points = sensitivity.sample_points(formula, X) if formula else None
-    wanted = list(pictures(formula, findings, points))
+    wanted = list(pictures(formula, findings))
     sections = defaultdict(list)
     images = save_images(folder / "figures", {each.stem: each.draw for each in wanted}, report)
     for picture in wanted:
@@ -128,6 +127,7 @@ def formula_parts(formula: Formula, findings: Findings) -> dict[str, Any]:
         "unused": [v.name for v in formula.inputs if v not in formula.used_inputs],
         "constants": tables.constant_table(formula),
         "remarks": [*legend.remarks(formula), *tables.guarantees(formula)],
+        "effects": explain(formula, findings),
         "errors": tables.error_table(formula, findings),
         "headline": tables.headline(formula, findings),
         "about": {k: v for k, v in formula.about.items() if isinstance(v, str | int | float)},

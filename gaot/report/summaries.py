@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from gaot.evolution.genes import CODES, CONSTANT, FIRST_INPUT
 from gaot.report import explanations, tables
+from gaot.report.effects import explain
 from gaot.report.presenting import error_findings
 from gaot.report.rows import TERMINAL_ROWS, suspect_lists
 from gaot.studies.comparison import Comparison
@@ -113,6 +114,10 @@ def fit_lines(fit: Fit, width: int = WIDTH) -> Iterator[str]:
     yield from wrapped(findings.warnings, width, "Warning: ")
     yield from _indented(legend.table_lines(formula, {}))
     yield from _particulars(fit, width)
+    if effects := explain(formula, findings):
+        yield from wrapped([f"What each input does ({effects.basis}):"], width)
+        yield from _indented(effects.table.lines())
+        yield from (*wrapped([effects.caution], width), "") if effects.caution else ()
     if errors := tables.error_table(formula, findings):
         yield "Its errors:"
         yield from _indented(errors.lines())

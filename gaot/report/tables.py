@@ -10,7 +10,9 @@ import pandas as pd
 from gaot.report.findings import Findings
 from gaot.tables.reading.table import counted
 from gaot_formulas import Formula
+from gaot_formulas.exports.digits import digits
 from gaot_formulas.exports.legend import one_line
+from gaot_formulas.factors import Factor
 from gaot_formulas.learning.losses import loss_value
 from gaot_formulas.learning.measures import MEASURES
 
@@ -79,7 +81,7 @@ def _measure(name: str, value: float) -> str:
     return f"{value:.0%}" if name in ("ratio_cov", "a20") else f"{round(value, 3) + 0.0:.3f}"
 
 
-def _without_blank_columns(columns: dict[str, list[str]], **style: Any) -> TextTable:
+def without_blank_columns(columns: dict[str, list[str]], **style: Any) -> TextTable:
     kept = {name: cells for name, cells in columns.items() if set(cells) - {UNDEFINED, ""}}
     return TextTable(list(kept), list(zip(*kept.values(), strict=True)), **style)
 
@@ -99,7 +101,7 @@ def error_table(formula: Formula, findings: Findings) -> TextTable | None:
         # A ratio that only some rows allow would invite a false comparison.
         if (name != "a20" and not name.startswith("ratio")) or not math.isnan(sum(values)):
             columns[_HEADINGS[name]] = [_measure(name, value) for value in values]
-    return _without_blank_columns(columns, words=["Error on"], marked=0)
+    return without_blank_columns(columns, words=["Error on"], marked=0)
 
 
 def method_table(summary: pd.DataFrame, brief: bool = False) -> TextTable:
@@ -132,7 +134,7 @@ def method_table(summary: pd.DataFrame, brief: bool = False) -> TextTable:
     ]
     columns["Verdict"] = list(summary["verdict"])
     marked = next((k for k, flag in enumerate(summary["recommended"]) if flag), None)
-    return _without_blank_columns(columns, words=["Method", "Verdict"], marked=marked)
+    return without_blank_columns(columns, words=["Method", "Verdict"], marked=marked)
 
 
 def front_table(front: pd.DataFrame, width: int | None = None) -> TextTable:
@@ -157,7 +159,7 @@ def front_table(front: pd.DataFrame, width: int | None = None) -> TextTable:
         texts = [one_line(text, width - 28) for text in texts]
     marked = next((k for k, role in enumerate(front["role"]) if role == "recommended"), None)
     words = ["Method", "Choice", "Formula"]
-    return _without_blank_columns(columns | {"Formula": texts}, words=words, marked=marked)
+    return without_blank_columns(columns | {"Formula": texts}, words=words, marked=marked)
 
 
 def constant_table(formula: Formula) -> TextTable | None:
@@ -168,6 +170,13 @@ def constant_table(formula: Formula) -> TextTable | None:
     headings = ("Constant", "Estimate before rounding")
     rows = [(one_line(name), one_line(str(estimate))) for name, estimate in constants.items()]
     return TextTable(headings, rows, words=headings)
+
+
+def lookup_table(factor: Factor) -> TextTable:
+    style = ".3e" if factor.decimals is None else f".{factor.decimals}f"
+    pairs = zip(factor.arguments.tolist(), factor(factor.arguments).tolist(), strict=True)
+    rows = [(digits(x), f"{y:{style}}" if math.isfinite(y) else UNDEFINED) for x, y in pairs]
+    return TextTable((factor.quantity, factor.name), rows)
 
 
 def guarantees(formula: Formula) -> list[str]:

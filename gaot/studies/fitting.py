@@ -5,7 +5,7 @@ and sizes, and gives the band. Any rows that are held out choose nothing.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, cast
@@ -20,6 +20,7 @@ from gaot.options import check
 from gaot.runs.scheduling import Workers
 from gaot.studies.contest import Contest
 from gaot.studies.cross_validation import MOST_HELD_OUT, CrossValidation, inner_splits
+from gaot.studies.effects import effects_frame, effects_of, sample_points
 from gaot.studies.front import ACCURATE, RECOMMENDED, Candidate, candidates_of
 from gaot.studies.records import Study, recorded_split
 from gaot.studies.residuals import Clue, clues
@@ -49,6 +50,7 @@ class Fit(Study):
     models: each fitted estimator by name.
     fitted, held_out: positions of rows. `holdout` is the share that was held out.
     folds: how many the cross-validation had.
+    fold_formulas: for each method, the formula that each fold gave.
     effort: that of the search, with any that it went on from.
     scores, summary: of each method's cross-validation, or None if the work was stopped.
     """
@@ -65,6 +67,7 @@ class Fit(Study):
     candidates: Sequence[Candidate] = ()
     taken: int | str = RECOMMENDED
     effort: float = 0.0
+    fold_formulas: Mapping[str, Sequence[Formula]] | None = None
 
     @property
     def chosen(self) -> Candidate:
@@ -133,6 +136,20 @@ class Fit(Study):
             for each in self.candidates
             if each.is_on_front
         )
+
+    @property
+    def own_folds(self) -> Sequence[Formula]:
+        return (self.fold_formulas or {}).get(self.method, ())
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """What each input does, by its name, the largest effect first. Its `kind` is "step" (it
+        rises by `step`, in its `unit`), "doubling", "label" (this one `instead_of` another) or
+        "unused". `change` is the mean change of the result over the rows, with the other inputs
+        unchanged; 80% of them lie from `low` to `high`. `peaks` and `troughs` are the values at
+        which the effect turns. Of the `folds`, `folds_agreeing` gave it the same sign."""
+        points = sample_points(self.formula, self.sample.used_table[0])
+        return effects_frame(self.formula, effects_of(self.formula, points, self.own_folds))
 
     @cached_property
     def clues(self) -> list[Clue]:
@@ -236,6 +253,11 @@ def _choose(result: Fit, folds: CrossValidation | None, largest: float) -> None:
         sizes = {name: model.formula_.size for name, model in result.models.items()}
         result.summary = folds.summary(result.scores, loss, sizes)
         result.summary["recommended"] = result.summary["method"] == result.method
+        result.fold_formulas = {
+            name: [each.formula for each in outcomes if each.formula]
+            for name, outcomes in folds.outcomes.items()
+            if not result.is_given(name)
+        }
 
 
 def _recorded(result: Fit, candidate: Candidate) -> Formula:

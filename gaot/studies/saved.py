@@ -4,7 +4,7 @@ The file is numpy's archive of arrays, one of which is JSON text. Nothing in it 
 """
 
 import json
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -60,6 +60,10 @@ def save_fit(fit: Fit, folder: Path) -> None:
             | {"allowance": each.unseen and each.unseen.allowance}
             for each in fit.candidates
         ],
+        "fold_formulas": {
+            name: [file_format.dumps(replace(each, about={})) for each in formulas]
+            for name, formulas in (fit.fold_formulas or {}).items()
+        },
     }
     text = json.dumps(record, default=lambda v: v.item() if isinstance(v, np.generic) else str(v))
     np.savez(folder / FILE_NAME, allow_pickle=False, record=np.bytes_(text), **arrays)
@@ -101,7 +105,10 @@ def _fit_of(record: dict[str, Any], arrays: dict[str, Any]) -> Fit:
         candidates.append(Candidate(formula=formula, unseen=unseen, **fields))
     tables: dict[str, Any] = {name: pd.DataFrame(t) for name, t in record["tables"].items()}
     fitted, held_out = arrays["fitted"], arrays["held_out"]
-    return Fit(sample, lineup, fitted, held_out, candidates=candidates, **record["fit"], **tables)
+    fit = Fit(sample, lineup, fitted, held_out, candidates=candidates, **record["fit"], **tables)
+    folds = record.get("fold_formulas", {}).items()
+    fit.fold_formulas = {name: list(map(file_format.loads, texts)) for name, texts in folds}
+    return fit
 
 
 def _sample_of(record: dict[str, Any], arrays: dict[str, Any]) -> Sample:

@@ -11,6 +11,7 @@ from gaot.report import sensitivity
 from gaot.report.findings import findings_on
 from gaot.report.results import write_results
 from gaot.report.tables import headline
+from gaot.studies.effects import sample_points
 from gaot.studies.sample import sample_of
 from gaot_formulas.exports import TARGETS
 from study_cases import made_table
@@ -44,7 +45,8 @@ def test_the_page_has_every_figure_and_needs_no_other_file(page, slump, tmp_path
     alone.write_bytes((folder / "report.html").read_bytes())
     page.goto(alone.as_uri())
     stems = page.evaluate("[...document.querySelectorAll('figure')].map(f => f.id.slice(0, -7))")
-    assert {"importance", "error-size", "methods", "convergence"} < set(stems)
+    assert {"error-size", "methods", "convergence"} < set(stems)
+    assert "more Water" in page.locator("#effects").inner_text()
     assert page.locator("[data-accuracy] circle.test").count() == 2 * 103
     stems += ["measured-predicted", "residuals", "responses"]
     assert {"network", "tree", "trees"} & set(stems)
@@ -115,13 +117,23 @@ def test_a_formula_with_no_data_or_ranges_still_has_a_calculator(page, tmp_path)
     assert "no value" in page.locator(".warnings").all_text_contents()[0]
 
 
-def test_importance_and_responses_of_a_known_formula():
+def test_each_factor_has_a_curve_and_a_table(page, tmp_path):
+    ranges = {"d": (100, 700), "b": (100, 400)}
+    write_results(tmp_path, gaot.Formula.parse("k = 1 + sqrt(200/d); V = 0.2*k*b*d", ranges=ranges))
+    page.set_viewport_size(PHONE)
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.locator("#factors h3").all_text_contents() == ["k = 1 + sqrt(200/d)"]
+    cells = page.locator("#factors td").all_text_contents()
+    table = dict(zip(cells[::2], cells[1::2], strict=True))
+    assert (table["100"], table["200"], table["450"]) == ("2.414", "2.000", "1.667")
+    assert page.evaluate("document.querySelector('#factors img').naturalWidth") > 100
+    assert sideways_scroll(page) <= 0
+
+
+def test_the_response_of_a_known_formula():
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(5000, 2)), columns=["a", "b"])
     formula = gaot.Formula.parse("y = a + 3*b + 10", X)
-    points = sensitivity.sample_points(formula, X)
-    changes = sensitivity.importance(formula, points)
-    assert [v.name for v in changes] == ["b", "a"]
-    assert list(changes.values()) == pytest.approx([3 * 2**0.5, 2**0.5], rel=0.06)
+    points = sample_points(formula, X)
     curve = sensitivity.response(formula, points, formula.inputs[1])
     np.testing.assert_allclose(curve.outputs, 3 * curve.values + 10, atol=0.1)
 

@@ -16,6 +16,7 @@ from gaot_formulas.exports.spreadsheet.workbook.batch import write_batch
 from gaot_formulas.exports.spreadsheet.workbook.book import Book
 from gaot_formulas.exports.spreadsheet.workbook.calculator import write_calculator
 from gaot_formulas.exports.spreadsheet.workbook.cases import example_cases
+from gaot_formulas.exports.spreadsheet.workbook.factors import tabled_factors, write_factors
 from gaot_formulas.exports.spreadsheet.workbook.measurements import write_validation
 from gaot_formulas.exports.spreadsheet.workbook.model import Model
 from gaot_formulas.exports.spreadsheet.workbook.rows import measured_rows
@@ -48,6 +49,8 @@ def render_several(
     ]
     cases = example_cases(book, batch, measured[0])
     checked = [pair for pair in zip(models, measured, strict=True) if pair[1]]
+    factors = zip(models, map(tabled_factors, models, measured), strict=True)
+    factored = [pair for pair in factors if pair[1]]
     names = _sheet_names([model for model, _ in checked]) if checked and models[1:] else None
     contents = ""
     if rows := max(data.rows.count if data else 0 for data in measured):
@@ -70,6 +73,8 @@ def render_several(
             sheets = zip(names or ["Validation"], checked or [(models[0], None)], strict=True)
             for name, (model, data) in sheets:
                 write_validation(Sheet(raw, name, styles), model, data)
+            if factored:
+                write_factors(Sheet(raw, "Factors", styles), factored, bool(models[1:]))
             write_about(Sheet(raw, "About", styles), book, contents)
     except (OSError, FileCreateError) as error:
         cause = error.args[0] if isinstance(error, FileCreateError) else error

@@ -1,14 +1,23 @@
-"""The native chart of measured against predicted values."""
+"""The native charts: measured against predicted values, and the curve of a factor."""
 
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from gaot_formulas.arrays import Floats
-from gaot_formulas.exports.spreadsheet.workbook.rows import HELD_OUT
+from gaot_formulas.exports.spreadsheet.workbook.rows import HELD_OUT, blank_for_nan
 from gaot_formulas.exports.spreadsheet.workbook.sheet import DARK, ORANGE, Sheet
+from gaot_formulas.factors import Factor
+from gaot_formulas.round_values import round_step
 
 _ROWS_TO_ENDS = 18
+_AXIS = {
+    "num_format": "General",
+    "label_position": "low",
+    "name_font": {"size": 10, "bold": False},
+    "line": {"color": "#BFBFBF"},
+    "major_gridlines": {"visible": True, "line": {"color": "#E7E7E7"}},
+}
 
 
 class Points(NamedTuple):
@@ -54,31 +63,54 @@ def add_chart(sheet: Sheet, at: tuple[int, int], sets: Mapping[str, Points], lab
             "line": {"color": "#7F7F7F", "width": 1},
         }
     )
-    axis = {
-        **scale,
-        "num_format": "General",
-        "label_position": "low",
-        "name_font": {"size": 10, "bold": False},
-        "line": {"color": "#BFBFBF"},
-        "major_gridlines": {"visible": True, "line": {"color": "#E7E7E7"}},
-    }
-    # XlsxWriter would read a name such as Sheet!A1 as a reference.
-    label = label.replace("!", "! ")
-    chart.set_x_axis({**axis, "name": f"Predicted {label}"})
-    chart.set_y_axis({**axis, "name": f"Measured {label}"})
-    chart.set_title({"none": True})
+    chart.set_x_axis(_axis(f"Predicted {label}", scale))
+    chart.set_y_axis(_axis(f"Measured {label}", scale))
     chart.set_legend({"position": "bottom"})
-    chart.set_size({"width": 460, "height": 440})
+    _insert(sheet, at, chart, (460, 440), f"Measured against predicted {label}")
+
+
+def add_curve(sheet: Sheet, top: int, column: int, factor: Factor) -> None:
+    """Of the table in the first two columns, under the headings in the row `top`."""
+    chart = sheet.book.add_chart({"type": "scatter", "subtype": "straight_with_markers"})
+    arguments, values = factor.arguments, factor(factor.arguments)
+    cells = [[sheet.name, top + 1, k, top + len(arguments), k] for k in range(2)]
+    colour = {"color": DARK}
+    chart.add_series(
+        {
+            "categories": cells[0],
+            "values": cells[1],
+            "categories_data": arguments.tolist(),
+            "values_data": blank_for_nan(values),
+            "line": {**colour, "width": 1.5},
+            "marker": {"type": "circle", "size": 4, "fill": colour, "border": colour},
+        }
+    )
+    across = {"log_base": 10} if factor.is_wide else _scale(arguments[0], arguments[-1])
+    chart.set_x_axis(_axis(factor.quantity, across))
+    chart.set_y_axis(_axis(factor.name, _scale(values.min(), values.max())))
+    chart.set_legend({"none": True})
+    _insert(sheet, (top + 1, column), chart, (400, 250), f"{factor.name} against {factor.quantity}")
+
+
+def _axis(name: str, scale: Mapping[str, Any]) -> dict[str, Any]:
+    # XlsxWriter would read a name such as Sheet!A1 as a reference.
+    return {**scale, **_AXIS, "name": name.replace("!", "! ")}
+
+
+def _insert(
+    sheet: Sheet, at: tuple[int, int], chart: Any, size: tuple[int, int], description: str
+) -> None:
+    chart.set_title({"none": True})
+    chart.set_size({"width": size[0], "height": size[1]})
     chart.set_chartarea({"border": {"none": True}})
-    sheet.raw.insert_chart(*at, chart, {"description": f"Measured against predicted {label}"})
+    sheet.raw.insert_chart(*at, chart, {"description": description})
 
 
 def _scale(low: float, high: float) -> dict[str, Any]:
-    """Round limits that both axes share."""
+    """Round limits for an axis."""
     if not 0 < high - low < math.inf:
         return {}
-    power = 10.0 ** math.floor(math.log10((high - low) / 6))
-    step = next(k * power for k in (1, 2, 5, 10) if (high - low) / (k * power) <= 8)
+    step = round_step((high - low) / 8)
     return {
         "min": math.floor(low / step) * step,
         "max": math.ceil(high / step) * step,

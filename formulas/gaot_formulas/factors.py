@@ -4,73 +4,32 @@ Such a result is a sum of a few products, in which each factor is a function of 
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
-
-from gaot_formulas.arrays import Floats
-from gaot_formulas.evaluation import evaluate
-from gaot_formulas.exports.legend import plain_name, titled
-from gaot_formulas.exports.text import TextPrinter
-from gaot_formulas.expression import Call, Expr, Number, Symbol, mul, substitute, symbols_in, walk
+from gaot_formulas.expression import Call, Expr, Number, Symbol, mul, symbols_in, walk
 from gaot_formulas.formula import Formula
-from gaot_formulas.intervals import enclosure
-from gaot_formulas.round_values import is_wide, round_values
 from gaot_formulas.shapes import is_call, operands, weighted
 
 # Stands for the quantity in a factor's shape. No input or step can have this name.
 ARGUMENT = Symbol("#")
 _BARE = (ARGUMENT, ARGUMENT**-1)
 _MOST_PRODUCTS = 3
-_MOST_DIGITS = 8
-# A step of a table with over this share of the factor's whole change is cut in up to so many.
-_STEEP, _FINER = 0.4, 5
 
 
-@dataclass(frozen=True, eq=False)
-class Factor:
-    """`shape` is a function of ARGUMENT, and `arguments` are round values for a look-up table.
-
-    name: the factor's symbol or, if it has none, its expression.
-    quantity: the heading of the arguments.
-    definition: the factor and its quantity in full.
-    """
+class Factor(NamedTuple):
+    """`shape` is its function of ARGUMENT. `name` is the symbol of its step, if it is one."""
 
     name: str
-    quantity: str
-    definition: str
+    quantity: Expr
     shape: Expr
-    arguments: Floats
-
-    def __call__(self, arguments: Floats) -> Floats:
-        return evaluate(self.shape, {ARGUMENT.name: arguments})
-
-    @property
-    def decimals(self) -> int | None:
-        """For four digits of the table's largest value; None if it needs exponents."""
-        sizes = np.abs(self(self.arguments))
-        sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
-        powers = np.floor(np.log10([sizes.min(), sizes.max()] if len(sizes) else [1, 1]))
-        # A power of a wide range is read for its small values too.
-        decimals = max(0, 3 - powers[1], 2 - powers[0] if self.is_wide else 0)
-        return int(decimals) if max(decimals, powers[1]) < _MOST_DIGITS else None
-
-    @property
-    def is_wide(self) -> bool:
-        """Whether the arguments need a logarithmic axis."""
-        return is_wide(self.arguments[0], self.arguments[-1])
 
 
 class _TangledError(Exception):
     """Some factor is no function of one quantity, so tables of the rest would mislead."""
 
 
-def factors_of(formula: Formula, columns: Mapping[str, Floats] | None = None) -> list[Factor]:
-    """Those that have a curve to show, which a bare quantity and a label have not.
-
-    `columns` has measured rows by symbol. They give the range of a quantity of several inputs.
-    """
+def factors_of(formula: Formula) -> list[Factor]:
+    """Those that have a curve to show, which a bare quantity and a label have not."""
     steps = {step.symbol: step.value for step in formula.steps}
     terms = [term for term in operands(_unbounded(formula.result), "add") if symbols_in(term)]
     if len(terms) > _MOST_PRODUCTS or any(step.layer for step in formula.steps):
@@ -79,16 +38,8 @@ def factors_of(formula: Formula, columns: Mapping[str, Floats] | None = None) ->
         found = dict.fromkeys(each for term in terms for each in _product(term, steps))
     except _TangledError:
         return []
-    values = dict(columns or {})
-    for symbol, value in steps.items() if columns else ():
-        values[symbol] = evaluate(value, values)
     labels = {v.symbol for v in formula.inputs if v.category}
-    factors = (
-        _factor(formula, name, quantity, shape, values)
-        for name, quantity, shape in found
-        if symbols_in(quantity) - labels
-    )
-    return [factor for factor in factors if len(factor.arguments) > 1]
+    return [factor for factor in found if symbols_in(factor.quantity) - labels]
 
 
 def _unbounded(result: Expr) -> Expr:
@@ -99,8 +50,8 @@ def _unbounded(result: Expr) -> Expr:
     return result
 
 
-def _product(term: Expr, steps: Mapping[str, Expr]) -> Iterator[tuple[str, Expr, Expr]]:
-    """The name, quantity and shape of each factor. Unnamed parts of one quantity are one factor."""
+def _product(term: Expr, steps: Mapping[str, Expr]) -> Iterator[Factor]:
+    """Unnamed parts of one quantity are one factor."""
     unnamed: dict[Expr, Expr] = {}
     for part in filter(symbols_in, operands(term)):
         # A named divisor is shown as it was named.
@@ -111,10 +62,12 @@ def _product(term: Expr, steps: Mapping[str, Expr]) -> Iterator[tuple[str, Expr,
             quantity, shape = _separated(part)
             _check_quantity(quantity, steps)
             unnamed[quantity] = mul(unnamed.get(quantity, 1), shape)
-    yield from (("", quantity, shape) for quantity, shape in unnamed.items() if shape not in _BARE)
+    yield from (
+        Factor("", quantity, shape) for quantity, shape in unnamed.items() if shape not in _BARE
+    )
 
 
-def _named(name: str, steps: Mapping[str, Expr]) -> Iterator[tuple[str, Expr, Expr]]:
+def _named(name: str, steps: Mapping[str, Expr]) -> Iterator[Factor]:
     """The step as one factor or, if it is a product of factors itself, those."""
     quantity, shape = _separated(steps[name])
     is_product = is_call(quantity, "mul") and weighted(shape)[1] == ARGUMENT
@@ -122,7 +75,7 @@ def _named(name: str, steps: Mapping[str, Expr]) -> Iterator[tuple[str, Expr, Ex
         yield from inner
     elif not (shape == ARGUMENT and _is_algebraic(quantity, steps)):
         _check_quantity(quantity, steps)
-        yield name, quantity, shape
+        yield Factor(name, quantity, shape)
 
 
 def _separated(node: Expr) -> tuple[Expr, Expr]:
@@ -156,42 +109,3 @@ def _is_algebraic(node: Expr, steps: Mapping[str, Expr]) -> bool:
     is_power = node.operator == "pow" and not symbols_in(node.args[1])
     is_plain = is_power or node.operator in ("add", "mul")
     return is_plain and all(_is_algebraic(arg, steps) for arg in node.args)
-
-
-def _factor(
-    formula: Formula, name: str, quantity: Expr, shape: Expr, values: Mapping[str, Any]
-) -> Factor:
-    text = TextPrinter().expression
-    expression = text(substitute(shape, {ARGUMENT.name: quantity}))
-    definition, heading = f"{name} = {expression}" if name else expression, text(quantity)
-    pieces = []
-    if variable := next((v for v in formula.inputs if Symbol(v.symbol) == quantity), None):
-        heading, pieces = titled(variable), variable.pieces
-        if (meaning := plain_name(variable)) != variable.symbol:
-            heading = heading.replace(meaning, f"{meaning} {variable.symbol}", 1)
-    for step in (step for step in formula.steps if Symbol(step.symbol) == quantity):
-        definition += f", where {step.symbol} = {text(step.value)}"
-    pieces = pieces or _range(formula, quantity, values)
-    arguments = [_arguments(shape, low, high) for low, high in pieces if low < high]
-    return Factor(name or expression, heading, definition, shape, np.concatenate([[], *arguments]))
-
-
-def _arguments(shape: Expr, low: float, high: float) -> Floats:
-    """Round values, with finer ones in any step that would hide the bend of the curve."""
-    coarse = round_values(low, high)
-    with np.errstate(invalid="ignore"):
-        rises = np.abs(np.diff(evaluate(shape, {ARGUMENT.name: coarse})))
-    steep = np.flatnonzero(rises > _STEEP * rises.sum())
-    fine = (round_values(coarse[k], coarse[k + 1], _FINER) for k in steep)
-    return np.unique(np.concatenate([coarse, *fine]))
-
-
-def _range(
-    formula: Formula, quantity: Expr, values: Mapping[str, Any]
-) -> list[tuple[float, float]]:
-    """Over the rows or, without any, over the valid ranges of the inputs; empty if unknown."""
-    seen = evaluate(quantity, values) if values else np.zeros(0)
-    if len(seen := seen[np.isfinite(seen)]):
-        return [(float(seen.min()), float(seen.max()))]
-    ends = enclosure(replace(formula, result=quantity))
-    return [ends] if ends else []

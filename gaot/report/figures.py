@@ -14,7 +14,7 @@ from gaot.report.sketching.plot import fitted
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats
 from gaot_formulas.exports.legend import band_level, one_line, titled
-from gaot_formulas.factors import Factor
+from gaot_formulas.exports.lookup import Lookup
 
 Rows = Sequence[tuple[str, Floats, Floats]]
 
@@ -107,7 +107,7 @@ def responses(formula: Formula, curves: Sequence[Response]) -> Sketch:
     return sketch
 
 
-def factor_curve(factor: Factor) -> Sketch:
+def factor_curve(factor: Lookup) -> Sketch:
     """With a dot for each row of its look-up table."""
     sketch, dots = Sketch(230, 190), factor.arguments
     along = (np.geomspace if factor.is_wide else np.linspace)(dots[0], dots[-1], 120)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gaot.studies.effects import sample_points
+from gaot.studies.effects import Effect, effects_of, sample_points
 from gaot.studies.sample import Sample, Scored
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats, Integers
@@ -24,7 +24,7 @@ class Findings:
     scores, summary, differences: a row for each method and split, each method, and each pair.
     verdict: what the summary means.
     front: the formulas on offer, as in `Fit.front`.
-    fold_formulas: what the method gave in each fold of the cross-validation.
+    effects: those of a fit, which knows how they recur across its folds.
     convergence: training RMSE by iteration, for each method.
     drawings: for each file stem, a function that gives a Sketch or a matplotlib Figure.
     other_formulas: further formulas to save, by their path in the folder.
@@ -43,7 +43,7 @@ class Findings:
     differences: pd.DataFrame | None = None
     verdict: Sequence[str] = ()
     front: pd.DataFrame | None = None
-    fold_formulas: Sequence[Formula] = ()
+    effects: Sequence[Effect] = ()
     convergence: Mapping[str, Any] = field(default_factory=dict)
     drawings: Mapping[str, Callable[[], Any]] = field(default_factory=dict)
     other_formulas: Mapping[str, Formula] = field(default_factory=dict)
@@ -54,6 +54,9 @@ class Findings:
     def points(self, formula: Formula) -> dict[str, Floats]:
         """Inputs by name at which to describe the formula: measured ones, if there are any."""
         return sample_points(formula, self.sample.used_table[0] if self.sample else None)
+
+    def effects_of(self, formula: Formula) -> Sequence[Effect]:
+        return self.effects or effects_of(formula, self.points(formula))
 
     def with_set_aside(self, formula: Formula) -> Scored | None:
         """The most telling rows together with those that were set aside, if any were."""

@@ -10,10 +10,9 @@ import numpy as np
 from gaot.report import figures, sensitivity
 from gaot.report.findings import Findings
 from gaot.report.tables import TextTable, lookup_table
-from gaot.studies.effects import effects_of
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats
-from gaot_formulas.factors import factors_of
+from gaot_formulas.exports.lookup import lookups_of
 
 _MOST_CURVES = 12
 
@@ -38,7 +37,7 @@ def pictures(formula: Formula | None, findings: Findings) -> Iterator[Picture]:
     if formula is not None:
         yield from _accuracy(formula, findings)
         if formula.used_inputs and (points := findings.points(formula)):
-            yield _responses(formula, points, findings.sample is not None)
+            yield _responses(formula, findings, points)
             yield from _factors(formula, points if findings.sample else {})
     yield from _search(findings, formula.output.unit if formula else "")
     yield from findings.pictures
@@ -68,11 +67,11 @@ def _accuracy(formula: Formula, findings: Findings) -> Iterator[Picture]:
     )
 
 
-def _responses(formula: Formula, points: dict[str, Floats], has_data: bool) -> Picture:
-    ranked = [effect.variable for effect in effects_of(formula, points)]
+def _responses(formula: Formula, findings: Findings, points: dict[str, Floats]) -> Picture:
+    ranked = [effect.variable for effect in findings.effects_of(formula)]
     curves = [sensitivity.response(formula, points, v) for v in ranked[:_MOST_CURVES]]
     only = f" The {len(curves)} most important of {len(ranked)} are shown."
-    held_at = "its median" if has_data else "the middle of its range"
+    held_at = "its median" if findings.sample else "the middle of its range"
     return Picture(
         "files",
         "responses",
@@ -85,7 +84,7 @@ def _responses(formula: Formula, points: dict[str, Floats], has_data: bool) -> P
 
 def _factors(formula: Formula, rows: dict[str, Floats]) -> Iterator[Picture]:
     columns = {v.symbol: rows[v.name] for v in formula.inputs if v.name in rows}
-    for k, factor in enumerate(factors_of(formula, columns), start=1):
+    for k, factor in enumerate(lookups_of(formula, columns), start=1):
         draw = partial(figures.factor_curve, factor)
         yield Picture("factors", f"factor-{k}", factor.definition, "", draw, lookup_table(factor))
 

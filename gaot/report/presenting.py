@@ -35,7 +35,7 @@ def error_findings(fit: Fit) -> Findings:
         findings_on(fit.formula, fit.sample, held_out, unseen),
         warnings=list(explanations.fit_warnings(fit)),
         procedure=[*explanations.fit_choice(fit), *explanations.fit_procedure(fit)],
-        fold_formulas=fit.own_folds,
+        effects=fit.used_effects,
         scores=fit.scores if has_rivals else None,
         summary=fit.summary if has_rivals else None,
         verdict=list(explanations.fit_verdict(fit)) if has_rivals else (),

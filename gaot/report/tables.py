@@ -12,7 +12,7 @@ from gaot.tables.reading.table import counted
 from gaot_formulas import Formula
 from gaot_formulas.exports.digits import digits
 from gaot_formulas.exports.legend import one_line
-from gaot_formulas.factors import Factor
+from gaot_formulas.exports.lookup import Lookup
 from gaot_formulas.learning.losses import loss_value
 from gaot_formulas.learning.measures import MEASURES
 
@@ -172,7 +172,7 @@ def constant_table(formula: Formula) -> TextTable | None:
     return TextTable(headings, rows, words=headings)
 
 
-def lookup_table(factor: Factor) -> TextTable:
+def lookup_table(factor: Lookup) -> TextTable:
     style = ".3e" if factor.decimals is None else f".{factor.decimals}f"
     pairs = zip(factor.arguments.tolist(), factor(factor.arguments).tolist(), strict=True)
     rows = [(digits(x), f"{y:{style}}" if math.isfinite(y) else UNDEFINED) for x, y in pairs]

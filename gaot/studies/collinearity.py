@@ -26,7 +26,8 @@ class Collinear(NamedTuple):
 
 def collinear_sets(formula: Formula, points: Points) -> list[Collinear]:
     """Those with an input that the formula uses come first."""
-    inputs = [v for v in formula.inputs if v.name in points and np.ptp(points[v.name]) > 0]
+    points = _without_far_rows(points)
+    inputs = [v for v in formula.inputs if len(np.unique(points.get(v.name, ()))) > 1]
     rows = len(points[inputs[0].name]) if inputs else 0
     if not 1 < len(inputs) < rows - 1:
         return []
@@ -44,6 +45,16 @@ def collinear_sets(formula: Formula, points: Points) -> list[Collinear]:
         sets = [*sets[:place], joined, *(each for each in sets[place:] if not each & found)]
     described = (_described(inputs, precision, sorted(each)) for each in sets)
     return [each for each in described if len(column_names(each.inputs)) > 1]
+
+
+def _without_far_rows(points: Points) -> Points:
+    """One giant specimen would make all of its dimensions correlate."""
+    is_near = []
+    for column in points.values():
+        low, high = np.quantile(column, (0.1, 0.9))
+        is_near.append((low == high) | ((2 * low - high <= column) & (column <= 2 * high - low)))
+    kept = np.all(is_near, axis=0)
+    return {name: column[kept] for name, column in points.items()}
 
 
 def column_names(inputs: Sequence[Variable]) -> dict[str, Variable]:

@@ -21,7 +21,7 @@ from gaot_formulas.variable import ANY_OTHER
 Points = Mapping[str, Floats]
 
 STEP, DOUBLING, LABEL, UNUSED = "step", "doubling", "label", "unused"
-_MOST_ROWS = 2000
+_MOST_ROWS, _MOST_CELLS = 2000, 40_000
 # A spread is from the first to the last of these quantiles: that of 8 rows in 10.
 _QUANTILES = (0.1, 0.5, 0.9)
 # An input's spread holds up to this many steps, so a step is about half a standard deviation.
@@ -73,7 +73,8 @@ def sample_points(formula: Formula, X: pd.DataFrame | None = None) -> dict[str, 
 
 def effects_of(formula: Formula, points: Points, folds: Sequence[Formula] = ()) -> list[Effect]:
     """Of the inputs that are used, the largest first. `folds` has the formula of each fold."""
-    found = [_effect(formula, points, v, folds) for v in formula.used_inputs if points]
+    rows = {name: column[: math.ceil(_MOST_CELLS / len(points))] for name, column in points.items()}
+    found = [_effect(formula, rows, v, folds) for v in formula.used_inputs if rows]
     return sorted(found, key=lambda effect: -effect.swing)
 
 

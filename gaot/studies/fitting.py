@@ -20,7 +20,7 @@ from gaot.options import check
 from gaot.runs.scheduling import Workers
 from gaot.studies.contest import Contest
 from gaot.studies.cross_validation import MOST_HELD_OUT, CrossValidation, inner_splits
-from gaot.studies.effects import effects_frame, effects_of, sample_points
+from gaot.studies.effects import Effect, effects_frame, effects_of, sample_points
 from gaot.studies.front import ACCURATE, RECOMMENDED, Candidate, candidates_of
 from gaot.studies.records import Study, recorded_split
 from gaot.studies.residuals import Clue, clues
@@ -137,9 +137,10 @@ class Fit(Study):
             if each.is_on_front
         )
 
-    @property
-    def own_folds(self) -> Sequence[Formula]:
-        return (self.fold_formulas or {}).get(self.method, ())
+    @cached_property
+    def used_effects(self) -> list[Effect]:
+        points = sample_points(self.formula, self.sample.used_table[0])
+        return effects_of(self.formula, points, (self.fold_formulas or {}).get(self.method, ()))
 
     @cached_property
     def effects(self) -> pd.DataFrame:
@@ -148,8 +149,7 @@ class Fit(Study):
         "unused". `change` is the mean change of the result over the rows, with the other inputs
         unchanged; 80% of them lie from `low` to `high`. `peaks` and `troughs` are the values at
         which the effect turns. Of the `folds`, `folds_agreeing` gave it the same sign."""
-        points = sample_points(self.formula, self.sample.used_table[0])
-        return effects_frame(self.formula, effects_of(self.formula, points, self.own_folds))
+        return effects_frame(self.formula, self.used_effects)
 
     @cached_property
     def clues(self) -> list[Clue]:
@@ -193,6 +193,7 @@ def fit(
     settings: `max_size`, `monotonic`, `hidden` and the others, as the estimators name them.
         `time_limit` is for all of the tree searches together.
 
+    The result's `effects` is a DataFrame of what each input does, in the table's own units.
     Stopped by Ctrl-C or a watcher, it returns the best formula so far, with `interrupted` set.
     """
     check({"method": method, "correction": correction, "holdout": holdout, "level": level})

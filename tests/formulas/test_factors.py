@@ -3,7 +3,7 @@ import pytest
 
 from export_samples import network
 from gaot_formulas import Formula
-from gaot_formulas.factors import factors_of
+from gaot_formulas.exports.lookup import lookups_of
 from gaot_formulas.round_values import round_values
 
 RANGES = {"a": (1, 365), "b": (2, 4), "c": (10, 20), "d": (0, 30)}
@@ -41,26 +41,26 @@ def parsed(text):
     ],
 )
 def test_factors_are_found_from_the_structure(text, expected):
-    factors = factors_of(parsed(text))
+    factors = lookups_of(parsed(text))
     assert [factor.quantity for factor in factors] == list(expected)
     for factor, function in zip(factors, expected.values(), strict=True):
         np.testing.assert_allclose(factor(factor.arguments), function(factor.arguments))
 
 
 def test_a_network_has_none_and_nor_has_a_formula_without_ranges():
-    assert factors_of(network(1, [1])) == factors_of(Formula.parse("y = x^2*exp(a/b)")) == []
+    assert lookups_of(network(1, [1])) == lookups_of(Formula.parse("y = x^2*exp(a/b)")) == []
 
 
 def test_a_quantity_spans_its_rows_or_else_the_valid_ranges():
     formula = parsed("y = sqrt(b*c)")
-    [wide] = factors_of(formula)
-    [seen] = factors_of(formula, {"b": np.array([2.0, 4.0]), "c": np.array([20.0, 12.5])})
+    [wide] = lookups_of(formula)
+    [seen] = lookups_of(formula, {"b": np.array([2.0, 4.0]), "c": np.array([20.0, 12.5])})
     assert wide.arguments.tolist() == list(range(20, 81, 5))
     assert seen.arguments.tolist() == list(range(40, 51))
 
 
 def test_a_table_is_finer_where_the_curve_is_steep():
-    [factor] = factors_of(parsed("y = b*(1.08 - 0.08*exp(-d/2))"))
+    [factor] = lookups_of(parsed("y = b*(1.08 - 0.08*exp(-d/2))"))
     assert factor.arguments.tolist() == [0, 1, 2, 3, 4, 5, 10, 15, 20, 25, 30]
 
 

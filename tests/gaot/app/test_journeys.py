@@ -57,6 +57,7 @@ def test_from_an_upload_to_the_command_lines_workbook(app, page, saved, gaot, tm
     page.get_by_label("Never below").fill("0")
     click(page, "Find a formula")
     page.wait_for_selector(".rival:has-text('Linear regression')")
+    expect(page.locator(".effects")).to_contain_text("5 kN more Load")
 
     page.locator(".dot[aria-pressed=true]").press("ArrowLeft")
     expect(page.locator(".chip[aria-pressed=true]")).not_to_contain_text("Recommended")

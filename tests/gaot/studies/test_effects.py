@@ -77,7 +77,7 @@ def test_labels_replace_the_base_label_and_counts_move_by_whole_steps():
     assert labels["change"].tolist() == pytest.approx([5, -2])
     assert labels["instead_of"].tolist() == ["a", "a"]
     assert result.effects.loc["bars", ["step", "change"]].tolist() == pytest.approx([1, 3])
-    assert "kind b, not a" in repr(result) and "kind c, not a" in result._repr_html_()
+    assert "kind: b, not a" in repr(result) and "kind: c, not a" in result._repr_html_()
 
 
 def test_only_folds_with_the_same_sign_agree():
@@ -114,6 +114,8 @@ def test_inputs_that_the_rows_cannot_tell_apart():
     noise = X.pop("noise")
     assert explained("y = a + d", X).caution == ""
     assert explained("y = a + d", X.head(7)).caution == ""
+    giant = pd.concat([X, X.head(1) + 1000], ignore_index=True)
+    assert explained("y = a + d", giant).caution == ""
     X = X.assign(rest=3 - X.a - X.b + noise, twin=2 * X.d + noise)
     assert explained("y = d", X).caution == (
         "The rows cannot tell apart the effects of d and twin, which vary together; "

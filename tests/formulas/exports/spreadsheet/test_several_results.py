@@ -69,7 +69,7 @@ def test_every_sheet_agrees_with_predict(tmp_path):
     validation = [Validation(rows, SLUMP, None, np.arange(len(X)) + 5, labels, "Mix")] * 2
     TARGETS["workbook"].write_several(FORMULAS, tmp_path / "all.xlsx", validation=validation)
     book = openpyxl.load_workbook(tmp_path / "all.xlsx")
-    assert book.sheetnames[2:] == ["Validation Slump", "Validation fc", "About"]
+    assert book.sheetnames[2:] == ["Validation Slump", "Validation fc", "Factors", "About"]
     calculator = {row[0].value: row[2] for row in book["Calculator"]}
     assert [calculator[name].number_format for name in ("Slump", "fc")] == ["0.0", "0.00"]
     for k, mix in enumerate(MIXES.values()):

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from gaot_formulas.arrays import Floats
+from gaot_formulas.exports.lookup import Lookup
 from gaot_formulas.exports.spreadsheet.workbook.rows import HELD_OUT, blank_for_nan
 from gaot_formulas.exports.spreadsheet.workbook.sheet import DARK, ORANGE, Sheet
-from gaot_formulas.factors import Factor
 from gaot_formulas.round_values import round_step
 
 _ROWS_TO_ENDS = 18
@@ -69,7 +69,7 @@ def add_chart(sheet: Sheet, at: tuple[int, int], sets: Mapping[str, Points], lab
     _insert(sheet, at, chart, (460, 440), f"Measured against predicted {label}")
 
 
-def add_curve(sheet: Sheet, top: int, column: int, factor: Factor) -> None:
+def add_curve(sheet: Sheet, top: int, column: int, factor: Lookup) -> None:
     """Of the table in the first two columns, under the headings in the row `top`."""
     chart = sheet.book.add_chart({"type": "scatter", "subtype": "straight_with_markers"})
     arguments, values = factor.arguments, factor(factor.arguments)

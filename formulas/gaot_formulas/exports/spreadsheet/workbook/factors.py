@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from gaot_formulas.exports.legend import plain_name
+from gaot_formulas.exports.lookup import Lookup, lookups_of
 from gaot_formulas.exports.spreadsheet.printer import ExcelPrinter
 from gaot_formulas.exports.spreadsheet.workbook.chart import add_curve
 from gaot_formulas.exports.spreadsheet.workbook.model import Model
@@ -15,23 +16,23 @@ from gaot_formulas.exports.spreadsheet.workbook.rows import (
     blank_for_nan,
 )
 from gaot_formulas.exports.spreadsheet.workbook.sheet import Sheet
-from gaot_formulas.factors import ARGUMENT, Factor, factors_of
+from gaot_formulas.factors import ARGUMENT
 
 _WIDTHS = (22, 22, 3, 57)
 _LAST = len(_WIDTHS) - 1
 _CHART_ROWS = 12
 
 
-def tabled_factors(model: Model, data: MeasuredRows | None) -> list[Factor]:
+def tabled_factors(model: Model, data: MeasuredRows | None) -> list[Lookup]:
     """A row that was set aside does not widen a table."""
     if data is None:
-        return factors_of(model.formula)
+        return lookups_of(model.formula)
     first = sum(len(data.sets.get(name, ())) for name in (ONLY_LISTED, SET_ASIDE))
-    return factors_of(model.formula, {s: data.rows.values[s][first:] for s in model.used})
+    return lookups_of(model.formula, {s: data.rows.values[s][first:] for s in model.used})
 
 
 def write_factors(
-    sheet: Sheet, results: Sequence[tuple[Model, Sequence[Factor]]], is_shared: bool
+    sheet: Sheet, results: Sequence[tuple[Model, Sequence[Lookup]]], is_shared: bool
 ) -> None:
     """If the workbook `is_shared` by several results, each factor names its own."""
     sheet.set_up("The factors", _WIDTHS)
@@ -46,7 +47,7 @@ def write_factors(
             row += max(len(factor.arguments), _CHART_ROWS) + 3
 
 
-def _write_table(sheet: Sheet, top: int, factor: Factor) -> None:
+def _write_table(sheet: Sheet, top: int, factor: Lookup) -> None:
     sheet.put_row(top, [(factor.quantity, "heading right"), (factor.name, "heading right")])
     values = factor(factor.arguments)
     style = f"output|{0:.{factor.decimals}f}" if factor.decimals is not None else "output|0.000E+00"

@@ -14,6 +14,8 @@ _WIDE = 20
 
 def round_step(least: float) -> float:
     """The smallest of 1, 2 and 5 times a power of ten that is at least `least`."""
+    if not 0 < least < math.inf:
+        return least
     power = math.floor(math.log10(least))
     return next(step for k in (*_DIGITS, 10) if (step := float(f"{k}e{power}")) >= least)
 

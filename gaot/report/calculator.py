@@ -15,7 +15,6 @@ import pandas as pd
 from gaot.report import sensitivity
 from gaot.report.findings import Findings
 from gaot.report.rows import row_name
-from gaot.studies.effects import effects_of
 from gaot.studies.unseen import Unseen
 from gaot_formulas import Formula, Variable
 from gaot_formulas.arrays import Floats, Integers
@@ -186,7 +185,8 @@ def _result(result: _Result, keys: list[Key]) -> Json:
     values = formula.predict(points) if points else np.zeros(0)
     values = values[np.isfinite(values)]
     span = np.quantile(values, [0, 1] if sample else [0.02, 0.98]).tolist() if len(values) else None
-    ranked = [effect.variable for effect in effects_of(formula, points)] or formula.used_inputs
+    swings = {each.variable.name: each.swing for each in result.findings.effects_of(formula)}
+    ranked = sorted(formula.used_inputs, key=lambda v: -swings.get(v.name, 0))
     symbols = [v.symbol for v in formula.used_inputs], [v.symbol for v in result.inputs]
     rules = {rule.symbols: rule for given in symbols if (rule := likeness(formula, given))}
     return {

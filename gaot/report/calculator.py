@@ -180,12 +180,13 @@ def _read(variable: Variable, keys: list[Key], is_used: bool) -> Json:
 
 def _result(result: _Result, keys: list[Key]) -> Json:
     formula, sample = result.formula, result.findings.sample
-    points = sensitivity.sample_points(formula, sample.used_table[0] if sample else None)
+    points = result.findings.points(formula)
     # Without tests, the corners of the ranges can give values that no one would meet.
     values = formula.predict(points) if points else np.zeros(0)
     values = values[np.isfinite(values)]
     span = np.quantile(values, [0, 1] if sample else [0.02, 0.98]).tolist() if len(values) else None
-    ranked = sensitivity.importance(formula, points) if points else formula.used_inputs
+    swings = {each.variable.name: each.swing for each in result.findings.effects_of(formula)}
+    ranked = sorted(formula.used_inputs, key=lambda v: -swings.get(v.name, 0))
     symbols = [v.symbol for v in formula.used_inputs], [v.symbol for v in result.inputs]
     rules = {rule.symbols: rule for given in symbols if (rule := likeness(formula, given))}
     return {

@@ -1,7 +1,9 @@
 """Whether a table's errors are of one size, or in proportion to the target.
 
-Rough regressions, of the target and of its logarithm, are scored under both kinds of error. So a
-power law with errors of one size, or a straight line with proportional ones, is told rightly.
+The scatter is taken to grow as a power of the result, and the most probable power wins: the
+transform-both-sides model of Carroll and Ruppert, with Laplace errors. Each power is judged by the
+rough regression that suits it best. So a power law with errors of one size, or a straight line
+with proportional ones, is told rightly.
 """
 
 import math
@@ -9,23 +11,21 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+from scipy.special import boxcox
 
 from gaot_formulas.arrays import Floats
 from gaot_formulas.learning.gaussian_process import smoothed
 from gaot_formulas.learning.selection import sparse_fit
 
-_ROWS, _LEAST_ROWS = 1000, 8
+_ROWS, _LEAST_ROWS = 500, 8
 _LEAST_JUDGED_ROWS = 5
 _MOST_INPUTS, _MOST_PAIRED = 24, 8
-# What proportional errors must gain in log-likelihood for each row. Errors that are truly in
-# proportion gain this much where the target spans a factor of 15; over less, the loss hardly
-# changes the formula.
-_LEAST_GAIN = 0.3
-# A simple product that follows the rows as well as anything is much better found by its ratios,
-# even over less. They must then gain this much for each row, and this much more in all.
-_LEAST_LAW_GAIN, _CLEAR, _LAW_NOISE, _LAW_SLACK = 0.05, 3.0, 0.1, 1.02
-# Such a gain needs no second opinion.
-_SURE_GAIN = 1.0
+# The powers and their log prior odds: errors of one size; halfway, which must be clearly shown and
+# keeps the squared loss; and in proportion.
+_POWERS, _PRIORS = np.array([0.0, 0.5, 1.0]), np.array([0.0, -3.0, -1.0])
+# Leads over errors of one size, in log-likelihood for each row. With the first, the squared loss is
+# too far wrong to keep for halfway errors; the second needs no Gaussian process to confirm it.
+_WIDE_LEAD, _SURE_LEAD = 0.15, 1.0
 # Beyond this mean of |ln(predicted / measured)|, no regression explains the small values. Over
 # decades, it is that share of the spread of the logarithms.
 _LARGEST_SCATTER = 0.7
@@ -38,42 +38,26 @@ def has_proportional_errors(X: Floats, y: Floats, weights: Floats | None = None)
         X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
     if len(y) < _LEAST_JUDGED_ROWS or not y.all():
         return False
-    rows = slice(None, None, math.ceil(len(y) / _ROWS))
+    rows = np.linspace(0, len(y) - 1, min(len(y), _ROWS)).round().astype(int)
     X, y = X[rows], y[rows]
     shares = np.ones(len(y)) if weights is None else weights[rows] / weights.max()
     sizes = np.abs(y) / np.abs(y).max()
-    logs, least_gain = np.log(sizes), _LEAST_GAIN + 1 / math.sqrt(len(y))
-    law_gain = min(least_gain, _LEAST_LAW_GAIN + _CLEAR / len(y))
-    span = math.log(sizes.mean()) - logs.mean()
-    if span < law_gain or not _has_known_sign(X, y):
+    logs = np.log(sizes)
+    # This is what errors that are truly in proportion would gain, on average.
+    expected_lead = np.sum(math.log(sizes.mean()) - logs)
+    if expected_lead + _PRIORS[-1] < 0 or not _has_known_sign(X, y):
         return False
     X = _closest_inputs(X, logs)
-    features, powers = _features(X), np.log(np.abs(X[:, X.all(axis=0)]))
-
-    def unseen(columns: Floats, target: Floats, emphasis: Floats | float) -> Floats:
-        """A fit for errors of one size passes through the few largest rows, if it sees them."""
-        emphasis = shares * emphasis
-        # Nor may it pick a column for each of those rows.
-        telling = emphasis.sum() ** 2 / (emphasis @ emphasis) if target is logs else len(y)
-        fit = sparse_fit(columns, target, emphasis, int(np.clip(0.7 * telling, 1, 12)))
-        return fit.left_out(columns, target, emphasis)
-
-    predictions = [
-        *(unseen(features, sizes, w) for w in (1, sizes**-2)),
-        *(np.exp(unseen(features, logs, w)) for w in (1, sizes**2)),
-        *(np.exp(unseen(few, logs, 1)) for few in (powers, np.column_stack([powers, X]))),
-    ]
-    gain, scatters = _gain(predictions, sizes, shares)
-    if X.size and gain < _SURE_GAIN and (gain > law_gain or span > _SURE_GAIN):
+    predictions = _rough_predictions(X, sizes, shares)
+    odds = _log_odds(predictions, sizes, shares)
+    if 0 < odds[-1] - odds[0] < _SURE_LEAD * len(y) and X.size:
         # A rough regression misses a steep curve, and the miss is no guide to the scatter.
         scaled = np.where(X.min(axis=0) > 0, np.log(X), X)
-        smooth = np.exp(smoothed(scaled, logs, shares, X[:0]))
-        smooth_gain, scatters = _gain([*predictions, smooth], sizes, shares)
-        gain = smooth_gain if smooth_gain > _SURE_GAIN else min(gain, smooth_gain)
-        if _follows_a_law(X, logs, scatters[-1]):
-            least_gain = law_gain
-    largest_scatter = _LARGEST_SCATTER * max(1.0, np.abs(logs - np.median(logs)).mean())
-    return bool(gain > least_gain and np.nanmin(scatters) < largest_scatter)
+        predictions.append(np.exp(smoothed(scaled, logs, shares, X[:0])))
+        odds = _log_odds(predictions, sizes, shares)
+    scatter = np.nanmin(np.abs(np.log(predictions) - logs).mean(axis=1))
+    is_explained = scatter < _LARGEST_SCATTER * max(1.0, np.abs(logs - np.median(logs)).mean())
+    return bool(is_explained and odds[-1] >= min(odds.max(), odds[0] + _WIDE_LEAD * len(y)))
 
 
 @np.errstate(all="ignore")
@@ -94,26 +78,33 @@ def are_blanks(X: Floats, y: Floats) -> bool:
     return bool(expected.max() <= logs.min())
 
 
-def _gain(predictions: Sequence[Floats], sizes: Floats, weights: Floats) -> tuple[float, Floats]:
-    """That of proportional errors, and each prediction's mean |ln(predicted / measured)|."""
-    stacked, roots = np.array(predictions), np.sqrt(weights)
-    additive = np.nanmin((np.abs(stacked - sizes) + 1e-9 * sizes) @ roots)
-    ratios = np.abs(np.log(np.maximum(stacked / sizes, 1e-3))) + 1e-9
-    gain = np.log(additive / np.nanmin(ratios @ roots)) - np.log(sizes).mean()
-    # Errors of one size would have to be less than the least result, which few rows cannot show.
-    head_start = -np.log(sizes.min()) / len(sizes)
-    return float(gain + head_start), ratios.mean(axis=1)
+def _rough_predictions(X: Floats, sizes: Floats, weights: Floats) -> list[Floats]:
+    """Of each row left out, by sums and by products, fitted for both kinds of error."""
+    logs, features = np.log(sizes), _features(X)
+    powers = np.log(np.abs(X[:, X.all(axis=0)]))
+
+    def left_out(columns: Floats, target: Floats, emphasis: Floats | float) -> Floats:
+        """A fit for errors of one size passes through the few largest rows, if it sees them."""
+        emphasis = weights * emphasis
+        # Nor may it pick a column for each of those rows.
+        telling = emphasis.sum() ** 2 / (emphasis @ emphasis) if target is logs else len(sizes)
+        fit = sparse_fit(columns, target, emphasis, int(np.clip(0.7 * telling, 1, 12)))
+        return fit.left_out(columns, target, emphasis)
+
+    return [
+        *(left_out(features, sizes, w) for w in (1, sizes**-2)),
+        *(np.exp(left_out(features, logs, w)) for w in (1, sizes**2)),
+        *(np.exp(left_out(few, logs, 1)) for few in (powers, np.column_stack([powers, X]))),
+    ]
 
 
-def _follows_a_law(X: Floats, logs: Floats, least_scatter: float) -> bool:
-    """Whether a product with a power or an exponential of each input comes near that scatter."""
-    clear = np.abs(X[:, X.all(axis=0)])
-    for features in np.log(clear), np.column_stack([np.log(clear), X, 1 / clear]):
-        law = sparse_fit(features, logs, most=min(X.shape[1], _MOST_PAIRED))
-        scatter = np.abs(law.predict(features) - logs).mean()
-        if law.unexplained < _LAW_NOISE and scatter < _LAW_SLACK * least_scatter:
-            return True
-    return False
+def _log_odds(predictions: Sequence[Floats], sizes: Floats, weights: Floats) -> Floats:
+    """The log posterior of each of `_POWERS`, but for a common term."""
+    # A prediction of 0 or less has no logarithm, and an exact one no scatter.
+    held, lambdas = np.maximum(predictions, 1e-3 * sizes), 1 - _POWERS[:, None, None]
+    errors = np.abs(boxcox(held, lambdas) - boxcox(sizes, lambdas)) + 1e-9 * sizes**lambdas
+    scatters = np.nanmin(errors @ np.sqrt(weights), axis=1)
+    return np.asarray(_PRIORS - len(sizes) * np.log(scatters) - _POWERS * np.log(sizes).sum())
 
 
 def _has_known_sign(X: Floats, y: Floats) -> bool:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import gaot
 from gaot_formulas.learning.losses import chosen_loss
 
 RANDOM = np.random.default_rng(0)
@@ -63,3 +64,34 @@ def test_a_curve_over_many_decades_that_no_regression_follows():
     celsius = np.arange(0.0, 380, 20)
     pressure = np.exp(18 - 7300 / (celsius + 273) + 0.03 * NOISE[:19])
     assert chosen_loss("auto", celsius[:, None], pressure) == "log"
+
+
+NARROW_LAWS = {
+    "sum": lambda a, b, c: 20 * a + 17 * b + 60 / np.sqrt(c),
+    "size effect": lambda a, b, c: a ** (2 / 3) / np.sqrt(1 + b / 2),
+    "slump": lambda a, b, c: 130 + 100 * np.tanh((a + b - c - 3) / 3),
+}
+
+
+@pytest.mark.parametrize("name", NARROW_LAWS)
+def test_a_law_that_spans_less_than_a_decade_is_told_by_its_scatter(name):
+    random = np.random.default_rng(0)
+    X, noise = random.uniform(1, 5, (300, 3)), random.normal(size=300)
+    truth = NARROW_LAWS[name](*X.T)
+    assert chosen_loss("auto", X, truth * np.exp(0.08 * noise)) == "log"
+    assert chosen_loss("auto", X, truth + 0.05 * truth.mean() * noise) == "squared"
+
+
+def test_capacities_with_a_bias_for_each_laboratory():
+    random = np.random.default_rng(0)
+    X = np.exp(random.uniform(np.log([80, 300, 0.3, 20]), np.log([400, 1500, 3, 100]), (300, 4)))
+    d, u0, rho, fc = X.T
+    truth = 0.5 * np.cbrt(rho * fc) * (u0 + 14 * d) * d / np.sqrt(1 + d / 150)
+    errors = np.repeat(random.normal(0, 0.07, 20), 15) + random.normal(0, 0.08, 300)
+    assert chosen_loss("auto", X, truth * np.exp(errors)) == "log"
+
+
+@pytest.mark.parametrize("name", ["slump", "flow", "strength"])
+def test_the_bundled_tables_keep_the_squared_loss(name):
+    X, y = (np.asarray(part, float) for part in gaot.load_dataset(name))
+    assert chosen_loss("auto", X, y) == "squared"

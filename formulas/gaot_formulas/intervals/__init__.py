@@ -1,15 +1,23 @@
 """Proofs over the whole box of input ranges: that a formula is finite, and that it obeys trends.
 
-Where one enclosure is too loose the box is halved, a bounded number of times. So True is a proof,
-and False means that the claim is wrong or could not be proved.
+Where one enclosure is too loose the box is halved, a bounded number of times. If the boxes run
+out, it starts again with narrower and slower enclosures. So True is a proof, and False means
+that the claim is wrong or could not be proved.
 """
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from gaot_formulas.formula import Formula
-from gaot_formulas.intervals.arithmetic import Undefined, add_route, slope_ranges, value_ranges
+from gaot_formulas.intervals.arithmetic import (
+    Undefined,
+    add_route,
+    halves,
+    narrowed_ranges,
+    slope_ranges,
+    value_ranges,
+)
 from gaot_formulas.ranges import Interval
 from gaot_formulas.tape import Tape
 
@@ -47,7 +55,7 @@ class Prover:
     def __init__(
         self, tape: Tape, trends: Mapping[str, int], limits: Interval = (-math.inf, math.inf)
     ) -> None:
-        self._tape, self._limits = tape, limits
+        self._tape, self._limits, self._narrows = tape, limits, False
         self._signs = {tape.input_slots[s]: trends[s] for s in trends if s in tape.input_slots}
         # Inputs have the first slots.
         self._box = [
@@ -70,8 +78,12 @@ class Prover:
         proved: list[Interval] = []
         while pending:
             box, halvings = pending.pop()
+            is_defined = True
             try:
-                ranges = value_ranges(self._tape, box + constants)
+                if self._narrows:
+                    ranges = narrowed_ranges(self._tape, box + constants)
+                else:
+                    ranges = value_ranges(self._tape.operations, box + constants)
                 low, high = ranges[self._tape.result]
                 if high < self._limits[0] or low > self._limits[1]:
                     return None
@@ -79,19 +91,26 @@ class Prover:
                 if low < self._limits[0] or high > self._limits[1]:
                     suspects = self._inputs_of[self._tape.result]
             except Undefined as failure:
-                suspects = self._inputs_of[failure.slot]
+                is_defined, suspects = False, self._inputs_of[failure.slot]
+                suspects = suspects & failure.doubtful or suspects
             if suspects is None:
                 proved.append(ranges[self._tape.result])
                 continue
             divisible = [k for k in suspects if 0 < box[k][1] - box[k][0] < math.inf]
-            if not divisible or len(proved) + len(pending) + 2 > max_boxes:
+            if not divisible:
                 return None
+            if len(proved) + len(pending) + 2 > max_boxes:
+                # Trial numbers are many, and are held to what sufficed for the tape's own.
+                if is_defined or self._narrows or numbers:
+                    return None
+                self._narrows = True
+                return self.prove()
             gapped = [k for k in divisible if k in self._pieces and not halvings[k]]
             k = min(gapped or divisible, key=lambda k: (halvings[k], k))
             if halvings[k] == _MAX_HALVINGS:
                 return None
             halvings = [count + (j == k) for j, count in enumerate(halvings)]
-            parts = self._pieces[k] if gapped else _halves(*box[k])
+            parts = self._pieces[k] if gapped else halves(*box[k])
             pending += [([*box[:k], part, *box[k + 1 :]], halvings) for part in parts]
         return proved
 
@@ -125,10 +144,13 @@ class Prover:
         A step such as W/(W + C) is settled alone, so the doubt about its own effect counts once.
         """
         tape, doubtful = self._tape, set[int]()
-        slopes = slope_ranges(tape, ranges, self._trending_slots, tape.result)
+        by_root = partial(
+            slope_ranges, tape.operations, ranges, self._trending_slots, steps=tape.plain_steps
+        )
+        slopes = by_root(tape.result)
         for step, value in reversed(tape.plain_steps.items()):
             if step in slopes:
-                for slot, inner in slope_ranges(tape, ranges, self._trending_slots, value).items():
+                for slot, inner in by_root(value).items():
                     add_route(slopes, slot, slopes[step], inner)
                     if inner[0] < 0 < inner[1]:
                         doubtful |= {
@@ -155,10 +177,3 @@ class Prover:
         """For each input with a trend, the inputs on which its slope may depend."""
         groups = [self._inputs_of[op.slot] for op in self._tape.operations if op.operator != "add"]
         return {k: frozenset({k}).union(*(g for g in groups if k in g)) for k in self._signs}
-
-
-def _halves(low: float, high: float) -> tuple[Interval, Interval]:
-    middle = (low + high) / 2
-    if 0 < 10 * low < high or low < 10 * high < 0:
-        middle = math.copysign(math.sqrt(abs(low)) * math.sqrt(abs(high)), low)
-    return (low, middle), (middle, high)

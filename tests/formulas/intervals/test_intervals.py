@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from algebra_cases import boxes, expressions, over, points_in
 from gaot_formulas import Formula, Step
 from gaot_formulas.expression import Symbol
-from gaot_formulas.intervals import enclosure, is_finite, obeys_trends
+from gaot_formulas.intervals import enclosure, is_finite, obeys_trends, stays_within
+from gaot_formulas.intervals.arithmetic import Undefined, narrowed_ranges
+from gaot_formulas.tape import Tape
 
 
 def boxed(text, low, high, **fields):
@@ -87,3 +89,54 @@ def test_what_is_proved_holds_at_sampled_points(expression, box, sign):
     if obeys_trends(formula, 60):
         points[:, 0] = (points[:, 0] + box[0][1]) / 2
         assert (sign * (formula.predict(points) - values) >= -1e-12 * (1 + np.abs(values))).all()
+
+
+SECTIONS = {
+    "D": (45, 756), "t": (0.64, 16), "L": (150, 5500), "fy": (185, 850), "fc": (9.5, 173),
+    "h": (100, 1000), "b": (60, 400), "tw": (3, 20), "tf": (4, 28),
+}  # fmt: skip
+TUBE = "Di = D - 2*t; A = pi/4*(D^2 - Di^2); I = pi/64*(D^4 - Di^4); "
+
+
+def over_sections(text):
+    return Formula.parse(text, list(SECTIONS), ranges=SECTIONS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TUBE + "P0 = fy*A + 0.85*fc*pi/4*Di^2; "
+        "Pe = pi^2*(200000*I + 3290*sqrt(fc)*pi/64*Di^4)/L^2; P0*0.658^(P0/Pe)",
+        TUBE + "s = sqrt(A*fy*L^2/(pi^2*210000*I)); phi = 0.5*(1 + 0.21*(s - 0.2) + s^2); "
+        "A*fy*min(1, 1/(phi + sqrt(phi^2 - s^2)))",
+        "I = (b*h^3 - (b - tw)*(h - 2*tf)^3)/12; L^3/(48*210000*I)",
+        "2*pi*L/ln(D/(D - 2*t))",
+    ],
+)
+def test_code_equations_with_a_thin_wall_are_proved_finite_and_positive(text):
+    formula = over_sections(text)
+    low, high = enclosure(formula)
+    values = formula.predict(points_in(formula))
+    assert 0 <= low <= values.min() and values.max() <= high
+    assert stays_within(formula, low=0)
+
+
+def test_a_thin_wall_does_not_hide_a_pole():
+    # The difference is least at D = 45 and t = 0.64, where it is 447,029.
+    assert is_finite(over_sections("1/(D^4 - (D - 2*t)^4 - 447000)"))
+    assert not is_finite(over_sections("1/(D^4 - (D - 2*t)^4 - 447100)"))
+
+
+@settings(max_examples=300)
+@given(expressions, boxes)
+def test_narrowed_ranges_hold_at_sampled_points(expression, box):
+    formula = over(expression, box)
+    tape = Tape(formula)
+    leaves = [(v.low, v.high) for v in formula.used_inputs]
+    try:
+        ranges = narrowed_ranges(tape, leaves + [(n, n) for n in tape.numbers[len(leaves) :]])
+    except Undefined:
+        return
+    (low, high), values = ranges[tape.result], formula.predict(points_in(formula))
+    slack = 1e-12 * np.abs(values)
+    assert ((low - slack <= values) & (values <= high + slack)).all()

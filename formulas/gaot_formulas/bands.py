@@ -1,7 +1,8 @@
 """Error bands from held-out residuals, by conformal prediction.
 
-The likeliest shape is chosen first, for errors with Laplace's distribution: one width, a width that
-grows with the prediction, a ratio, or widths joined by lines. Its size is the conformal quantile.
+A band is one width, or in proportion to the prediction: whichever is likelier, for errors with
+Laplace's distribution. Only if that clearly fails a third of the predictions may its width grow
+from a constant, or follow lines. Its size is the conformal quantile.
 """
 
 import math
@@ -10,17 +11,23 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.special import bdtrc
 
-from gaot_formulas.arrays import Floats
+from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.errors import GaotError
 from gaot_formulas.formula import Band, Formula
 from gaot_formulas.limits import limits_of
 
 # Of the typical error: the share that is proportional to the prediction.
 _PROPORTIONAL_SHARES = (0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995)
-# The gain in log-likelihood that a shape must show over one width: a ratio, which has nothing to
-# adjust, and each further constant of the others.
+# The gain in log-likelihood that a shape must show over one width: a proportion, which has nothing
+# to adjust, and each further constant of the others.
 _RATIO_EVIDENCE, _EVIDENCE = 1.0, 1.5
+# A third of the rows may have this many times its share of misses (87% inside a 90% band), and
+# has clearly more where chance would give as many this seldom.
+_SPARE_MISSES, _CHANCE = 1.3, 0.05
+# Up to this share, the result ± a percentage is much the same as the result × or ÷ a ratio.
+_LARGEST_PERCENTAGE = 0.35
 # Widths stand at these quantiles of the predictions, given so many rows.
 _KNOTS = {60: (0.1, 0.5, 0.9), 300: (0.05, 0.3, 0.5, 0.7, 0.95)}
 _SHAPE_ROWS = 20_000
@@ -36,8 +43,9 @@ def with_band(formula: Formula, measured: Any, predicted: Any, level: float = 0.
         lowest = None
     if formula.ceiling is not None or (highest is not None and np.max(measured) > highest):
         highest = None
-    # A ratio alone never reaches 0.
-    lowest = None if band.ratio > 1 and np.nanmin(predicted) > 0 else lowest
+    # A proportion alone never reaches 0.
+    is_proportion = band.ratio > 1 or (band.slope > 0 and not band.constant)
+    lowest = None if is_proportion and np.nanmin(predicted) > 0 else lowest
     return replace(formula, band=replace(band, lowest=lowest, highest=highest))
 
 
@@ -71,16 +79,33 @@ def conformal_band(measured: Any, predicted: Any, level: float = 0.9) -> Band:
 
     if not errors[few].any():
         return Band(level, _short(quantile(errors)))
-    surprise, shape = min(_shapes(errors[few], predicted[few]), key=lambda each: each[0])
+
+    def sized(shape: Band) -> Band:
+        size = quantile(errors / _half_widths(shape, predicted))
+        widths = tuple((p, _short(size * width)) for p, width in shape.widths)
+        return Band(level, _short(size * shape.constant), _short(size * shape.slope), widths=widths)
+
+    shapes = list(_shapes(errors[few], predicted[few]))
+    (surprise, shape), scores = shapes[0], errors
+    plain = sized(shape)
     if (measured > 0).all() or (measured < 0).all():
         logs = np.abs(np.log(np.maximum(predicted / measured, 0)))
         judged = np.minimum(logs[few], math.log(_WORST_RATIO))
         as_ratio = len(judged) * np.log(judged.mean()) + np.log(np.abs(measured[few])).sum()
         if as_ratio + _RATIO_EVIDENCE < surprise and 0 < quantile(logs) < math.log(_WORST_RATIO):
-            return Band(level, ratio=float(f"{1 + _short(math.expm1(quantile(logs))):.15g}"))
-    size = quantile(errors / _half_widths(shape, predicted))
-    widths = tuple((p, _short(size * width)) for p, width in shape.widths)
-    return Band(level, _short(size * shape.constant), _short(size * shape.slope), widths=widths)
+            surprise, scores = as_ratio + _RATIO_EVIDENCE, logs
+            plain = sized(Band(0, slope=1.0))
+            if not plain.slope <= _LARGEST_PERCENTAGE:
+                plain = Band(level, ratio=float(f"{1 + _short(math.expm1(quantile(logs))):.15g}"))
+    least, shape = min(shapes, key=lambda each: each[0])
+    must_vary = least < surprise and _fails_a_third(scores > quantile(scores), predicted, level)
+    return sized(shape) if must_vary else plain
+
+
+def _fails_a_third(is_missed: Flags, predicted: Floats, level: float) -> bool:
+    """Whether the lowest, middle or highest predictions clearly have too many of the misses."""
+    thirds, rate = np.array_split(is_missed[np.argsort(predicted)], 3), _SPARE_MISSES * (1 - level)
+    return any(bdtrc(third.sum() - 1, len(third), rate) < _CHANCE for third in thirds)
 
 
 def check_level(level: float) -> None:
@@ -95,7 +120,7 @@ def _half_widths(shape: Band, predicted: Floats) -> Floats:
 
 
 def _shapes(errors: Floats, predicted: Floats) -> Iterator[tuple[float, Band]]:
-    """Bands of any size, each with its negative log-likelihood and the evidence that it needs."""
+    """Bands of any size, the level one first, each with its penalised negative log-likelihood."""
     shapes, typical = [(0, Band(0, 1.0))], float(np.abs(predicted).mean())
     if typical > 0:
         shapes += [(1, Band(0, 1 - share, share / typical)) for share in _PROPORTIONAL_SHARES]
@@ -132,8 +157,8 @@ def _round_values(values: Floats) -> Floats:
 
 
 def _short(value: float) -> float:
-    """Rounded up to three significant digits."""
-    if value == 0:
-        return 0.0
-    exponent = math.floor(math.log10(value)) - 2
+    """Rounded up to two significant digits."""
+    if not 0 < value < math.inf:
+        return value
+    exponent = math.floor(math.log10(value)) - 1
     return float(f"{math.ceil(value / 10.0**exponent - 1e-9)}e{exponent}")

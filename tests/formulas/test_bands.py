@@ -2,11 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import norm
 
 from algebra_cases import noise, uniform
 from gaot import FormRegressor, Formula, GaotError, GAOTRegressor
 from gaot_formulas import Band
 from gaot_formulas.bands import conformal_band, with_band
+from gaot_formulas.exports.legend import band_sentence
 from gaot_formulas.learning.splits import folds, holdout, row_groups
 
 SCATTERS = {
@@ -107,3 +109,22 @@ def test_rows_rightly_predicted_at_a_floor_do_not_narrow_the_band_of_the_others(
     band = conformal_band(measured, predicted)
     low, high = replace(Formula.parse("x"), band=band).band_around(predicted)
     assert np.mean(((low <= measured) & (measured <= high))[predicted > 0]) > 0.87
+
+
+@pytest.mark.parametrize(
+    ("unit", "scatter", "words"),
+    [
+        # 90% of normal errors are within 1.645 deviations.
+        ("MPa", lambda p, z: p + 4.52 * z, "± 7.5 MPa."),
+        ("MPa", lambda p, z: p * (1 + 0.088 * z), "± 15%."),
+        ("%", lambda p, z: p * (1 + 0.088 * z), "± 15% of it."),
+        # A scatter that varies a little still gets one width.
+        ("MPa", lambda p, z: p + (4.2 + 0.0058 * p) * z, "± 7.5 MPa."),
+    ],
+)
+def test_a_band_is_one_short_sentence(unit, scatter, words):
+    predicted = np.repeat(np.linspace(30, 80, 12), 1500)
+    measured = scatter(predicted, np.tile(norm.ppf((np.arange(1500) + 0.5) / 1500), 12))
+    formula = Formula.parse("strength = x", units={"strength": unit})
+    sentence = band_sentence(with_band(formula, measured, predicted))
+    assert sentence == f"90% error band: the result {words}"

@@ -156,6 +156,9 @@ def band_sentence(formula: Formula, plus_minus: str = "±") -> str:
     parts += [f"{_short(band.slope)} {times} |result|"] if band.slope else []
     parts += ["w"] if band.widths else []
     width = f"({' + '.join(parts)})" if parts[1:] else "".join(parts)
+    if band.slope and not parts[1:] and band.ratio == 1:
+        # Beside a result in %, a bare percentage would be read as points.
+        width = f"{_short(float(f'{100 * band.slope:.12g}'))}%" + " of it" * ("%" in unit)
     reach = f"the result {plus_minus} {width or amount(0)}"
     if band.ratio > 1:
         ratio = f"{1 + float(_short(float(f'{band.ratio - 1:.12g}'))):.12g}"

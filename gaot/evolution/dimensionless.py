@@ -1,12 +1,13 @@
 """Dimensionally consistent searches, by Buckingham's π theorem.
 
 Any consistent formula is a product of powers with the output's dimension, times a function of
-dimensionless groups. So the search is offered only such groups, and needs no rules about units.
+dimensionless groups, and the search is offered only those. A size effect adds a group, d/200.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, islice, product
+from fractions import Fraction
+from itertools import combinations, combinations_with_replacement, islice, product
 
 import numpy as np
 
@@ -16,20 +17,18 @@ from gaot_formulas.arrays import Floats
 from gaot_formulas.constants import ABSOLUTE_ZEROS
 from gaot_formulas.expression import Expr, Symbol, mul, node_count
 from gaot_formulas.intervals import enclosure, obeys_trends
+from gaot_formulas.learning.selection import sparse_fit
 from gaot_formulas.names.unit_names import same_unit
 from gaot_formulas.units import BASE_DIMENSIONS, dimensions_of
 
-_MAX_CHOICES = 200
-_MAX_RATIOS = 45
+_MAX_CHOICES, _MAX_RATIOS, _ROWS = 200, 45, 1024
 
 
 @dataclass(frozen=True, eq=False)
 class _Quantity:
-    """`scale` is the size of its unit in SI."""
-
     expression: Expr
     exponents: Floats
-    scale: float
+    scale: float  # The size of its unit in SI.
 
 
 def in_dimensionless_groups(frame: Frame) -> Frame:
@@ -48,8 +47,10 @@ def in_dimensionless_groups(frame: Frame) -> Frame:
         )
     )
     dimensional = [q for q in quantities if q.exponents.any()]
-    divisors = [q for q in dimensional if _is_positive(frame, q.expression)]
-    choices = list(_independent_sets(divisors))
+    ranges = {q: enclosure(frame.quantity(q.expression)) for q in dimensional}
+    divisors = [q for q, ends in ranges.items() if ends and ends[0] > 0]
+    sets = islice(combinations(divisors, rank := _rank(divisors)), _MAX_CHOICES**2)
+    choices = list(islice((each for each in sets if _rank(each) == rank), _MAX_CHOICES))
     if frame.base is None and output.exponents.any():
         leads = [None, *(q for q in dimensional if q not in divisors)]
         repeating, scale = _best_scale(frame, output, choices, leads)
@@ -65,22 +66,24 @@ def in_dimensionless_groups(frame: Frame) -> Frame:
     )
     offered = [s for s, q in zip(frame.offered, quantities, strict=True) if q not in dimensional]
     groups = [*_groups(dimensional, repeating), *islice(ratios, _MAX_RATIOS)]
+    groups += _relative(frame, [*map(Symbol, offered), *groups], repeating) if repeating else []
     for number, group in enumerate(groups, 1):
         frame = frame.with_step(f"pi_{number}", group)
         offered.append(frame.steps[-1].symbol)
     return replace(frame, offered=offered)
 
 
-def _is_positive(frame: Frame, expression: Expr) -> bool:
-    ends = enclosure(frame.quantity(expression))
-    return ends is not None and ends[0] > 0
-
-
-def _independent_sets(quantities: Sequence[_Quantity]) -> Iterator[Sequence[_Quantity]]:
-    """Sets of repeating variables: as many as there are independent dimensions."""
-    for chosen in islice(combinations(quantities, _rank(quantities)), 100 * _MAX_CHOICES):
-        if _rank(chosen) == len(chosen):
-            yield chosen
+def _relative(frame: Frame, groups: list[Expr], free: Sequence[_Quantity]) -> list[Expr]:
+    """Each of `free` over a round value, if a quadratic in the groups leaves it an effect."""
+    X, y = frame.data.X[:_ROWS], frame.data.y[:_ROWS]
+    parts = [*(q.expression for q in free), *groups]
+    values = np.array([frame.quantity(part).predict(X) for part in parts])
+    base = frame.quantity(Symbol(frame.base)).predict(X) if frame.base else np.ones(len(y))
+    table = np.vstack([np.divide(y, base, out=np.zeros(len(y)), where=base != 0), values])
+    target, *logs = (np.log(row) if row.min() > 0 else row for row in table)
+    pairs = combinations_with_replacement(logs[len(free) :], 2)
+    kept = sparse_fit(np.column_stack([*logs, *(a * b for a, b in pairs)]), target).columns
+    return [parts[k] / float(f"{np.median(values[k]):.0e}") for k in sorted(kept) if k < len(free)]
 
 
 def _rank(quantities: Sequence[_Quantity]) -> int:
@@ -97,8 +100,7 @@ def _balanced(
     powers = np.linalg.lstsq(rows[len(leading) :].T, missing)[0]
     if not np.allclose(powers @ rows[len(leading) :], missing):
         return None
-    # Sixtieths hold halves, thirds, quarters and fifths exactly.
-    exponents = [1.0] * len(leading) + (np.round(60 * powers) / 60).tolist()
+    exponents = [1.0] * len(leading) + [float(Fraction(p).limit_denominator()) for p in powers]
     factors = [(q, e) for q, e in zip((*leading, *repeating), exponents, strict=True) if e]
     scale = np.prod([q.scale**e for q, e in factors]) / (wanted.scale if wanted else 1.0)
     return mul(float(f"{scale:.12g}"), *(q.expression**e for q, e in factors))
@@ -116,21 +118,19 @@ def _best_scale(
     leads: Sequence[_Quantity | None],
 ) -> tuple[Sequence[_Quantity], Expr]:
     """The product of powers that keeps the declared trends and alone comes nearest the data."""
-    rows, best = frame.data.head(1024), []
-    for repeating in choices[:_MAX_CHOICES]:
-        for lead in leads:
-            if (scale := _balanced(lead, repeating, output)) is not None:
-                formula = frame.quantity(scale)
-                values = formula.predict(rows.X)
-                explained = (values @ rows.y) ** 2 / (values @ values)
-                best.append(((obeys_trends(formula), explained), repeating, scale))
+    rows, best = frame.data.head(_ROWS), []
+    for repeating, lead in product(choices, leads):
+        if (scale := _balanced(lead, repeating, output)) is not None:
+            formula = frame.quantity(scale)
+            values = formula.predict(rows.X)
+            explained = (values @ rows.y) ** 2 / (values @ values)
+            best.append(((obeys_trends(formula), explained), repeating, scale))
     if not best:
-        variable = frame.data.output
-        units = [v.unit for v in frame.data.inputs if v.unit]
+        units = [v.unit for v in rows.inputs if v.unit]
         has_degrees = any(same_unit(*pair) for pair in product(units, ABSOLUTE_ZEROS))
         advice = "Give temperatures in K, or search" if has_degrees else "Search"
         raise GaotError(
-            f"No product of the inputs has the dimension of {variable.name}, so "
+            f"No product of the inputs has the dimension of {rows.output.name}, so "
             f"no formula for it can have only pure numbers. {advice} without consistent units."
         )
     return max(best, key=lambda entry: entry[0])[1:]

@@ -245,6 +245,17 @@ def test_consistent_units_give_pure_constants():
         quick(units=True).fit(*SLUMP)
 
 
+@pytest.mark.parametrize("size_effect", [0, 0.25])
+def test_consistent_units_allow_a_reference_length_only_for_a_size_effect(size_effect):
+    X = uniform(**{"d (mm)": (50, 400), "b (mm)": (200, 900), "f (MPa)": (20, 80)})
+    d, b, f = X.to_numpy().T
+    truth = 0.1 * f * d * b * (200 / d) ** size_effect / 1000
+    y = pd.Series(truth * np.random.default_rng(0).lognormal(0, 0.02, len(d)), name="V (kN)")
+    formula = quick(units=True).fit(X, y).formula_
+    assert is_consistent(formula) == (size_effect == 0)
+    assert formula.predict(X) == pytest.approx(truth, rel=0.03)
+
+
 @pytest.mark.parametrize("loss", ["relative", "log"])
 def test_relative_losses_serve_the_small_values(loss):
     X = uniform(a=(0.1, 10), b=(1, 3))

@@ -26,7 +26,7 @@ from gaot_formulas.names.concrete import (
     same_ingredient,
 )
 from gaot_formulas.names.input_columns import holds_labels, indicator, match_columns
-from gaot_formulas.names.naming import listing, matching_names
+from gaot_formulas.names.naming import listing, matching_names, names_meant
 from gaot_formulas.names.unit_names import same_unit, split_unit
 from gaot_formulas.percentages import shifted, takes_fractions
 from gaot_formulas.variable import Variable
@@ -131,7 +131,7 @@ def check_symbols(formulas: Sequence[Formula], options: ReadOptions) -> None:
 
 def _meant(label: str, variables: Sequence[Variable]) -> list[Variable]:
     """By symbol, or else by name. The name of a text column means all of its 0/1 inputs."""
-    names = matching_names(label, [column_name(v) for v in variables])
+    names = names_meant(label, [column_name(v) for v in variables])
     by_symbol = [v for v in variables if v.symbol == label]
     return by_symbol or [v for v in variables if column_name(v) in names]
 

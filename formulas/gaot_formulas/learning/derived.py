@@ -10,6 +10,7 @@ from gaot_formulas.expression import Symbol, symbols_in
 from gaot_formulas.formula import Formula
 from gaot_formulas.intervals import enclosure, obeys_trends
 from gaot_formulas.learning.training import TrainingData
+from gaot_formulas.names.naming import has_a_letter
 from gaot_formulas.parsing import Scope
 from gaot_formulas.tape import needed_steps
 from gaot_formulas.variable import Variable
@@ -26,7 +27,8 @@ def with_derived(data: TrainingData, definitions: Mapping[str, str]) -> Training
     scope = Scope(data.inputs, reserved=[data.output.symbol])
     columns, inputs, trends = [data.X], list(data.inputs), dict(data.trends)
     for name, text in definitions.items():
-        if name in scope.symbols() or name in (v.name for v in inputs):
+        letters = {v.symbol for v in (*inputs, data.output) if has_a_letter(v)}
+        if name in set(scope.symbols()) - letters or name in (v.name for v in inputs):
             raise GaotError(f"The derived input {name} needs a name that no column has.")
         try:
             step = scope.define(name, scope.read_expression(text))

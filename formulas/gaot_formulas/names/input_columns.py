@@ -9,7 +9,13 @@ import numpy as np
 
 from gaot_formulas.arrays import Floats
 from gaot_formulas.errors import GaotError
-from gaot_formulas.names.naming import find_name, matching_names, name_variables, suggestion
+from gaot_formulas.names.naming import (
+    abbreviates,
+    find_name,
+    matching_names,
+    name_variables,
+    suggestion,
+)
 from gaot_formulas.names.unit_names import same_unit, split_unit
 from gaot_formulas.variable import ANY_OTHER, Category, Variable
 
@@ -76,6 +82,7 @@ def match_columns(
         found = [name for name in names if name in headers][:1]
         found = found or matching_names(names[-1], spare)
         found = found or [h for h in spare if split_unit(h)[0] == variable.symbol]
+        found = found or [h for h in spare if abbreviates(split_unit(h)[0], variable.name)]
         if not found:
             hint = suggestion(names[-1], spare or headers)
             raise GaotError(f"The formula needs a column {names[-1]!r}. {hint}")

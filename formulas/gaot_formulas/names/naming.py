@@ -19,6 +19,7 @@ _UNACCENTED = str.maketrans(
     dict(zip("łŁıøØđĐ", "lLioOdD", strict=True)) | {"ß": "ss", "æ": "ae", "œ": "oe"}
 )
 _FILLERS = {"of", "the", "in", "a", "an", "to", "at", "and", "for", "per"}
+_AGE_WORDS = {"d", "day", "days", "at"}
 # The symbols of the concrete literature, by `name_key`.
 _CUSTOMARY = {
     "C": r"(portland)?cement",
@@ -33,6 +34,37 @@ _CUSTOMARY = {
     "wc": r"w/c(ratio)?|water(/|to)?cementratio",
     "wb": r"w/b(ratio)?|water(/|to)?binderratio",
     "fc": r"(concrete)?compressivestrength",
+}
+# Those of engineering at large, by a header's last words. The first that fits counts. None is a
+# letter that forms commonly use for a constant: a, b, c, k, m or n.
+_QUANTITIES = {
+    "fc": r"(concrete )?compressive strength|concrete strength",
+    "fy": r"yield (strength|stress)",
+    "fu": r"ultimate (tensile )?strength",
+    "ft": r"tensile strength",
+    "f": r"strength|frequency",
+    "E": r"(young s|youngs|elastic) modulus|modulus of elasticity",
+    "N": r"(rotation(al)?|spindle|stirring) speed",
+    "v": r"velocity|speed",
+    "T": r"temperature",
+    "t": r"time|duration|(wall )?thickness",
+    "D": r"diameter",
+    "d": r"(effective )?depth",
+    "h": r"height",
+    "L": r"length|span",
+    "w": r"width",
+    "r": r"radius",
+    "A": r"area",
+    "V": r"volume",
+    "Q": r"flow rate|discharge",
+    "p": r"pressure",
+    "RH": r"relative humidity",
+    "Re": r"reynolds( number)?",
+    "Fr": r"froude( number)?",
+    "rho": r"density|reinforcement ratio",
+    "sigma": r"stress",
+    "epsilon": r"strain",
+    "theta": r"angle",
 }
 
 
@@ -53,8 +85,9 @@ def name_variables(
     """A Variable with a distinct symbol for each header. `symbols` and `units` override by name."""
     chosen = {name: symbol for name, symbol in (symbols or {}).items() if name in names}
     split = {name: split_unit(name) for name in names}
+    is_concrete = any(_customary_symbol(name) in ("C", "wc", "wb") for name in names)
     ideas = {
-        name: list(_symbols_for(split[name][0])) or [f"x{k + 1}"]
+        name: list(_symbols_for(split[name][0], is_concrete)) or [f"x{k + 1}"]
         for k, name in enumerate(names)
         if name not in chosen
     }
@@ -70,14 +103,51 @@ def name_variables(
     return [Variable(name, chosen[name], (units or {}).get(name, split[name][1])) for name in names]
 
 
-def _symbols_for(stem: str) -> Iterator[str]:
+def _symbols_for(stem: str, is_concrete: bool) -> Iterator[str]:
     """Symbols for a header without its unit, the best first."""
-    bare = re.sub(r"[(\[（][^()\[\]]*[)\]）]", " ", stem)
     if SYMBOL.fullmatch(stem) and len(stem) <= 2:
         yield stem
-    if customary := _customary_symbol(bare):
+    if customary := _customary_symbol(_unbracketed(stem)):
         yield customary
-    for text in (bare, stem):
+    yield from _quantity_symbols(stem, is_concrete)
+    yield from _shortened(stem)
+
+
+def _unbracketed(stem: str) -> str:
+    return re.sub(r"[(\[（][^()\[\]]*[)\]）]", " ", stem)
+
+
+def _quantity_symbols(stem: str, is_concrete: bool = False) -> Iterator[str]:
+    """The quantity's letter, with what qualifies it below: T_c for a curing temperature."""
+    numbers = re.findall(r"\d+", stem)
+    words = re.findall(r"[a-z]+", _latin(_unbracketed(stem)).lower())
+    text = " ".join(word for word in words if not (numbers and word in _AGE_WORDS))
+    for symbol, pattern in _QUANTITIES.items():
+        if match := re.search(rf"\b({pattern})$", text):
+            qualifiers = [word for word in text[: match.start()].split() if word not in _FILLERS]
+            letter = "fc" if is_concrete and text == "strength" else symbol
+            for length in (1, 3):
+                index = "".join([*(word[:length] for word in qualifiers), *numbers])
+                if len(letter + index) < _LONGEST_SYMBOL + length:
+                    yield f"{letter}_{index}" if index else letter
+            return
+
+
+def abbreviates(typed: str, name: str) -> bool:
+    """Whether it is the initials or first letters of a header that has a letter of its own."""
+    stem = split_unit(name)[0]
+    return any(_quantity_symbols(stem)) and typed in _shortened(stem)
+
+
+def has_a_letter(variable: Variable) -> bool:
+    """Whether its symbol is that of its kind of quantity, which the user may not have in mind."""
+    stem = split_unit(variable.name)[0]
+    letters = {*_quantity_symbols(stem), *_quantity_symbols(stem, is_concrete=True)}
+    return variable.symbol in letters - {_customary_symbol(_unbracketed(stem))}
+
+
+def _shortened(stem: str) -> Iterator[str]:
+    for text in (_unbracketed(stem), stem):
         words = re.findall(r"[A-Za-z0-9]+", _latin(text))
         # A symbol starts with a letter, so "28 day strength" is read as "day strength 28".
         start = next((k for k, word in enumerate(words) if word[0].isalpha()), None)
@@ -141,9 +211,14 @@ def matching_names(wanted: str, names: Sequence[str]) -> list[str]:
     return []
 
 
+def names_meant(typed: str, names: Sequence[str]) -> list[str]:
+    """The same, or else those that it abbreviates."""
+    return matching_names(typed, names) or [name for name in names if abbreviates(typed, name)]
+
+
 def find_name(wanted: str, names: Sequence[str], kind: str = "column") -> str:
     """The one name that the user means, or an error that suggests the nearest."""
-    found = matching_names(wanted, names) or ingredients_like(wanted, names)
+    found = names_meant(wanted, names) or ingredients_like(wanted, names)
     if len(found) == 1:
         return found[0]
     if found:

@@ -15,8 +15,11 @@ from gaot_formulas.formula import Formula, Step
 from gaot_formulas.names.input_columns import find_input, label_text, name_columns
 from gaot_formulas.names.naming import (
     SYMBOL,
+    abbreviates,
+    has_a_letter,
     matching_names,
     name_variables,
+    names_meant,
     suggestion,
     unused_symbol,
 )
@@ -149,6 +152,8 @@ class Scope:
     def read_equations(self, text: str) -> tuple[str | None, Expr]:
         """The last equation's left side, if any, and right side. Earlier ones become steps."""
         reader = self.reader(text, may_add_steps=True)
+        if self._unknown == "constant":
+            self._free_letters(text)
         while reader.accept(";"):
             pass
         while True:
@@ -167,6 +172,14 @@ class Scope:
             if left.text in self._meanings:
                 reader.fail(f"{left.text} already has a meaning", left)
             self.define(left.text, expression)
+
+    def _free_letters(self, text: str) -> None:
+        """In a*Depth^d the column is spelled out, which leaves its letter for a constant."""
+        typed = {token.text for token in tokens_of(text) if token.kind in ("name", "quoted")}
+        for v in filter(has_a_letter, self.inputs):
+            is_spelled = any(names_meant(each, [v.name]) for each in typed - {v.symbol})
+            if is_spelled and self._meanings.get(v.symbol) == Symbol(v.symbol):
+                del self._meanings[v.symbol]
 
     def define(self, name: str, expression: Expr) -> Step:
         self.steps.append(Step(self._new_symbol(name), expression))
@@ -236,6 +249,8 @@ class Scope:
         # Case matters in a short name: c is not the column C.
         is_short = token.kind == "name" and len(name) <= 2
         if not is_short and len(found := matching_names(name, names)) == 1:
+            return self._meanings[found[0]]
+        if len(found := [each for each in names if abbreviates(name, each)]) == 1:
             return self._meanings[found[0]]
         spelled = name_variables([name])[0].symbol
         if not name.isascii() and spelled in self._meanings:

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gaot import FormRegressor
 from gaot_formulas import Formula, GaotError, Variable
 from gaot_formulas.expression import Symbol
 from gaot_formulas.names.input_columns import find_input
@@ -19,18 +20,25 @@ from gaot_formulas.names.unit_names import same_unit
         ("SLUMP(cm)", "SLUMP", "cm"),
         ("Water, kg/m3", "W", "kg/m3"),
         ("Depth of cut in mm", "DC", "mm"),
-        ("Temperature °C", "Temp", "°C"),
+        ("Temperature °C", "T", "°C"),
         ("Fly Ash (component 3)(kg in a m^3 mixture)", "F", "kg/m^3"),
         ("Compressive Strength (28-day)(MPa, megapascals) ", "fc", "MPa"),
         ("k (W/(m·K))", "k", "W/(m·K)"),
-        ("velocity_m_s", "velocity", "m/s"),
+        ("velocity_m_s", "v", "m/s"),
         ("rho_l_pct", "rho_l", "%"),
         ("w/c (-)", "wc", ""),
         ("ρ", "rho", ""),
         ("CO(GT)", "CO", ""),
         ("f_cm", "f_cm", ""),
         ("T min", "T_min", ""),
-        ("Strength (28 days)", "Strength", ""),
+        ("Strength (28 days)", "f_28", ""),
+        ("28-day strength", "f_28", ""),
+        ("Effective depth (mm)", "d", "mm"),
+        ("Yield strength", "fy", ""),
+        ("Curing temperature (°C)", "T_c", "°C"),
+        ("Young's modulus", "E", ""),
+        ("Relative humidity", "RH", ""),
+        ("Timestamp", "Time", ""),
         ("水泥（kg）", "x1", "kg"),
     ],
 )
@@ -41,7 +49,7 @@ def test_symbol_and_unit(header, symbol, unit):
 def test_rivals_get_symbols_that_tell_them_apart():
     names = ["Cement", "C", "Strength (7 d)", "Strength (28 d)", "wall area", "window area"]
     symbols = [v.symbol for v in name_variables(names)]
-    assert symbols == ["Cement", "C", "S7D", "S28D", "WaAr", "WiAr"]
+    assert symbols == ["Cement", "C", "fc_7", "fc_28", "A_wal", "A_win"]
 
 
 @given(st.lists(st.text(max_size=40) | st.text("aA1 _(%)", max_size=4), unique=True, max_size=12))
@@ -96,3 +104,14 @@ def test_settings_name_an_input_without_its_unit():
 def test_spellings_of_a_unit():
     assert all(same_unit(*pair) for pair in [("kg/m³", "Kg/m^3"), ("Mpa", "MPa"), ("day", "days")])
     assert not any(same_unit(*pair) for pair in [("mN", "MN"), ("cm", "mm"), ("m", "ms")])
+
+
+@pytest.mark.parametrize(
+    "form", ["a*d^b*T", "a*ED^b*Temp", "a*ED^d*Temperature", 'T*"Effective depth"^d*Temp']
+)
+def test_a_column_is_typed_by_its_letter_its_initials_or_its_name(form):
+    X = pd.DataFrame({"Effective depth (mm)": [1, 4, 9, 16], "Temperature (K)": [5, 3, 8, 2]})
+    formula = FormRegressor(form).fit(X, [15, 18, 72, 24]).formula_
+    assert formula.predict({"ED": 25, "Temp": 2}) == pytest.approx(30)
+    assert formula.predict({"d": 25, "T": 2}) == pytest.approx(30)
+    assert find_input(formula.inputs, "ED") == 0

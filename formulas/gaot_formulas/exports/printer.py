@@ -115,7 +115,7 @@ class FormulaPrinter(Printer):
             return self._print_Add(node)
         if _is_root(node):
             return self.function("sqrt", [self.show(node.base)])
-        return self.power(node.base, _as_thirds(node.exp))
+        return self.power(node.base, _as_fraction(node.exp))
 
     def _print_Number(self, node: Node) -> str:
         if _is_fraction(node):
@@ -170,10 +170,12 @@ def _is_fraction(node: Node) -> bool:
     return bool(node.is_Rational and not node.is_Integer)
 
 
-def _as_thirds(exponent: Node) -> Node:
-    """1/3 in place of 0.3333333333333333, which is the same double."""
-    if exponent.is_Float and 0 < (value := float(exponent)) < 100 and round(3 * value) / 3 == value:
-        return sympy.Rational(round(3 * value), 3)
+def _as_fraction(exponent: Node) -> Node:
+    """1/3 in place of 0.3333333333333333, which is the same double; and 1/4 and 3/4."""
+    if exponent.is_Float and 0 < (value := float(exponent)) < 100:
+        for parts in (3, 4) if value < 1 else (3,):
+            if round(parts * value) / parts == value:
+                return sympy.Rational(round(parts * value), parts)
     return exponent
 
 

@@ -59,3 +59,15 @@ def test_bands_are_short_and_typeset():
     page = formula.to_mathml(document=True).partition("<table>")[2]
     assert "*" not in page and "−2.5 × 10⁻⁷ to 3" in page
     assert in_print("kg/m3, N/mm^2, s^-1, CO2, m^0.5") == "kg/m³, N/mm², s⁻¹, CO2, m^0.5"
+
+
+def test_named_factors_are_set_as_a_design_code_sets_them():
+    formula = Formula.parse(
+        "k_rho_l = rho_l^0.75; k_wb = (0.5/wb)^1.3; k_d = min(1, d/200)^(4/3); k_rho_l*k_wb*k_d",
+        ranges=dict.fromkeys(["rho_l", "wb", "d"], (0.5, 2)),
+    )
+    assert "k_rho_l = rho_l^(3/4)" in str(formula)
+    assert r"k_{\mathrm{{\rho},l}} &= {\rho}_{\mathrm{l}}^{3/4}" in formula.to_latex()
+    assert ">ρ,l<" in formula.to_mathml() and ">4/3<" in formula.to_mathml()
+    outcomes = {check.outcome for check in verify(formula, ["latex", "mathml", "word"], 10)}
+    assert {"agrees"} <= outcomes <= {"agrees", "not run"}

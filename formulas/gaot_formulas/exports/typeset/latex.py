@@ -39,6 +39,7 @@ class LatexPrinter(TypesetPrinter):
             return f"{{{GREEK_COMMANDS[text]}}}"
         if len(text) == 1 and not upright:
             return text
+        text = "".join(f"{{{GREEK_COMMANDS[x]}}}" if x in GREEK_COMMANDS else x for x in text)
         return (r"\mathrm{" if upright else r"\mathit{") + text.replace("_", r"\_") + "}"
 
     def bold(self, letter: str) -> str:

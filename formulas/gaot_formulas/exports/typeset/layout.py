@@ -145,7 +145,11 @@ class TypesetPrinter(FormulaPrinter):
             or base.is_NumberSymbol
             or (base.is_Number and digits(float(base)).replace(".", "").isdigit())
         )
-        return self.superscript(text if is_plain else self.brackets(text), self.show(exponent))
+        raised = self.show(exponent)
+        if exponent.is_Rational and exponent.q > 1:
+            # A stacked fraction would be too small to read.
+            raised = self.figures(f"{exponent.p}/{exponent.q}")
+        return self.superscript(text if is_plain else self.brackets(text), raised)
 
     def quotient(self, above: Sequence[Node], below: Sequence[Node]) -> str:
         return self.fraction(

@@ -26,7 +26,7 @@ def symbol_parts(symbol: str) -> tuple[str, str]:
     # Words that an underscore joins, as in Fly_ash, stay on the line.
     if not all(index and (is_letter or len(index) == 1 or index[0].isdigit()) for index in indices):
         return symbol, ""
-    return GREEK.get(base, base), ",".join([*own, *indices])
+    return GREEK.get(base, base), ",".join(GREEK.get(index, index) for index in [*own, *indices])
 
 
 def in_print(text: str) -> str:

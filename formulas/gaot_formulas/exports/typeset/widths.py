@@ -1,6 +1,7 @@
 """Estimates of typeset width, in digits, for deciding where to break an equation."""
 
 from gaot_formulas.exports.digits import digits
+from gaot_formulas.exports.typeset.symbols import symbol_parts
 from gaot_formulas.expression import Call, Expr, Number, Symbol
 
 OPERATOR = 2.5
@@ -23,7 +24,8 @@ def width_of(expression: Expr) -> float:
     if isinstance(expression, Number):
         return number_width(abs(expression.value))
     if isinstance(expression, Symbol):
-        return text_width(expression.name)
+        base, index = symbol_parts(expression.name)
+        return text_width(base) + _SCRIPT * text_width(index)
     assert isinstance(expression, Call)
     operator, args = expression.operator, expression.args
     if operator == "add":

@@ -11,6 +11,7 @@ from docx.shared import Cm, Pt, RGBColor
 
 from gaot_formulas.exports.basis import basis
 from gaot_formulas.exports.legend import HEADINGS, title_for
+from gaot_formulas.exports.printer import Node
 from gaot_formulas.exports.typeset.captions import entries, remarks, title
 from gaot_formulas.exports.typeset.layout import TypesetPrinter
 from gaot_formulas.exports.typeset.symbols import symbol_parts
@@ -39,6 +40,10 @@ class WordPrinter(TypesetPrinter):
             # Or max(0, 120) would read as a decimal.
             return _run(",") + _run("\u2002", "<m:nor/>")
         return _run(sign.replace("·", "⋅").replace("−", "-"))
+
+    def negative(self, text: str, first_factor: Node) -> str:
+        # LibreOffice would lift an operator into the numerator, and show -(a - b)/c as (-a - b)/c.
+        return _run("−", "<m:nor/>") + text
 
     def figures(self, text: str) -> str:
         return _run(text)

@@ -3,6 +3,8 @@
 Command modules import nothing heavy at the top, so that `gaot --help` is quick.
 """
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -84,6 +86,8 @@ for _name in COMMANDS:
 def main() -> None:
     # The matrices are small, and BLAS's idle threads would spin on the cores that the fits need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # On its way out, Python would search every object for cycles, only to free them all.
+    atexit.register(gc.freeze)
     # Redirected output on Windows is in a code page that lacks most letters of column names.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -24,8 +24,8 @@ def width_of(expression: Expr) -> float:
     if isinstance(expression, Number):
         return number_width(abs(expression.value))
     if isinstance(expression, Symbol):
-        base, index = symbol_parts(expression.name)
-        return text_width(base) + _SCRIPT * text_width(index)
+        letters, index = symbol_parts(expression.name)
+        return text_width(letters) + _SCRIPT * text_width(index)
     assert isinstance(expression, Call)
     operator, args = expression.operator, expression.args
     if operator == "add":

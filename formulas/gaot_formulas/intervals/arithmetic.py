@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Container, Sequence
+from functools import lru_cache
 
 from gaot_formulas.operators import OPERATORS
 from gaot_formulas.ranges import Interval, times, total
@@ -12,6 +13,7 @@ _LARGEST = 1e300
 # Of an operation's arguments, the share that rounding may add or take.
 _ROUNDING = 1e-13
 _MAX_PIECES = 100  # Of one intermediate quantity's range.
+_REMEMBERED = 4096  # Narrowed ranges: those of a whole proof, which each refitting step repeats.
 
 
 class Undefined(Exception):
@@ -41,21 +43,42 @@ def narrowed_ranges(tape: Tape, leaves: Sequence[Interval]) -> list[Interval]:
     """The same, but slower: wherever a value may be 0, it allows for parts that move together."""
     ranges, doubtful = list(leaves), frozenset[int]()
     for count, (slot, operator, args) in enumerate(tape.operations, 1):
-        so_far = tape.operations[:count]
         try:
-            ranges = value_ranges(so_far[-1:], ranges)
+            ranges = value_ranges(tape.operations[count - 1 : count], ranges)
+            if not _holds_zero(ranges[slot]):
+                continue
             is_inherited = any(_holds_zero(ranges[arg]) for arg in args)
             if is_inherited and operator != "add":
                 continue
-            if _holds_zero(ranges[slot]):
-                ranges[slot] = _piecewise(so_far, ranges)
-            if _holds_zero(ranges[slot]):
-                ranges[slot], loosest = _centred(so_far, ranges)
-                if _holds_zero(ranges[slot]) and not is_inherited:
-                    doubtful |= loosest
+            slots, operations = _alone(tuple(tape.operations[:count]))
+            ranges[slot], loosest = _narrowed(operations, tuple(ranges[k] for k in slots))
         except Undefined:
             raise Undefined(slot, doubtful) from None
+        if _holds_zero(ranges[slot]) and not is_inherited:
+            doubtful |= {slots[k] for k in loosest}
     return ranges
+
+
+@lru_cache
+def _alone(operations: Sequence[Operation]) -> tuple[list[int], tuple[Operation, ...]]:
+    """The slots that the last operation needs, and their operations, numbered afresh."""
+    needed = {operations[-1].slot}
+    for slot, _, args in reversed(operations):
+        needed.update(args if slot in needed else ())
+    new = {slot: k for k, slot in enumerate(sorted(needed))}
+    return list(new), tuple(
+        Operation(new[slot], operator, tuple(new[arg] for arg in args))
+        for slot, operator, args in operations
+        if slot in new
+    )
+
+
+@lru_cache(_REMEMBERED)
+def _narrowed(
+    operations: Sequence[Operation], ranges: Sequence[Interval]
+) -> tuple[Interval, set[int]]:
+    ends = _piecewise(operations, ranges)
+    return _centred(operations, ranges) if _holds_zero(ends) else (ends, set())
 
 
 def _holds_zero(ends: Interval) -> bool:

@@ -8,7 +8,7 @@ import typer
 from gaot.cli.common import echo_files, screen_width
 
 _FOLDER_HELP = "A result folder from gaot fit."
-_WHICH_HELP = "short, accurate, a size from the report, or a method such as linear."
+_WHICH_HELP = "plain, free, short, accurate, a size from the report, or a method such as linear."
 
 
 def command(

@@ -9,10 +9,10 @@ import numpy as np
 
 from gaot_formulas.arrays import Floats
 from gaot_formulas.expression import PI, Expr, node_count
+from gaot_formulas.learning.soundness import widened
 
-# New rows can fall a little outside the old ranges, so poles are kept this share of a range away,
-# and a range reaches this much nearer to zero.
-_MARGIN, _NEARER_ZERO = 0.1, 0.4
+# Poles are kept a little beyond the ranges, but a wide range is not widened by more than this.
+_MOST_WIDENED = 2.5
 _MAX_PAIRED, _MAX_DIFFERENCES = 40, 4
 _SMALL_DIFFERENCE = 0.05
 
@@ -21,8 +21,8 @@ _SMALL_DIFFERENCE = 0.05
 class Column:
     """The values of `expression` ÷ `unit`, and the range over which a tree must be safe.
 
-    No value is nearer to zero than `gap`. `rises` and `falls` have a bit for each declared trend
-    along which it may do so.
+    No value is nearer to zero than `gap`. `rises` and `falls` have a bit for each input along
+    which it may do so, as `Trends` orients them. Like quantities have the same `dimension`.
     """
 
     expression: Expr
@@ -34,6 +34,7 @@ class Column:
     falls: int = 0
     gap: float = 0.0
     unit: float = 1.0
+    dimension: int = 0
 
     @property
     def avoids_zero(self) -> bool:
@@ -57,12 +58,11 @@ class Column:
 
 def with_margin(low: float, high: float, gap: float = 0.0) -> tuple[float, float, float]:
     """The range widened, but never across zero."""
-    margin = _MARGIN * (high - low)
-    return (
-        max(low - margin, _NEARER_ZERO * low) if low >= 0 else low - margin,
-        min(high + margin, _NEARER_ZERO * high) if high <= 0 else high + margin,
-        _NEARER_ZERO * gap,
-    )
+    wide_low, wide_high = widened(low, high)
+    if low > 0 or high < 0:
+        wide_low = float(np.median([low / _MOST_WIDENED, wide_low, low * _MOST_WIDENED]))
+        wide_high = float(np.median([high / _MOST_WIDENED, wide_high, high * _MOST_WIDENED]))
+    return wide_low, wide_high, gap / _MOST_WIDENED
 
 
 def gap_at_zero(values: Floats) -> float:
@@ -98,7 +98,7 @@ def from_absolute_zero(temperature: Column, zero: float) -> Column:
         temperature,
         expression=temperature.expression + zero,
         values=temperature.values + zero,
-        low=max(temperature.low + zero, _NEARER_ZERO * (temperature.values.min() + zero)),
+        low=max(temperature.low + zero, (temperature.values.min() + zero) / _MOST_WIDENED),
         high=temperature.high + zero,
         gap=0.0,
         size=3,

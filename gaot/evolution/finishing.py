@@ -1,9 +1,9 @@
 """Turns what the search found in float32 into printed formulas, checked in float64."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import partial
 
 import numpy as np
 
@@ -12,28 +12,35 @@ from gaot.evolution.frame import Frame
 from gaot.evolution.genes import CODES, NAMES
 from gaot.evolution.grammar import Grammar
 from gaot.evolution.operation_tree import OperationTree
+from gaot.evolution.penalties import T
 from gaot.evolution.run import Outcome
 from gaot.evolution.steps import Named, with_named_steps, with_upright_bends
 from gaot_formulas import Formula, GaotError, Step
-from gaot_formulas.expression import Expr, Number, add, mul, node_count, power, symbols_in, walk
+from gaot_formulas.expression import Expr, Number, node_count, symbols_in, walk
 from gaot_formulas.intervals import obeys_trends
 from gaot_formulas.learning.losses import loss_value
 from gaot_formulas.learning.training import TrainingData
-from gaot_formulas.refitting import loss_on, refit
+from gaot_formulas.names.concrete import kind_of
+from gaot_formulas.plain import FREE, PLAIN
+from gaot_formulas.plain.factors import Referencer
+from gaot_formulas.plain.naming import Namer
+from gaot_formulas.plain.reading import NotPlain
+from gaot_formulas.refitting import adjustable_tape, loss_on, refit, samples
+from gaot_formulas.refitting.least_squares import Objective, Problem
 from gaot_formulas.region import with_region
 from gaot_formulas.rounding import round_formula
-from gaot_formulas.shapes import operands
+from gaot_formulas.rounding.fixing import Rounding
+from gaot_formulas.rounding.likelihood import ALL_ROLES, simple_constants
 from gaot_formulas.simplifying import simplify
-from gaot_formulas.tape import constant_count
 
 # Among nearly exact laws: the relative squared error that is as good as none, and what a node adds
 # to the log of it.
 _EXACT, _RIVAL_NODE_COST = 1e-22, 0.15
-# What the constant term of a formula up to this size must gain, in twice the log-likelihood; three
-# times as much if it takes the result to 0.
-_LAW_SIZE, _CONSTANT_TERM_CHARGE = 24, 8.0
-# What a formula that is 0 in one of so many corners must gain over the next few that are not.
-_CORNERS, _VANISHING_CHARGE, _MOST_RIVALS = 64, 45.0, 6
+_MOST_RIVALS = 4
+# With more rows than this, a simple constant is worth as much of the loss as with this many.
+_MOST_TELLING_ROWS = 300
+# The misfit, in twice the log-likelihood, that a plain formula may spend on fewer digits.
+_DIGITS_MISFIT = T("DM", 0.6)
 # The front has a formula for about each such ratio of sizes.
 SIZE_STEP = 1.12
 
@@ -56,38 +63,14 @@ class Finisher:
     rounding: bool
 
     def chosen(self) -> Formula:
-        chosen = self._favourite()
-        # A few huge values can leave the loss with nothing better than a constant.
-        for law in () if chosen.used_inputs else self.outcome.rough_laws:
-            finished = self._finished(law, self.outcome.balanced, "squared")
-            if finished and finished.used_inputs:
-                return finished
-        return chosen
-
-    def _favourite(self) -> Formula:
         if laws := list(self._rivals()):
             return min(laws, key=lambda entry: entry[0])[1]
-        finished = filter(None, map(self._finished, self.outcome.candidates))
-        if first := next(finished, None):
-            return self._in_place_of(first, finished) if self._vanishes(first) else first
+        if first := next(filter(None, map(self._finished, self.outcome.candidates)), None):
+            return first
         raise GaotError(
             "No formula was found that is finite and follows the declared trends over the whole "
             "range of the inputs. Check that the base formula or the units allow those trends."
         )
-
-    def _vanishes(self, formula: Formula) -> bool:
-        """Whether a result with errors in proportion is 0 in a corner of the ranges."""
-        X = self.frame.data.X
-        if self.frame.loss != "log" or self.outcome.balanced is None:
-            return False
-        is_low = np.random.default_rng(0).random((_CORNERS, X.shape[1])) < 0.5
-        return bool((formula.predict(np.where(is_low, X.min(axis=0), X.max(axis=0))) <= 0).any())
-
-    def _in_place_of(self, vanishing: Formula, others: Iterator[Formula]) -> Formula:
-        data, loss = self.frame.data, self.frame.loss
-        allowed = math.exp(_VANISHING_CHARGE / len(data.y)) * loss_on(vanishing, data, loss)
-        rivals = (f for f in islice(others, _MOST_RIVALS) if loss_on(f, data, loss) <= allowed)
-        return next((f for f in rivals if not self._vanishes(f)), vanishing)
 
     def front(self, chosen: Formula, size_step: float = SIZE_STEP) -> list[Formula]:
         """By size, `chosen` and the formulas that have less error than any smaller one."""
@@ -112,14 +95,11 @@ class Finisher:
             if not _has_finite_numbers(evolved):
                 return None
             formula = self.frame.formula(evolved)
-            if self.outcome.balanced and len(weighted_terms(evolved)) == 2:
-                # Over decades, an idle constant would swamp the smallest of the rows left out.
-                formula = self._without_idle_constant(formula, self.frame.data, self.frame.loss)
             if formula.floor is None and floor is not None:
                 formula = replace(formula, floor=floor)
             if formula.ceiling is None and ceiling is not None:
                 formula = replace(formula, ceiling=ceiling)
-            return formula if formula.used_inputs else self.frame.formula(evolved)
+            return self._styled(formula if formula.used_inputs else self.frame.formula(evolved))
 
         return list(_one_of_each_size(self.outcome, as_found, SIZE_STEP))
 
@@ -130,31 +110,97 @@ class Finisher:
         return self._trees(named) or [], self._symbols(named.steps)
 
     def _rivals(self) -> Iterator[tuple[float, Formula]]:
-        balanced = self.outcome.balanced
-        rows, loss = (balanced, "squared") if balanced else (self.frame.data, self.frame.loss)
-        for rival in self.outcome.rivals:
-            if finished := self._finished(rival, rows, loss):
+        rows, loss = self.frame.data, self.outcome.loss
+        for rival in self.outcome.candidates[: min(self.outcome.exact, _MOST_RIVALS)]:
+            if finished := self._finished(rival):
                 floor = _EXACT * loss_value(loss, rows.y, 0 * rows.y, rows.weights) + 1e-300
                 error = math.log(loss_on(finished, rows, loss) + floor)
                 yield error + _RIVAL_NODE_COST * finished.size, finished
 
-    def _finished(
-        self, evolved: Expr, rows: TrainingData | None = None, loss: str | None = None
-    ) -> Formula | None:
+    @np.errstate(all="ignore")
+    def _finished(self, evolved: Expr) -> Formula | None:
         if not _has_finite_numbers(evolved):
             return None
-        frame, guide = self.frame, None if rows else self.outcome.guide
-        rows, loss = rows or frame.data, loss or frame.loss
-        evolved = evolved if frame.is_paper else with_upright_bends(evolved)
-        formula = replace(frame.formula(evolved), inputs=frame.gapped_inputs)
-        # Refitting keeps what it can prove, so over wider ranges it keeps the search's margin.
-        widened = replace(formula, inputs=frame.widened_inputs)
-        formula = widened if obeys_trends(widened) else formula
-        if not guide or self._vanishes(formula):
-            formula = self._without_idle_constant(formula, rows, loss)
+        frame = self.frame
+        is_plain = self.grammar.is_plain and symbols_in(evolved) and not self.outcome.exact
+        for formula in self._plain(evolved) if is_plain else self._free(evolved):
+            sound = frame.with_needed_gaps(formula)
+            bounded = sound and frame.data.bounded(sound, frame.loss)
+            if bounded and bounded.size <= self.max_size:
+                return self._styled(bounded)
+        return None
+
+    def _styled(self, formula: Formula) -> Formula:
+        style = PLAIN if self.grammar.is_plain else FREE
+        return replace(formula, about={**formula.about, "style": style})
+
+    def _provable(self, evolved: Expr) -> Formula:
+        """Refitting keeps what it can prove, so over wider ranges it keeps the search's margin."""
+        formula = replace(self.frame.formula(evolved), inputs=self.frame.gapped_inputs)
+        widened = replace(formula, inputs=self.frame.widened_inputs)
+        return widened if obeys_trends(widened) else formula
+
+    def _problem(self, formula: Formula, rows: TrainingData) -> Problem:
+        fixed = [step.symbol for step in self.frame.steps]
+        return Problem(adjustable_tape(formula, rows, fixed, False), rows)
+
+    def _simple(self, formula: Formula, kept: set[float], roles: Collection[str]) -> Formula:
+        """Refitted, with simple values for constants of these roles, which join the `kept`."""
+        data, loss = self.frame.data, self.outcome.loss
+        rows = next(samples(self.outcome.guide or data))
+        problem = self._problem(formula, rows)
+        spare = np.clip(len(data.y) - len(problem.start), 1, _MOST_TELLING_ROWS)
+        misfit = loss_on(formula, data, loss) / spare + 1e-300
+        was_free = ~np.isin(problem.start, [*kept])
+        objective = Objective(loss, rows.y, rows.weights)
+        constants, free = simple_constants(problem, objective, was_free, misfit, roles)
+        kept.update(np.abs(constants[was_free & ~free]).tolist(), -constants[was_free & ~free])
+        return problem.tape.to_formula(constants.tolist())
+
+    def _plain(self, evolved: Expr) -> Iterator[Formula]:
+        """With named factors around reference values; then in shorter ways, should it be too long."""
+        frame, data = self.frame, self.frame.data
+        waters = {v.symbol for v in data.inputs if kind_of(v) == "water"}
+        for centres in (True, False):
+            referencer = Referencer(frame.values(data), waters, centres)
+            try:
+                formula = self._provable(referencer.result(evolved))
+                formula = self._simple(
+                    formula, referencer.fixed, ALL_ROLES if self.rounding else ()
+                )
+                # Powers whose exponents have become equal are now joined.
+                formula = self._provable(referencer.result(frame.evolved_part(formula)))
+            except (NotPlain, ArithmeticError, ValueError):
+                return
+            if self.rounding:
+                share = _DIGITS_MISFIT / 2 / min(len(data.y), _MOST_TELLING_ROWS)
+                rows = next(samples(data))
+                objective = Objective(frame.loss, rows.y, rows.weights)
+                rounding = Rounding(
+                    partial(self._problem, rows=rows), formula, objective, True, share
+                )
+                rounding.begin(formula, referencer.fixed)
+                rounding.shorten()
+                formula = rounding.formula()
+            namer = Namer([*frame.symbols, data.output.symbol], waters)
+            result = namer.result(frame.evolved_part(formula))
+            yield frame.with_evolved_part(formula, Named(namer.steps, result))
+        yield from self._free(evolved)
+
+    def _free(self, evolved: Expr) -> Iterator[Formula]:
+        frame, guide, rows, loss = (
+            self.frame,
+            self.outcome.guide,
+            self.frame.data,
+            self.outcome.loss,
+        )
+        formula = self._provable(evolved if frame.is_paper else with_upright_bends(evolved))
+        if not (guide or frame.is_paper or frame.base) and symbols_in(evolved):
+            # The search gives most sums a constant term, which would spoil a law near zero.
+            formula = self._simple(formula, set(), ["offset"])
         bound_nodes = max(frame.data.bounded(formula, frame.loss).size - formula.size, 0)
         if bound_nodes and formula.size + bound_nodes > self.max_size + 1:
-            return None
+            return
         fixed = [step.symbol for step in frame.steps]
         accepts = self._acceptance(formula, self.max_size - bound_nodes)
         if guide or not self.rounding:
@@ -169,29 +215,8 @@ class Finisher:
         if isinstance(formula.result, Number):
             value = float(formula.predict(rows.X[:1])[0])
             formula = replace(formula, result=Number(value), floor=None, ceiling=None)
-        named = self._named(formula)
-        formula = frame.with_evolved_part(formula, named)
-        sound = frame.with_needed_gaps(formula) if self._trees(named) is not None else None
-        bounded = sound and frame.data.bounded(sound, frame.loss)
-        return bounded if bounded and bounded.size <= self.max_size else None
-
-    def _without_idle_constant(self, formula: Formula, rows: TrainingData, loss: str) -> Formula:
-        """The search gives every sum a constant term, which would spoil a law near zero."""
-        terms = [term for term in operands(formula.result, "add") if not isinstance(term, Number)]
-        is_law = formula.size <= _LAW_SIZE and not (self.frame.is_paper or self.frame.base)
-        if not (is_law and terms) or add(*terms) == formula.result:
-            return formula
-        fixed = [step.symbol for step in self.frame.steps]
-        whole = refit(formula, rows, loss, steps=6, keep_steps=fixed)
-        spare_rows = max(len(rows.y) - constant_count(whole), 1)
-        charge = _CONSTANT_TERM_CHARGE * (3 if self._vanishes(whole) else 1)
-        allowed = math.exp(charge / spare_rows) * loss_on(whole, rows, loss)
-        # The constant may only be making up for an exponent that is too simple.
-        for result in dict.fromkeys([add(*terms), add(*map(_with_free_exponents, terms))]):
-            bare = refit(replace(formula, result=result), rows, loss, steps=6, keep_steps=fixed)
-            if loss_on(bare, rows, loss) <= allowed:
-                return bare
-        return whole
+        if self._trees(named := self._named(formula)) is not None:
+            yield frame.with_evolved_part(formula, named)
 
     def _named(self, formula: Formula) -> Named:
         frame, evolved = self.frame, self.frame.evolved_part(formula)
@@ -230,17 +255,6 @@ class Finisher:
 
 def _operator_codes(terms: Terms | None) -> set[int]:
     return {code for _, tree in terms or () for code in tree.genes if code in NAMES}
-
-
-def _with_free_exponents(product: Expr) -> Expr:
-    """Each is moved a little, since a refit leaves a simple one alone. Divisors stay."""
-
-    def freed(factor: Expr) -> Expr:
-        base, exponent, *_ = *operands(factor, "pow"), None
-        is_power = isinstance(exponent, Number) and exponent.value != -1
-        return power(base, mul(exponent, 1 + 1e-6)) if exponent and is_power else factor
-
-    return mul(*map(freed, operands(product)))
 
 
 def _has_finite_numbers(expression: Expr) -> bool:

@@ -18,8 +18,10 @@ from gaot.evolution.columns import (
     with_margin,
 )
 from gaot.evolution.kernels.workspace import MAX_INPUTS
+from gaot.evolution.links import SUM, Link
 from gaot.evolution.problem import SIZE_WINDOW, Problem
 from gaot.evolution.steps import Named
+from gaot.evolution.trends import Trends
 from gaot_formulas import Formula, GaotError, Step, Variable
 from gaot_formulas.arrays import Floats
 from gaot_formulas.constants import ABSOLUTE_ZEROS
@@ -28,6 +30,7 @@ from gaot_formulas.expression import Expr, Number, Symbol, substitute
 from gaot_formulas.intervals import enclosure, is_finite, obeys_trends
 from gaot_formulas.learning.inheriting import inheriting
 from gaot_formulas.learning.losses import PROPORTIONAL, loss_weights
+from gaot_formulas.learning.soundness import is_positive
 from gaot_formulas.learning.training import TrainingData
 from gaot_formulas.names.input_columns import find_input
 from gaot_formulas.names.naming import unused_symbol
@@ -36,7 +39,6 @@ from gaot_formulas.parsing.angles import is_in_degrees
 from gaot_formulas.tape import needed_steps
 from gaot_formulas.units.quantities import is_difference
 
-_MAX_TRENDS = 63
 _LEAST_RATE_RATIO = 5.0
 
 
@@ -151,42 +153,68 @@ class Frame:
         return own[-1] if own else formula.result
 
     def with_evolved_part(self, formula: Formula, named: Named) -> Formula:
-        if not named.steps:
-            return formula
-        if self.base is None:
+        if self.base is None or isinstance(formula.result, Number):
             return replace(formula, steps=(*formula.steps, *named.steps), result=named.result)
+        if formula.steps[-1].symbol in self.symbols:
+            return formula  # The correction came out as a number, and has no step.
         *fixed, correction = formula.steps
         correction = replace(correction, expression=named.result)
         return replace(formula, steps=(*fixed, *named.steps, correction))
 
-    def problem(
-        self, rows: TrainingData, predicted: Floats | None = None, like: Problem | None = None
-    ) -> Problem:
-        """What the kernels fit, weighted for the loss at `predicted`; with the leaves of `like`."""
-        if len(self.offered) > MAX_INPUTS or len(self.data.trends) > _MAX_TRENDS:
-            raise GaotError(
-                f"The tree search takes at most {MAX_INPUTS} inputs and {_MAX_TRENDS} trends."
-            )
+    def values(self, rows: TrainingData) -> dict[str, Floats]:
+        """Of each input and step, by symbol."""
         values = {v.symbol: rows.X[:, k] for k, v in enumerate(rows.inputs)}
         for step in self.steps:
             values[step.symbol] = np.broadcast_to(evaluate(step.value, values), rows.y.shape)
+        return values
+
+    def problem(
+        self,
+        rows: TrainingData,
+        predicted: Floats | None = None,
+        like: Problem | None = None,
+        link: Link = SUM,
+        noise: float = 0.0,
+    ) -> Problem:
+        """What the kernels fit, weighted for the loss at `predicted`; with the leaves of `like`."""
+        if len(self.offered) > MAX_INPUTS:
+            raise GaotError(f"The tree search takes at most {MAX_INPUTS} inputs.")
+        values = self.values(rows)
+        # Errors in proportion are those of the logarithm already, wherever the fit is.
+        predicted = None if self.loss in PROPORTIONAL and not link.root else predicted
         target, weights = rows.y, loss_weights(self.loss, rows.y, predicted, rows.weights)
+        near = target if predicted is None else predicted
         censored = 1.0 * (rows.y == rows.ceiling) - (rows.y == rows.floor)
         if self.base and self.multiplies:
-            base = values[self.base]
-            target = np.divide(target, base, out=np.zeros(len(base)), where=base != 0)
-            weights, censored = weights * base**2, censored * np.sign(base)
+            base = np.where(values[self.base] != 0, values[self.base], np.inf)
+            target, near, censored = target / base, near / base, censored * np.sign(base)
+            weights = weights * values[self.base] ** 2
         elif self.base:
             target = target - values[self.base]
-        if self.loss in PROPORTIONAL:
-            weights = np.minimum(weights, SIZE_WINDOW**2 * np.median(weights))
         if like is None:
-            return Problem(self._columns(values, target), target, weights, censored)
+            trends = Trends.of(replace(rows, trends=self.data.trends), target)
+            like = Problem(self._columns(values, target, trends), target, weights, censored)
+            like = replace(like, trends=trends, is_positive=self._must_be_positive)
+        target, weights = link.linearised(target, weights, near)
+        if self.loss in PROPORTIONAL and link.root and target.any():
+            # Rows that float32 cannot weigh beside the typical one count for nothing.
+            is_held = np.abs(target) <= SIZE_WINDOW * np.median(np.abs(target[target != 0]))
+            weights = np.minimum(weights, SIZE_WINDOW**2 * np.median(weights)) * is_held
+            target = target * is_held
         columns = [replace(c, values=evaluate(c.expression, values) / c.unit) for c in like.columns]
-        return Problem(columns, target, weights, censored, like.probes)
+        fitted = replace(like, columns=columns, target=target, weights=weights, censored=censored)
+        return replace(fitted, link=link, noise=noise)
 
-    def _columns(self, values: Mapping[str, Floats], target: Floats) -> list[Column]:
-        columns = [self._column(s, values[s]) for s in self.offered if np.ptp(values[s]) > 0]
+    @property
+    def _must_be_positive(self) -> bool:
+        return self.multiplies and is_positive(self.data)
+
+    def _columns(
+        self, values: Mapping[str, Floats], target: Floats, trends: Trends
+    ) -> list[Column]:
+        columns = [
+            self._column(s, values[s], trends) for s in self.offered if np.ptp(values[s]) > 0
+        ]
         if self.is_paper:
             # Here a new unit is printed, so it is a last resort.
             return [column.within(1e-6, 1e8) for column in columns]
@@ -213,20 +241,25 @@ class Frame:
     def _formula(self, result: Expr, steps: Sequence[Step]) -> Formula:
         return self.data.formula(result, needed_steps(steps, [result]))
 
-    def _column(self, symbol: str, values: Floats) -> Column:
-        trends, size = self.data.trends, 1
+    def _column(self, symbol: str, values: Floats, trends: Trends) -> Column:
         variable = next((v for v in self.widened_inputs if v.symbol == symbol), None)
         if variable:
             low, high, gap = _range_of(variable)
-            rises = [trends[s] > 0 and s == symbol for s in trends]
-            falls = [trends[s] < 0 and s == symbol for s in trends]
-        else:
-            alone = self.quantity(Symbol(symbol))
-            low, high, gap = with_margin(*enclosure(alone) or (math.nan, math.nan))
-            rises = [not obeys_trends(replace(alone, trends={s: -trends[s]})) for s in trends]
-            falls = [not obeys_trends(replace(alone, trends={s: trends[s]})) for s in trends]
-            size = 1 if self.steps_are_leaves else alone.size
-        return Column(Symbol(symbol), values, low, high, size, _bits(rises), _bits(falls), gap)
+            bit, is_rising = trends.bits[symbol], trends.signs[symbol] > 0
+            units = [v.unit for v in self.data.inputs]
+            column = Column(Symbol(symbol), values, low, high, 1, bit * is_rising, gap=gap)
+            return replace(column, falls=bit - column.rises, dimension=units.index(variable.unit))
+        alone = self.quantity(Symbol(symbol))
+        low, high, gap = with_margin(*enclosure(alone) or (math.nan, math.nan))
+
+        def may_move(way: int) -> int:
+            signs = {v.symbol: -way * trends.signs[v.symbol] for v in alone.used_inputs}
+            moving = (s for s in signs if not obeys_trends(replace(alone, trends={s: signs[s]})))
+            return sum({trends.bits[s] for s in moving})
+
+        size = 1 if self.steps_are_leaves else alone.size
+        column = Column(Symbol(symbol), values, low, high, size, may_move(1), may_move(-1), gap)
+        return replace(column, dimension=MAX_INPUTS + self.symbols.index(symbol))
 
 
 def _in_units_of(base: Formula, columns: Mapping[Variable, Variable]) -> Formula:
@@ -244,7 +277,3 @@ def _with_gap(variable: Variable, gap: float) -> Variable:
 def _range_of(variable: Variable) -> tuple[float, float, float]:
     assert variable.low is not None and variable.high is not None
     return variable.low, variable.high, variable.gap[1] if variable.gap else 0.0
-
-
-def _bits(flags: Sequence[bool]) -> int:
-    return sum(flag << place for place, flag in enumerate(flags))

@@ -1,14 +1,15 @@
 """Which trees the search may write, given the user's choice of operators."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
+from gaot.evolution import plain_grammar
 from gaot.evolution.genes import GENES, named, operator_set
 from gaot.evolution.kernels import workspace as k
 from gaot.evolution.kernels.mutation import FACTOR, JOIN, WRAP
-from gaot.evolution.programs import Program
 
 Recipe = tuple[int, ...]
 
@@ -119,52 +120,61 @@ _NEVER_HOLDS: dict[int, Iterable[int]] = {
 class Grammar:
     """`genes` are the operators that a tree may hold.
 
-    Unless they are forbidden, a formula may also print tanh around a step, and exp as a power of e.
+    Unless they are forbidden, a formula may also print tanh around a step, exp as a power of e,
+    and, if it is plain, a cap.
     """
 
-    genes: Collection[str]
-    implied: Collection[str] = ()
+    genes: tuple[str, ...]
+    implied: frozenset[str] = frozenset()
+    is_plain: bool = False
 
     @staticmethod
-    def of(extra: Iterable[str], forbidden: Iterable[str]) -> "Grammar":
+    def of(extra: Iterable[str], forbidden: Iterable[str], is_plain: bool = False) -> "Grammar":
         genes = operator_set(extra, forbidden)
         implied = {"tanh"} if {"add", "mul"} <= {*genes} else set()
         implied |= {"exp", "sqrt"} if "pow" in genes else set()
-        return Grammar(genes, implied - (named(forbidden) - {"sqrt"}))
+        implied |= {"min", "max"} if is_plain else set()
+        return Grammar(genes, frozenset(implied - (named(forbidden) - {"sqrt"})), is_plain)
 
-    def allows(self, program: Program) -> bool:
-        """For a program that no kernel has checked."""
-        needed = {_NEEDS[op] for op in program[0].tolist() if op in _NEEDS}
-        if np.any(np.isin(program[0], (k.POWER, k.ROOT))):
-            needed |= {"pow", "div"}
-        return needed <= {*self.genes, *self.implied}
+    def has(self, *operators: str) -> bool:
+        return {*operators} <= {*self.genes, *self.implied}
 
     @property
     def has_waves(self) -> bool:
         return not {"sin", "cos", "tan"}.isdisjoint(self.genes)
 
-    @property
-    def has_steps(self) -> bool:
-        return "tanh" in (*self.genes, *self.implied)
+    def load(self, w: k.Workspace) -> None:
+        """Lets a workspace, which has its problem, write readable trees with these operators."""
+        w["is_readable"], w["is_plain"] = True, self.is_plain
+        w["may_divide"], w["may_raise"] = self.has("div"), self.has("pow")
+        w["may_bend"], w["may_bend_all"] = self.has("tanh"), self.is_plain or "tanh" in self.genes
+        w["productions"] = _productions(self, bool(w["is_logarithm"]))
+        w["recipe_ops"][:] = -1
+        allowed = w["productions"].any(axis=(1, 2))
+        for kind, recipes in (plain_grammar.RECIPES if self.is_plain else _RECIPES).items():
+            urn = [r for r, count in recipes.items() if allowed[[*r]].all() for _ in range(count)]
+            # Two subtrees must be joined by something, if only to be turned down.
+            urn = urn or list(recipes)
+            w["recipe_count"][kind] = len(urn)
+            for row, recipe in zip(w["recipe_ops"][kind], urn, strict=False):
+                row[: len(recipe)] = recipe
 
 
-def load_grammar(w: k.Workspace, grammar: Grammar) -> None:
-    """Lets a workspace write readable trees with these operators."""
-    operators = {*grammar.genes, *grammar.implied}
-    allowed = {op for op, name in _NEEDS.items() if name in operators} | {k.CONSTANT}
-    w["is_readable"], w["may_divide"], w["may_raise"] = True, "div" in operators, "pow" in operators
-    w["may_bend"], w["may_bend_all"] = grammar.has_steps, "tanh" in grammar.genes
-    w["may_hold"][:] = True
-    w["may_hold"][:, k.CONSTANT] = False
-    w["may_hold"][[k.LEAST, k.GREATEST], k.CONSTANT] = True
-    for parent, children in _NEVER_HOLDS.items():
-        w["may_hold"][parent, list(children)] = False
-    w["may_hold"][list(_NEEDS.keys() - allowed)] = False
-    w["recipe_ops"][:] = -1
-    for kind, recipes in _RECIPES.items():
-        urn = [r for r, count in recipes.items() if allowed.issuperset(r) for _ in range(count)]
-        # Two subtrees must be joined by something, if only to be turned down.
-        urn = urn or list(recipes)
-        w["recipe_count"][kind] = len(urn)
-        for row, recipe in zip(w["recipe_ops"][kind], urn, strict=False):
-            row[: len(recipe)] = recipe
+@cache
+def _productions(grammar: Grammar, is_logarithm: bool) -> np.ndarray:
+    """By instruction and the kinds of its operands, the kind of a node; 0 where it is not allowed.
+
+    A leaf's operands are of kind 0, and a single operand counts as both.
+    """
+    table = np.zeros((k.INPUT + 1, k.MAX_KINDS, k.MAX_KINDS), np.int8)
+    if grammar.is_plain:
+        for op, left, right, kind in plain_grammar.productions(is_logarithm):
+            table[op][np.ix_(left, right)] = kind
+    else:
+        # A node's kind is its instruction, counted from 1.
+        for op in range(k.INPUT + 1):
+            barred = {*_NEVER_HOLDS.get(op, ()), *[k.CONSTANT] * (op not in (k.LEAST, k.GREATEST))}
+            kinds = [0, *(child + 1 for child in range(k.INPUT + 1) if child not in barred)]
+            table[op][np.ix_(kinds, kinds)] = op + 1
+    table[[op for op, name in _NEEDS.items() if not grammar.has(name)]] = 0
+    return table

@@ -11,7 +11,7 @@ import numpy as np
 from deap import base
 
 from gaot.evolution.kernels import workspace as k
-from gaot.evolution.kernels.improvement import EXACT
+from gaot.evolution.problem import EXACT
 from gaot.evolution.programs import Program
 
 
@@ -24,9 +24,8 @@ class Individual:
     """A sum of trees, which is never changed once made.
 
     `size` is the printed size of its terms. `error` is the log of its leave-one-out error as a
-    share of the variance, with the charge for its inputs and constants. `merit`, which selection
-    maximises, charges for size too. A child is of its first parent's `family`. `is_product` says
-    whether it is one product of powers, of which there are few to try.
+    share of the variance, with its penalties, and `misfit` that of its fitted error alone. `merit`,
+    which selection maximises, counts its size too. A child is of its first parent's `family`.
     """
 
     program: Program
@@ -35,7 +34,7 @@ class Individual:
     error: float
     merit: float
     family: int
-    is_product: bool
+    misfit: float
     fitness: ErrorAndSize = field(init=False)
 
     def __post_init__(self) -> None:
@@ -50,9 +49,7 @@ class Individual:
         length = w["length"][slot]
         program = w["ops"][slot, :length].copy(), w["constants"][slot, :length].copy()
         intercept, error = float(w["archive_intercept"][size]), float(w["archive_error"][size])
-        return cls(
-            program, intercept, size, error, merit, family, bool(w["archive_is_product"][size])
-        )
+        return cls(program, intercept, size, error, merit, family, float(w["archive_misfit"][size]))
 
     @cached_property
     def trees(self) -> list[Program]:
@@ -67,20 +64,16 @@ class Individual:
         return 1 + int(np.count_nonzero((ops <= k.CONSTANT) | (ops == k.TERM)))
 
     @property
-    def is_line(self) -> bool:
-        return all(len(ops) == 2 for ops, _ in self.trees)
-
-    @property
     def is_exact(self) -> bool:
-        return self.error < math.log(3 * EXACT)
+        return self.misfit < math.log(3 * EXACT)
 
     @property
     def is_clean(self) -> bool:
-        return self.error < math.log(1e-4)
+        return self.misfit < math.log(1e-4)
 
     @property
     def is_nearly_exact(self) -> bool:
-        return self.error < math.log(1e-8)
+        return self.misfit < math.log(1e-8)
 
 
 def write_trees(w: k.Workspace, slot: int, trees: Sequence[Program]) -> None:

@@ -25,6 +25,11 @@ def are_wide(X: Floats) -> Flags:
     return np.asarray((X.min(axis=0) > 0) & (X.max(axis=0) > _LEAST_RATIO * X.min(axis=0)))
 
 
+def networks_for(problem: Problem) -> "dict[str, Networks]":
+    kinds = {name: Networks(problem, name == "logs") for name in ("inputs", "logs")}
+    return {name: each for name, each in kinds.items() if each.is_useful}
+
+
 class Networks:
     """Trains on a problem's columns or, `on_logarithms`, on the logarithms of the wide ones."""
 
@@ -37,13 +42,16 @@ class Networks:
         X[:, is_log] = np.log(X[:, is_log])
         means, deviations = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
         X, y = (X - means) / deviations, (problem.target[rows] - problem.mean) / problem.deviation
-        usable = np.flatnonzero([not (c.rises and c.falls) for c in columns])
+        required = problem.trends.required
+        rises = np.array([bool(column.rises & required) for column in columns])
+        falls = np.array([bool(column.falls & required) for column in columns])
+        usable = np.flatnonzero(~(rises & falls))
         kept = usable[promising_inputs(X[:, usable], y, weights, _MAX_INPUTS)]
         is_tame = np.abs(y).max() < _MAX_REACH
         self.is_useful = bool(is_tame and (is_log[kept].any() if on_logarithms else len(kept)))
         self._means, self._deviations = means[kept], deviations[kept]
         self._leaves = [leaf(c, k.LOG) if is_log[c] else leaf(c) for c in kept.tolist()]
-        trends = np.array([bool(c.rises) - bool(c.falls) for c in columns], dtype=float)
+        trends = 1.0 * rises - falls
         sizes = np.array([c.size for c in columns]) + is_log
         censored = problem.censored[rows]
         limits = _limit(y[censored < 0], -np.inf), _limit(y[censored > 0], np.inf)

@@ -139,12 +139,13 @@ def evolve_one_tree(run: Run) -> Outcome:
     problem = run.frame.problem(rows)
     inputs = [column.expression * (1 / column.unit) for column in problem.columns]
     if problem.is_trivial or not run.grammar.genes:
-        return Outcome([Number(problem.mean)])
+        return Outcome([Number(problem.mean)], run.frame.loss)
 
     def outcome(ranking: list[Chromosome]) -> Outcome:
         useful = [each for each in ranking if -each.merit < problem.deviation]
         found = [algorithm.tree(each).expression(inputs) for each in useful]
-        return Outcome([*found, Number(problem.mean)], memory=Memory(problem.leaves, population))
+        memory = Memory(problem.leaves, population)
+        return Outcome([*found, Number(problem.mean)], run.frame.loss, memory=memory)
 
     _load(problem, run)
     algorithm = GeneticAlgorithm(problem, run)
@@ -173,5 +174,5 @@ def evolve_one_tree(run: Run) -> Outcome:
 def _load(problem: Problem, run: Run) -> None:
     for w in run.workers.spaces:
         problem.load(w)
-        w["may_hold"][:] = w["may_bend_all"] = True
+        w["productions"][:] = w["may_bend_all"] = True
         w["widest_exponent"] = _LARGEST_EXPONENT

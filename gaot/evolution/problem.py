@@ -9,13 +9,17 @@ import numpy as np
 
 from gaot.evolution.columns import Column
 from gaot.evolution.kernels import workspace as k
-from gaot.evolution.kernels.enclosure import MAX_EXPONENT
 from gaot.evolution.kernels.lanes import LOG_OF_ZERO
+from gaot.evolution.links import SUM, Link
 from gaot.evolution.probes import probe_points
-from gaot.evolution.programs import Program, terms
+from gaot.evolution.programs import Program, factors, terms
+from gaot.evolution.trends import Trends
 from gaot_formulas.arrays import Flags, Floats
-from gaot_formulas.expression import Expr, Number, add
+from gaot_formulas.expression import Expr, Number, add, call, mul
+from gaot_formulas.shapes import is_call, operands
 
+# Mean squared error, as a share of the variance, that float32 cannot tell from none.
+EXACT = 4e-12
 # float32 can weigh targets together that are up to this many times larger or smaller than usual.
 SIZE_WINDOW = 1e11
 # At a probe point, a prediction may pass the measured range by this share of it at no cost.
@@ -26,8 +30,8 @@ _TAME_MARGIN, _WILDNESS_COST = 0.5, 0.3
 class Problem:
     """`censored` is -1 for a row at the floor, +1 for one at the ceiling, and otherwise 0.
 
-    `probes` has a row for each probe point, and a value in it for each column. A whole sum is
-    raised to `power`, so that `target` is that root of the result.
+    `probes` has a row for each probe point, and a value in it for each column. `target` is on
+    the scale of the `link`. `noise` is a weighted square error that it hides, as a guide does.
     """
 
     columns: Sequence[Column]
@@ -35,8 +39,10 @@ class Problem:
     weights: Floats
     censored: Floats
     probes: Floats | None = None
-    steepest_power: float = MAX_EXPONENT
-    power: int = 1
+    trends: Trends = Trends()  # noqa: RUF009
+    link: Link = SUM
+    is_positive: bool = False
+    noise: float = 0.0
 
     @cached_property
     def matrix(self) -> Floats:
@@ -49,7 +55,7 @@ class Problem:
 
     @cached_property
     def mean(self) -> float:
-        return float(np.average(self.target, weights=self.weights))
+        return float(np.average(self.target, weights=self.weights)) * self.link.has_constant
 
     @cached_property
     def deviation(self) -> float:
@@ -64,12 +70,6 @@ class Problem:
     def _sizes(self) -> Floats:
         sizes = np.sort(np.abs(self.target[self.target != 0]))
         return sizes if len(sizes) else np.ones(1)
-
-    @property
-    def spread(self) -> float:
-        """How many times larger the target's large values are than its small ones."""
-        tenth = len(self._sizes) // 10
-        return float(self._sizes[-1 - tenth]) / float(self._sizes[tenth])
 
     def with_probes(self) -> "Problem":
         if self.is_trivial:
@@ -86,7 +86,7 @@ class Problem:
             if self.probes is not None:
                 _fill_input(w, index * k.LANE + k.PROBE_START, self.probes[:, index])
             w["input_decades"][index] = math.log10(column.unit)
-            for field in ("low", "high", "gap", "size", "rises", "falls"):
+            for field in ("low", "high", "gap", "size", "rises", "falls", "dimension"):
                 w[f"input_{field}"][index] = getattr(column, field)
         _fill(w, k.ONES, np.ones(k.MAX_ROWS))
         _fill(w, k.TARGET, (self.target - self.mean) / self.deviation)
@@ -97,7 +97,10 @@ class Problem:
         reach = max(1.0, min(largest / typical / 10, SIZE_WINDOW))
         w["target_spread"] = max(1.0, self.target.std() / self.deviation) * reach
         w["term_height"] = math.sqrt(max(1.0, np.ptp(self.target) / self.deviation))
-        w["steepest_power"] = self.steepest_power
+        w["required"], w["expected"] = self.trends.required, self.trends.expected
+        w["has_constant"], w["is_logarithm"] = self.link.has_constant, not self.link.root
+        w["is_positive"] = self.is_positive and self.link.root == 1
+        w["noise"] = EXACT + self.noise / (self.weights.sum() * self.deviation**2)
         w["widest_exponent"] = 12 + 2 * (math.log(largest) - math.log(self._sizes[0]))
         low, high = (np.array([self.target.min(), self.target.max()]) - self.mean) / self.deviation
         # Beyond a floor or a ceiling, nothing is wild.
@@ -106,8 +109,6 @@ class Problem:
         # Under weights that favour small values, large errors in large ones are no fault.
         is_even = self.target.std() < 3 * self.deviation
         w["wildness_cost"] = _WILDNESS_COST * (is_even and self.probes is not None)
-        is_relative = not is_even and abs(self.mean) < np.abs(self.target).mean()
-        w["hidden_error"] = np.log(self._sizes).var() if is_relative else 0.0
         w["is_censored"] = self.censored.any()
         w["target_offset"], w["target_scale"] = self.mean / self.deviation, self.deviation
 
@@ -117,14 +118,20 @@ class Problem:
         _fill(w, k.ROOT_WEIGHTS, np.sqrt(weights / weights.mean()), padding=0.0)
 
     def expression(self, *programs: Program, intercept: float | None = None) -> Expr:
-        """The sum that they stand for, in the target's own unit."""
+        """The result that they stand for, in the target's own unit."""
+        constant = 0.0 if intercept is None else self.mean + intercept * self.deviation
+        if not self.link.root:
+            parts = (each for p in programs for each in factors(p, self.columns, self.deviation))
+            return with_one_exponential(mul(math.exp(constant), *parts))
         parts = (term for each in programs for term in terms(each, self.columns, self.deviation))
-        if intercept is None:
-            return add(*parts)
-        total = add(*parts, self.mean + intercept * self.deviation)
-        if self.power == 1:
-            return total
-        return Number(total.value**self.power) if isinstance(total, Number) else total**self.power
+        total, root = add(*parts, constant), self.link.root
+        return Number(total.value**root) if isinstance(total, Number) else total**root
+
+
+def with_one_exponential(product: Expr) -> Expr:
+    rates = [operands(each, "exp")[0] for each in operands(product) if is_call(each, "exp")]
+    others = (each for each in operands(product) if not is_call(each, "exp"))
+    return mul(*others, call("exp", add(*rates))) if rates else product
 
 
 def _fill_input(w: k.Workspace, offset: int, values: Floats) -> None:

@@ -72,6 +72,19 @@ def terms(program: Program, columns: Sequence[Column], target_unit: float) -> li
     return [term.rest for term in stack]
 
 
+def factors(program: Program, columns: Sequence[Column], target_unit: float) -> list[Expr]:
+    """The exponential of each weighted tree: w·ln u becomes u^w."""
+    code: Code = []
+    for op, c in zip(*(part.tolist() for part in program), strict=True):
+        if op != k.TERM:
+            code.append((op, c))
+        elif code[-1][0] == k.LOG:
+            code[-1:] = (k.POWER, c * target_unit), (k.TERM, 1.0)
+        else:
+            code += (k.SCALE, c * target_unit), (k.EXP, 1.0), (k.TERM, 1.0)
+    return terms(tree(code[:-1]), columns, 1.0) if code else []
+
+
 def _unary(op: int, c: float, a: _Scaled) -> _Scaled:
     if op == k.SHIFT:
         return _Scaled(a.factor, a.rest + float(c / a.factor))

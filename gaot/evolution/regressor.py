@@ -6,11 +6,13 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from importlib import import_module
+from itertools import chain
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from deap import tools
 from joblib import effective_n_jobs
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
@@ -23,6 +25,7 @@ from gaot.evolution.grammar import Grammar
 from gaot.evolution.kernels.workspace import MAX_SIZE
 from gaot.evolution.operation_tree import OperationTree
 from gaot.evolution.paper import DEFAULT_TREES, evolve_one_tree
+from gaot.evolution.penalties import T
 from gaot.evolution.run import Outcome, Run
 from gaot.evolution.search import DEFAULT_ROUNDS, evolve_sum
 from gaot.evolution.warm_up import warm_up
@@ -31,12 +34,15 @@ from gaot_formulas import Formula, GaotError, progress
 from gaot_formulas.expression import call
 from gaot_formulas.learning.estimator import FormulaRegressor
 from gaot_formulas.learning.repeats import with_true_repeats
+from gaot_formulas.learning.soundness import is_positive
 from gaot_formulas.learning.training import Bounds, TrainingData
+from gaot_formulas.plain import FREE, FREE_LEAD, MAX_NODES, PLAIN
+from gaot_formulas.progress import Report
 from gaot_formulas.refitting import loss_on
 
 DEFAULT_SIZE = 30
-# What a known form leaves unexplained is made of many small effects.
-DEFAULT_CORRECTION_SIZE = 45
+# The work of each style's search. There are far fewer plain formulas to try.
+_SHARES = {FREE: 1.0, PLAIN: T("PS", 0.3)}
 # Thirty constants are known well enough from this many rows, taken at random.
 _REFIT_ROWS, _PAPER_REFIT_ROWS = 10_000, 16384
 # While the search runs, it shows a formula for each such ratio of sizes.
@@ -50,8 +56,10 @@ class GAOTRegressor(FormulaRegressor):
     Parameters
     ----------
     mode : "sum" for a weighted sum of trees, or "paper" for one tree and a plain genetic algorithm.
-    max_size : the most nodes that the printed formula may have. None means 30, or 45 for a
-        correction, with a named step counted as one node; in the paper's mode, only five layers.
+    style : "free" for any sum of trees, or "plain" for a formula like a design code's. "auto"
+        searches both, and takes the plain one unless the free one fits with a fifth less error.
+    max_size : the most nodes that the printed formula may have. None means 30, or 45 for a plain
+        one or a correction, with a named step counted as one node; in the paper's mode, only five layers.
     time_limit : seconds for the whole fit, compilation apart. The search then uses all of them,
         and the formula depends on the computer's speed.
     effort : without a time limit, multiplies the length of the search.
@@ -84,6 +92,7 @@ class GAOTRegressor(FormulaRegressor):
         self,
         mode: str = "sum",
         *,
+        style: str = FREE,
         max_size: int | None = None,
         time_limit: float | None = None,
         effort: float = 1.0,
@@ -103,6 +112,7 @@ class GAOTRegressor(FormulaRegressor):
         warm_start: bool = False,
     ) -> None:
         self.mode = mode
+        self.style = style
         self.max_size = max_size
         self.time_limit = time_limit
         self.effort = effort
@@ -138,20 +148,27 @@ class GAOTRegressor(FormulaRegressor):
         """Made on first use, since rounding every size takes longer than a short search."""
         check_is_fitted(self, "formula_")
         if not self._front:
-            self._front += map(self._described, self._finisher.front(self._chosen))
+            fronts = (each.front(self._chosen[style]) for style, each in self._finishers.items())
+            self._front += sorted(map(self._described, chain(*fronts)), key=lambda f: f.size)
         return self._front
+
+    @property
+    def favourites_(self) -> list[Formula]:
+        """The chosen formula of each style that was searched."""
+        chosen = [(each.steps, each.result, style) for style, each in self._chosen.items()]
+        return [f for f in self.front_ if (f.steps, f.result, f.about["style"]) in chosen]
 
     @property
     def front_table_(self) -> pd.DataFrame:
         """`front_` by size, with each formula's RMSE and R² on the rows that it was fitted to."""
         check_is_fitted(self, "formula_")
-        data = self._finisher.frame.data
+        data = next(iter(self._finishers.values())).frame.data
         errors = np.array([loss_on(formula, data) for formula in self.front_])
         variance = np.cov(data.y, aweights=data.weights, bias=True) or np.nan
         table = {
             "training_rmse": np.sqrt(errors),
             "training_r2": 1 - errors / variance,
-            "chosen": [formula.size == self.formula_.size for formula in self.front_],
+            "chosen": [formula == self.formula_ for formula in self.front_],
             "formula": [str(formula).replace("\n", "; ") for formula in self.front_],
         }
         return pd.DataFrame(table, pd.Index([f.size for f in self.front_], name="size"))
@@ -171,21 +188,66 @@ class GAOTRegressor(FormulaRegressor):
         return self
 
     def _rough_formulas(self) -> list[Formula]:
-        return self._finisher.rough_front()
+        """In each style, the favourite comes first."""
+        if not hasattr(self, "_rough"):
+            fronts = [each.rough_front() for each in self._finishers.values()]
+            first = self._preferred([front[0] for front in fronts])
+            self._rough = [*chain(*sorted(fronts, key=lambda front: front[0] is not first))]
+        return self._rough
 
     def trees_of(self, formula: Formula) -> tuple[list[float], list[OperationTree], list[str]]:
         """`tree_weights_`, `trees_` and `tree_inputs_` for any formula of `front_`."""
-        terms, symbols = self._finisher.genes_of(formula)
+        terms, symbols = self._finishers[formula.about["style"]].genes_of(formula)
         return [weight for weight, _ in terms], [tree for _, tree in terms], symbols
 
     @np.errstate(over="ignore", under="ignore")
     def _learn(self, data: TrainingData) -> Formula:
-        grammar = Grammar.of(self.operators or (), self.forbid or ())
-        frame = replace(self._frame(data), has_waves=grammar.has_waves)
-        max_size, room = self.max_size or math.inf, self._room(frame)
-        earlier = getattr(self, "_finisher", None) if self.warm_start else None
+        earlier = getattr(self, "_finishers", {}) if self.warm_start else {}
         self._searches: int = self._searches + 1 if earlier else 1
         seeds = random.Random(int(self._random().integers(2**63, size=self._searches)[-1]))
+        memory = [*earlier.values()][-1].outcome.memory if earlier else None
+        styles = [FREE, PLAIN] if self.style == "auto" else [self.style]
+        styles = [FREE] if self.mode == "paper" else styles
+        self._finishers: dict[str, Finisher] = {}
+        self.logbook_ = tools.Logbook()
+        with Workers(effective_n_jobs(self.n_jobs)) as workers:
+            for style in styles:
+                share = _SHARES[style] / sum(_SHARES[each] for each in styles)
+                with progress.part(share), progress.task("Evolving") as report:
+                    budget = self._budget(data, style, share if style != styles[-1] else 1, report)
+                    self._finishers[style] = self._search(
+                        data, style, workers, budget, seeds, memory
+                    )
+                memory, self.interrupted_ = (
+                    self._finishers[style].outcome.memory,
+                    budget.interrupted,
+                )
+                if self.interrupted_:
+                    break
+        if self._is_rough:
+            return self._rough_formulas()[0]
+        self._chosen = {style: each.chosen() for style, each in self._finishers.items()}
+        self._front: list[Formula] = []
+        chosen = self._preferred([*self._chosen.values()])
+        self.tree_weights_, self.trees_, self.tree_inputs_ = self.trees_of(chosen)
+        self.convergence_ = np.array(self.logbook_.select("rmse"))
+        return chosen
+
+    def _search(
+        self,
+        data: TrainingData,
+        style: str,
+        workers: Workers,
+        budget: Budget,
+        seeds: random.Random,
+        memory: object,
+    ) -> Finisher:
+        is_plain = style == PLAIN
+        grammar = Grammar.of(self.operators or (), self.forbid or (), is_plain)
+        frame = replace(self._frame(data, is_plain), has_waves=grammar.has_waves)
+        max_size, room = self.max_size or math.inf, self._room(frame, is_plain)
+        if is_plain and self.base is None and not self.units:
+            max_size = min(max_size, MAX_NODES)
 
         def finisher(outcome: Outcome) -> Finisher:
             return Finisher(frame, outcome, grammar, max_size, room, self.rounding)
@@ -193,22 +255,18 @@ class GAOTRegressor(FormulaRegressor):
         def publish(outcome: Callable[[], Outcome]) -> None:
             progress.offer(lambda: self._previews(finisher(outcome())))
 
-        work = self.effort * (DEFAULT_TREES if frame.is_paper else DEFAULT_ROUNDS)
-        with progress.task("Evolving") as report, Workers(effective_n_jobs(self.n_jobs)) as workers:
-            budget = Budget(work, self._deadline(frame), report)
-            memory = earlier.outcome.memory if earlier else None
-            run = Run(frame, grammar, room, workers, budget, seeds, publish, memory)
-            outcome = evolve_one_tree(run) if frame.is_paper else evolve_sum(run)
-        self._finisher = finisher(outcome)
-        self.interrupted_ = budget.interrupted
-        if self._is_rough:
-            return frame.formula(outcome.candidates[-1])
-        self._chosen = self._finisher.chosen()
-        self._front: list[Formula] = []
-        self.tree_weights_, self.trees_, self.tree_inputs_ = self.trees_of(self._chosen)
-        self.logbook_ = run.logbook
-        self.convergence_ = np.array(run.logbook.select("rmse"))
-        return self._chosen
+        run = Run(frame, grammar, room, workers, budget, seeds, publish, memory, self.logbook_)
+        return finisher(evolve_one_tree(run) if frame.is_paper else evolve_sum(run))
+
+    def _preferred(self, formulas: list[Formula]) -> Formula:
+        """The plain one, unless the free one has a fifth less error on the rows."""
+        data = next(iter(self._finishers.values())).frame.data
+
+        def handicapped(formula: Formula) -> float:
+            is_free = formula.about["style"] == FREE
+            return (loss_on(formula, data, self.loss_) + 1e-300) / FREE_LEAD ** (2 * is_free)
+
+        return min(formulas, key=handicapped)
 
     def _previews(self, finisher: Finisher) -> list[Formula]:
         front = finisher.front(finisher.chosen(), _PREVIEW_SIZE_STEP)
@@ -219,7 +277,7 @@ class GAOTRegressor(FormulaRegressor):
         is_papers = self.mode == "paper" and self.loss == "auto"
         return "squared" if is_papers else super()._loss_for(data)
 
-    def _frame(self, data: TrainingData) -> Frame:
+    def _frame(self, data: TrainingData, is_plain: bool) -> Frame:
         is_paper = self.mode == "paper"
         piled = sum(bound is not None for bound in data.piled)
         if piled and not is_paper and (self.max_size or math.inf) < _LINE_SIZE + 2 * piled:
@@ -230,7 +288,7 @@ class GAOTRegressor(FormulaRegressor):
             if is_paper
             else with_true_repeats(data).sample(_REFIT_ROWS)
         )
-        frame = Frame.of(rows, self.loss_, self.max_size is None, is_paper)
+        frame = Frame.of(rows, self.loss_, self.max_size is None and not is_plain, is_paper)
         if self.base is not None:
             frame = frame.correcting(self.base, multiplies=self.correction == "factor")
         return in_dimensionless_groups(frame) if self.units else frame
@@ -240,12 +298,12 @@ class GAOTRegressor(FormulaRegressor):
         seed = {"seed": int(self.random_state)} if isinstance(self.random_state, Integral) else {}
         return super()._described(replace(formula, about={**formula.about, **about, **seed}))
 
-    def _room(self, frame: Frame) -> float:
+    def _room(self, frame: Frame, is_plain: bool) -> float:
         """The nodes left for the evolved part once bounds and any base are printed."""
         data = frame.data
         if self.max_size is None:
             bounds = 2 * sum(b is not None for b in (data.floor, data.ceiling))
-            size = DEFAULT_SIZE if self.base is None else DEFAULT_CORRECTION_SIZE
+            size = DEFAULT_SIZE if self.base is None and not is_plain else MAX_NODES
             room = math.inf if frame.is_paper else size - bounds
         else:
             fixed = frame.formula(call("log", 2.0)).size - 2
@@ -253,24 +311,39 @@ class GAOTRegressor(FormulaRegressor):
                 raise GaotError(
                     f"The size limit must be above {fixed}, which the fixed part takes.", "max_size"
                 )
-            room = self.max_size - fixed
+            room = min(self.max_size - fixed, MAX_NODES if is_plain else math.inf)
         # A long sum seldom stays on the right side of a near limit without a bound of its own.
         guards = sum(
             bound is None and limit is not None and abs(limit - data.y.mean()) < 5 * data.y.std()
             for bound, limit in zip((data.floor, data.ceiling), data.limits or (), strict=False)
         )
-        return room - 2 * guards * (room >= _LONG_SUM and not frame.is_paper)
+        is_positive_by_form = is_plain and is_positive(data)
+        return room - 2 * guards * (
+            room >= _LONG_SUM and not (frame.is_paper or is_positive_by_form)
+        )
 
-    def _deadline(self, frame: Frame) -> float | None:
+    def _budget(self, data: TrainingData, style: str, share: float, report: Report) -> Budget:
+        """With a time limit, that `share` of it is to be used up when this search ends."""
+        work = DEFAULT_TREES if self.mode == "paper" else DEFAULT_ROUNDS * _SHARES[style]
         if self.time_limit is None:
-            return None
+            return Budget(self.effort * work, None, report)
         size = (self.max_size or DEFAULT_SIZE) / DEFAULT_SIZE
-        for_finishing = 0.01 * self.time_limit + size * (0.035 + 8e-6 * len(frame.data.y))
-        return self._started + self.time_limit - for_finishing
+        for_finishing = 0.01 * self.time_limit + size * (
+            0.035 + 8e-6 * min(len(data.y), _REFIT_ROWS)
+        )
+        return Budget(work, self._started + share * (self.time_limit - for_finishing), report)
 
     def _check_settings(self) -> None:
         if self.mode not in ("sum", "paper"):
             raise GaotError(f"mode must be 'sum' or 'paper', not {self.mode!r}.")
+        if self.style not in ("auto", PLAIN, FREE):
+            raise GaotError(
+                f"style must be 'plain', 'free' or 'auto', not {self.style!r}.", "style"
+            )
+        if self.style == PLAIN and self.mode == "paper":
+            raise GaotError(
+                "The paper's mode has no plain style; leave out one of the two.", "style"
+            )
         if self.correction not in ("factor", "term"):
             raise GaotError(f"correction must be 'factor' or 'term', not {self.correction!r}.")
         if not isinstance(self.base, Formula | None):

@@ -49,14 +49,12 @@ class Run:
 class Outcome:
     """The evolved parts of the best formula of each size, the most favoured first.
 
-    Their constants are to be refitted to `guide` where there is one, and not to the measurements.
-    `rivals` may be exact laws, which only float64 can tell: on the `balanced` rows, if given.
-    `rough_laws` were found on those rows too, and are better than answering with a constant.
+    Their constants are to be refitted under `loss`, and to `guide` where there is one. The first
+    `exact` of them may be exact laws, which only float64 can tell apart.
     """
 
     candidates: Sequence[Expr]
+    loss: str
     guide: TrainingData | None = None
-    rivals: Sequence[Expr] = ()
-    balanced: TrainingData | None = None
-    rough_laws: Sequence[Expr] = ()
+    exact: int = 0
     memory: object = None

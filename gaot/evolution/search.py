@@ -1,353 +1,323 @@
-"""The course of the default search, from the first guesses to the candidates."""
+"""The course of a search: a race of islands, one for each output transform, and then distillation.
 
+On a small, noisy table the formula that fits best is partly a fit to the noise. So the search goes
+on to fit a stacked ensemble, at points between the rows, unless its formula is as good as that.
+"""
+
+import heapq
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from gaot.evolution.charges import Costs, effective_rows
-from gaot.evolution.cube import may_be_a_cube, overtakes, under_a_cube
-from gaot.evolution.guesses import linear_guess
+from gaot.evolution.ensemble import Ensemble
+from gaot.evolution.guesses import guesses
 from gaot.evolution.individual import Individual
-from gaot.evolution.networks import Networks
-from gaot.evolution.opening import Opening, within_float32
-from gaot.evolution.panel import Guide, Panel, needs_a_panel
-from gaot.evolution.problem import Problem
+from gaot.evolution.island import LEAST_CHILD_ROUNDS, Island, Start, child_rounds
+from gaot.evolution.links import BARE_SUM, CUBE, PRODUCT, SUM, Link
+from gaot.evolution.networks import networks_for
+from gaot.evolution.penalties import FREE_PENALTY, PLAIN_PENALTY, T, effective_rows
 from gaot.evolution.programs import Program
 from gaot.evolution.run import Outcome, Run
-from gaot.evolution.shortlist import Shortlist
-from gaot.evolution.summed import LEAST_CHILD_ROUNDS, Evolution, Start, child_rounds
-from gaot_formulas import Formula
-from gaot_formulas.expression import Expr, Number
-from gaot_formulas.learning.losses import PROPORTIONAL, REWEIGHTED, loss_value
+from gaot_formulas import Formula, GaotError
+from gaot_formulas.constants import significant_digits
+from gaot_formulas.expression import Number
+from gaot_formulas.learning.losses import PROPORTIONAL, REWEIGHTED, loss_value, row_losses
+from gaot_formulas.learning.soundness import Soundness
 from gaot_formulas.learning.training import TrainingData
+from gaot_formulas.refitting import loss_on
 
 # Work is counted in rounds of local improvement. The rate only sizes a timed search's population.
 DEFAULT_ROUNDS = 30_000
 _ROUNDS_PER_SECOND = 16_000
-_FIRST_ROUNDS = 80
-_NETWORK_ROUNDS = 80
-_FIRST_FAMILIES = (8, 256)
-_LAST_FAMILIES = 2
+_FIRST_ROUNDS, _MOVING_ROUNDS = 80, 5
 # More rows than this hardly change which formula of readable size is best.
 SEARCH_ROWS = 2048
-
-# A committee needs this much work. It gets this share, or the second of a time that is to be used.
-_LEAST_COMMITTEE_WORK, _COMMITTEE_SHARES = 2500, (0.22, 0.4)
-# With less work a search is short, and with more of the variance unexplained a table is noisy.
-_AMPLE_WORK, _NOISY = 7500, 0.2
-# A short search of a table that is not noisy can afford a committee only for so few rows.
-_FEW_ROWS = 120
-# The shares of the budget after which a loss that is not a weighted square is weighted afresh.
-_REWEIGHT_AT = (0.1, 0.25, 0.6)
-# In a race with a cube, the shares of what is left at which the plain sum stops, and the cube.
-_RACE_SHARES = (0.08, 0.25)
-# A fold has this much, and its error must be that of the same method.
-_LEAST_RACE_WORK = 2500
+# The shares of the budget for the race, and for the ensemble, which needs so much work in all.
+_RACE_SHARE, _ENSEMBLE_SHARE, _LEAST_ENSEMBLE_WORK = T("RS", 0.25), 0.25, 2500
+# The ensemble is for so many rows; beyond the most, a formula of readable size cannot overfit.
+_ENSEMBLE_ROWS = (15, T("ER", 600))
+# Without a time limit, it stops when this share of the budget has not gained 1% of the loss.
+_PATIENCE, _GAIN = T("PA", 0.25), 0.01
+# A target is wide, or steep, if its largest value is this many times its median.
+_STEEP = 4.0
+# A result with more digits than this was computed, and may follow a law exactly.
+_MEASURED_DIGITS = 5
 
 
-class _Pace(NamedTuple):
-    """A search goes on while its merit gains this much within this share of the budget."""
+class Ranked(NamedTuple):
+    """`score` is the criterion, from the real `loss` on the island's rows."""
 
-    gain: float
-    share: float
-
-
-_USUAL_PACE, _GUIDED_PACE = _Pace(0.01, 0.3), _Pace(0.01, 0.12)
-_LAW_PACE, _FAST_PACE = _Pace(0.15, 0.2), _Pace(0.1, 0.06)
-
-
-class _Leader(NamedTuple):
+    score: float
+    loss: float
     individual: Individual
+    island: Island
     formula: Formula
-    rmse: float
 
 
-class Memory(NamedTuple):
-    """What a later search can start from."""
+@dataclass
+class Memory:
+    """What one search leaves for another of the same table: trees by link, and the ensemble."""
 
     rows: TrainingData
-    leaves: list[tuple[Expr, float]]
-    individuals: list[Individual]
-    guide: TrainingData | None
-    costs: Costs
-    cube_error: float
+    leaves: object = None
+    trees: dict[tuple[bool, Link], list[Sequence[Program]]] = field(default_factory=dict)
+    ensemble: Ensemble | None = None
 
 
 def evolve_sum(run: Run) -> Outcome:
+    y = run.frame.data.y
+    is_computed = max(map(significant_digits, y[:LEAST_CHILD_ROUNDS].tolist())) > _MEASURED_DIGITS
+    if is_computed and _is_steep(y) and run.frame.loss not in PROPORTIONAL and not run.frame.base:
+        # An exact law is best under any loss, and is found where small values count like large.
+        hunt = _Search(replace(run, frame=replace(run.frame, loss="relative"), memory=None))
+        if (outcome := hunt.outcome(is_hunt=True)).exact:
+            return outcome
     return _Search(run).outcome()
 
 
-def _networks_for(problem: Problem) -> dict[str, Networks]:
-    kinds = {name: Networks(problem, name == "logs") for name in ("inputs", "logs")}
-    return {name: each for name, each in kinds.items() if each.is_useful}
+def _is_steep(y: np.ndarray) -> bool:
+    return bool(np.abs(y).max() > _STEEP * np.median(np.abs(y)))
 
 
 class _Search:
     def __init__(self, run: Run) -> None:
-        self._run, self._budget = run, run.budget
-        self._rows = run.frame.data.sample(SEARCH_ROWS)
-        if run.frame.loss in PROPORTIONAL:
-            self._rows = within_float32(self._rows)
-        self._guide: TrainingData | None = None
-        # The share of the variance that the guide itself gets wrong on new rows.
-        self._guide_error = 0.0
-        # Once a cube leads, the share that the plain sum left unexplained.
-        self._cube_error = 0.0
-        self._leader: _Leader | None = None
-        self._work = self._budget.expected_work(_ROUNDS_PER_SECOND * len(run.workers.spaces))
-        self._families = int(np.clip(math.sqrt(self._work / child_rounds(run)), *_FIRST_FAMILIES))
-        self._first_rounds = int(min(_FIRST_ROUNDS, 5 + 0.12 * self._work / self._families))
+        self._run, self._budget, self._frame = run, run.budget, run.frame
+        self._rows = self._fitted = run.frame.data.sample(SEARCH_ROWS)
         self._problem = run.frame.problem(self._rows).with_probes()
-        self._evolution = Evolution(
-            run, self._problem, Costs.of(len(self._rows.y), len(run.frame.offered))
-        )
+        self._penalty = PLAIN_PENALTY if run.grammar.is_plain else FREE_PENALTY
+        self._effective: float = len(self._rows.y)
+        self._noise = 0.0
+        self._soundness = Soundness(run.frame.data)
+        self._ranked: dict[Individual, Ranked] = {}
+        self._faults: dict[Individual, float] = {}
+        self._islands: list[Island] = []
+        self._work = self._budget.expected_work(_ROUNDS_PER_SECOND * len(run.workers.spaces))
+        self._families = max(math.sqrt(self._work / child_rounds(run)), 2)
+        memory = run.memory
+        is_same = isinstance(memory, Memory) and memory.leaves == self._problem.leaves
+        earlier = memory if isinstance(memory, Memory) and is_same else Memory(self._rows)
+        ensemble = earlier.ensemble if earlier.rows.has_rows_of(self._rows) else None
+        self._memory = Memory(self._rows, self._problem.leaves, dict(earlier.trees), ensemble)
 
-    @cached_property
-    def _opening(self) -> Opening:
-        return Opening(self._run, self._rows, self._problem, self._evolution.cap)
-
-    @cached_property
-    def _shortlist(self) -> Shortlist:
-        return Shortlist(self._opening, len(self._rows.y), self._problem.mean)
-
-    def outcome(self) -> Outcome:
-        if self._problem.is_trivial or self._evolution.cap < 3:
-            return Outcome([Number(self._problem.mean)])
+    def outcome(self, is_hunt: bool = False) -> Outcome:
         try:
-            self._search()
+            if not self._problem.is_trivial:
+                self._race()
+            if self._islands and not is_hunt:
+                self._refine()
+            elif self._islands and self._leader.individual.is_clean:
+                self._evolve(1.0)
         except KeyboardInterrupt:
             self._budget.interrupted = True
-        if self._budget.interrupted and not self._evolution.front:
+        if self._budget.interrupted and not any(island.front for island in self._islands):
             raise KeyboardInterrupt
-        evolution = self._evolution
-        individuals = [*evolution.population, *evolution.front]
-        leaves, costs = self._problem.leaves, evolution.costs
-        memory = Memory(self._rows, leaves, individuals, self._guide, costs, self._cube_error)
-        found = self._shortlist.outcome(evolution, evolution.front, self._guide)
-        return replace(found, memory=memory)
+        for island in self._islands:
+            trees = [each.trees for each in (*island.population, *island.front)]
+            self._memory.trees[self._run.grammar.is_plain, island.problem.link] = trees
+        return replace(self._so_far(), memory=self._memory)
 
-    def _search(self) -> None:
-        guesses, memory = self._opening.guesses, self._run.memory
-        if not isinstance(memory, Memory) or memory.leaves != self._problem.leaves:
-            memory = None
-        remembered = [each.trees for each in memory.individuals] if memory else []
-        is_continued = memory is not None and memory.rows.has_rows_of(self._rows)
-        if memory and is_continued and (memory.guide or memory.cube_error):
-            self._guide, self._cube_error = memory.guide, memory.cube_error
-            evolution = self._new_evolution(memory.guide or self._rows, memory.costs)
-            self._begin(evolution, [*remembered, *guesses])
-            self._evolve(1.0, _USUAL_PACE)
+    def _so_far(self) -> Outcome:
+        ranking = list(self._ranking())
+        found = [each.island.expression(each.individual) for each in ranking]
+        # float32 cannot rank formulas that are all but exact.
+        exact = sum(each.individual.is_nearly_exact for each in ranking)
+        guide = None if self._fitted is self._rows or exact else self._fitted
+        return Outcome([*found, Number(self._problem.mean)], self._frame.loss, guide, exact)
+
+    def _links(self) -> Iterator[Link]:
+        frame, target, grammar = self._frame, self._problem.target, self._run.grammar
+        yield SUM
+        if frame.loss in PROPORTIONAL and _is_steep(target):
+            yield BARE_SUM
+        # One stray reading at or below zero does not rule out a product.
+        if np.count_nonzero(target <= 0) <= 1 < len(target) and frame.multiplies:
+            if grammar.has("pow", "exp", "ln", "mul", "div") and T("LP", 1) + grammar.is_plain:
+                yield PRODUCT
+            is_cube = _is_steep(target) and frame.loss not in PROPORTIONAL
+            if is_cube and grammar.has("pow") and not grammar.is_plain and T("LC", 1):
+                yield CUBE
+
+    def _race(self) -> None:
+        """Every island starts from regressions, networks and random trees, and evolves a while."""
+        links, began = list(self._links()), self._budget.spent
+        islands = [each for each in map(self._island, links) if each.cap >= 2]
+        self._islands = islands
+        for island in islands:
+            earlier = self._memory.trees.get((self._run.grammar.is_plain, island.problem.link), [])
+            known = [*earlier, *guesses(island.problem, island.cap, self._run.next_seed())]
+            self._improve(island, [island.new_start(LEAST_CHILD_ROUNDS, trees=t) for t in known])
+        rounds = int(min(_FIRST_ROUNDS, _MOVING_ROUNDS + self._work / self._families / 8))
+        for island in islands:
+            if not self._is_over:
+                count = math.ceil(self._families / len(islands))
+                self._improve(island, [island.new_start(rounds) for _ in range(count)])
+                self._seed(island, rounds)
+        self._islands = [island for island in islands if island.population]
+        self._evolve(began + _RACE_SHARE * (1 - began))
+
+    def _refine(self) -> None:
+        """The leading islands go on, with the weights that suit their fit, or on the guide."""
+        leader, rows, loss = self._leader, self._rows, self._frame.loss
+        if not self._is_over:
+            predicted = leader.formula.predict(rows.X)
+            self._effective = effective_rows(rows.weights * row_losses(loss, rows.y, predicted))
+            self._move()
+        if self._needs_the_ensemble and (ensemble := self._ensemble()):
+            if not ensemble.is_matched_by(self._leader.individual, self._leader.loss):
+                self._fitted, self._noise = ensemble.guide, ensemble.hidden_loss * T("NO", 1)
+                self._move()
+                for island in self._islands:
+                    self._seed(island, _FIRST_ROUNDS)
+        elif loss in REWEIGHTED:
+            self._evolve((1 + self._budget.spent) / 2)
+            self._move()
+        self._evolve(1.0)
+
+    @property
+    def _leader(self) -> Ranked:
+        return next(self._ranking())
+
+    @property
+    def _is_over(self) -> bool:
+        is_exact = any(each.population and each.population[0].is_exact for each in self._islands)
+        return is_exact or self._budget.spent >= 1
+
+    @property
+    def _needs_the_ensemble(self) -> bool:
+        least, most = _ENSEMBLE_ROWS
+        has_time = self._memory.ensemble or self._work >= _LEAST_ENSEMBLE_WORK
+        is_small = least <= len(self._rows.y) and self._effective <= most
+        is_noisy = not self._leader.individual.is_clean and self._frame.loss != "robust"
+        return bool(has_time and is_small and is_noisy and not self._is_over and T("EN", 1))
+
+    def _ensemble(self) -> Ensemble | None:
+        if self._memory.ensemble is None:
+            ensemble, began = Ensemble(self._run, self._rows), self._budget.spent
+            for work in ensemble.rounds():
+                self._record(work)
+                if self._budget.spent >= min(began + _ENSEMBLE_SHARE, 1 - _ENSEMBLE_SHARE):
+                    break
+            if not self._budget.is_overdue:
+                ensemble.finish()
+                self._memory.ensemble = ensemble
+        return self._memory.ensemble
+
+    def _island(self, link: Link, predicted: np.ndarray | None = None) -> Island:
+        problem = self._frame.problem(self._fitted, predicted, self._problem, link, self._noise)
+        rows = (self._effective + len(self._rows.y)) / 2
+        rows *= T("GR", 2) if self._fitted is not self._rows else 1
+        return Island(self._run, problem, self._penalty, rows)
+
+    def _move(self) -> None:
+        """Carries the islands that may yet win over to new rows and weights, unless time is up."""
+        moved, best = [], self._leader.score
+        for old in self._islands:
+            own = next(self._ranking([old]))
+            if own.score > best + (T("MP", 0.15) if self._run.grammar.is_plain else T("MF", 0)):
+                continue
+            island = self._island(old.problem.link, own.formula.predict(self._fitted.X))
+            starts = [
+                island.new_start(_MOVING_ROUNDS, trees=parent.trees, family=parent.family)
+                for parent in (*old.population, *old.front)
+            ]
+            island.admit(island.improved(starts), self._surviving_families())
+            self._budget.done += _MOVING_ROUNDS * len(starts)
+            moved += [island] * bool(island.population)
+        if moved and not self._budget.is_overdue:
+            self._islands = moved
+
+    def _seed(self, island: Island, rounds: int) -> None:
+        """With pruned networks, which are good at a bend in a weighted sum."""
+        if not self._run.grammar.has("tanh") or self._is_over or not T("NE", 1):
             return
-        if self._opening.balanced and not (is_continued and self._opening.has_few_digits):
-            self._hunt_for_a_law(self._opening.balanced, [*remembered, *guesses])
-            if self._is_exact or self._budget.spent >= 1:
+        is_plain = self._run.grammar.is_plain
+        if (is_plain and island.problem.link != SUM) or not island.problem.link.has_constant:
+            return
+        most = 1 if is_plain else max(2, island.cap // 14)
+        kinds = networks_for(island.problem).values()
+        shapes = cycle([(each, n) for n in range(most, most // 2 - 1, -1) if n for each in kinds])
+        starts = []
+        for networks, neurons in islice(shapes, 1 + int(self._work / _LEAST_ENSEMBLE_WORK / 2)):
+            trees, _ = networks.train(neurons, island.cap + 2, self._run.next_seed())
+            starts.append(island.new_start(rounds, trees=trees))
+            self._budget.done += _FIRST_ROUNDS
+            if self._budget.is_overdue:
+                break
+        self._improve(island, starts)
+
+    def _evolve(self, until: float) -> None:
+        """A generation of each island in turn, to that share of the budget or until none gains."""
+        budget = self._budget
+        turns = [island.generations(self._surviving_families) for island in self._islands]
+        best, since, idle = math.inf, budget.spent, 0
+        for turn in cycle(turns):
+            if budget.spent >= until:
                 return
-            self._move_to(None, self._evolution.costs)
-        else:
-            self._begin(self._evolution_of(self._problem), [*remembered, *guesses])
-        if not self._is_exact and self._budget.spent < 1:
-            self._learn_from_networks()
-        loss = self._run.frame.loss
-        for share in _REWEIGHT_AT if loss in REWEIGHTED else ():
-            if self._budget.spent < share and not self._is_exact:
-                self._evolve(share)
-                self._move_to(self._guide, self._evolution.costs)
-        self._evolve(1.0, _GUIDED_PACE if self._guide else _USUAL_PACE)
-
-    @property
-    def _is_exact(self) -> bool:
-        return self._leader is not None and self._leader.individual.is_nearly_exact
-
-    @property
-    def _is_noisy(self) -> bool:
-        return self._leader is not None and self._leader.individual.error > math.log(_NOISY)
-
-    @property
-    def _may_be_a_cube(self) -> bool:
-        evolution = self._evolution
-        if not may_be_a_cube(self._run, evolution):
-            return False
-        return not self._opening.law_in_place_of(evolution.expression(evolution.population[0]))
-
-    def _hunt_for_a_law(self, rows: TrainingData, guesses: Sequence[Sequence[Program]]) -> None:
-        """On balanced rows, whatever the loss, for as long as that gains fast."""
-        problem = replace(self._run.frame, loss="squared").problem(rows, like=self._problem)
-        self._begin(self._evolution_of(problem), guesses)
-        if not self._opening.has_few_digits:
-            self._evolve(0.2)
-        if self._leader and self._leader.individual.is_clean:
-            self._evolve(1.0, _USUAL_PACE)
-        elif self._opening.has_few_digits:
-            self._evolve(0.5, _FAST_PACE)
-        else:
-            self._evolve(0.8, _LAW_PACE)
-        self._shortlist.hunted = [*map(self._evolution.expression, self._evolution.population[:3])]
-
-    def _begin(self, evolution: Evolution, guesses: Sequence[Sequence[Program]]) -> None:
-        self._evolution = evolution
-        self._improve(
-            evolution, [evolution.new_start(LEAST_CHILD_ROUNDS, trees=t) for t in guesses]
-        )
-        if not self._is_exact:
-            count = self._families
-            self._improve(
-                evolution, [evolution.new_start(self._first_rounds) for _ in range(count)]
-            )
-
-    def _evolve(self, until: float, pace: _Pace | None = None) -> None:
-        """Goes on to that share of the budget, or until the search falls behind the `pace`."""
-        evolution, budget = self._evolution, self._budget
-        if budget.spent >= until or not evolution.population:
-            return
-        if pace in (_USUAL_PACE, _GUIDED_PACE) and budget.deadline is not None:
-            pace = None
-        merit, since, idle = self._real_merit(evolution.population[0]), budget.spent, 0
-        for work in evolution.generations(self._surviving_families):
-            self._record(work)
-            best, idle = evolution.population[0], idle + 1
-            if self._real_merit(best) > merit + (pace or _USUAL_PACE).gain:
-                merit, since, idle = self._real_merit(best), budget.spent, 0
+            self._record(next(turn))
+            leader, idle = self._leader, idle + 1
+            if leader.score < best - _GAIN:
+                best, since, idle = leader.score, budget.spent, 0
             # An exact formula can only get shorter, and that happens soon or never.
-            if budget.spent >= until or (best.is_exact and idle >= 5):
+            if leader.individual.is_exact and idle > _MOVING_ROUNDS:
                 return
-            if pace and budget.spent - since > pace.share:
+            if budget.deadline is None and budget.spent - since > _PATIENCE:
                 return
-
-    def _real_merit(self, individual: Individual) -> float:
-        """Following a guide ever more closely soon stops helping on new rows."""
-        return -math.log(math.exp(-individual.merit) + self._guide_error)
 
     def _surviving_families(self) -> int:
-        """Many families explore at first; the best few get the last of the budget."""
-        thinning: float = (_LAST_FAMILIES / self._families) ** min(self._budget.spent, 1.0)
+        """Many families explore at first; the best two get the last of the budget."""
+        thinning: float = (2 / self._families) ** min(self._budget.spent, 1.0)
         return math.ceil(self._families * thinning)
 
-    def _improve(self, evolution: Evolution, starts: Sequence[Start]) -> None:
-        evolution.admit(evolution.improved(starts), self._surviving_families())
+    def _improve(self, island: Island, starts: Sequence[Start]) -> None:
+        island.admit(island.improved(starts), self._surviving_families())
         self._record(sum(start.rounds for start in starts))
 
+    def _ranking(self, islands: Sequence[Island] = ()) -> Iterator[Ranked]:
+        """By the criterion. Soundness only adds to it, and so is judged as late as may be."""
+        members = ((i, each) for i in islands or self._islands for each in i.front)
+        queue = [(self._rank(*each).score, n, each[1]) for n, each in enumerate(members)]
+        heapq.heapify(queue)
+        while queue:
+            score, number, individual = heapq.heappop(queue)
+            ranked = self._ranked[individual]
+            if score == math.inf:
+                return
+            if individual in self._faults:
+                yield ranked
+                continue
+            is_judged = not individual.is_nearly_exact and T("SO", 1)
+            fault = self._faults[individual] = is_judged and self._soundness.penalty(ranked.formula)
+            self._ranked[individual] = ranked._replace(score=score + fault)
+            heapq.heappush(queue, (score + fault, number, individual))
+
+    def _rank(self, island: Island, individual: Individual) -> Ranked:
+        """The kernels' error is on the island's own scale, so the real loss takes its place."""
+        if individual not in self._ranked:
+            try:
+                formula = self._frame.formula(island.expression(individual))
+                loss = loss_on(formula, self._fitted, self._frame.loss)
+            except (GaotError, OverflowError):  # A constant is beyond float64.
+                formula, loss = self._frame.formula(Number(0.0)), math.inf
+            error = math.log(loss + self._noise + self._least_loss)
+            score = error - individual.merit - individual.misfit
+            self._ranked[individual] = Ranked(score, loss, individual, island, formula)
+        return self._ranked[individual]
+
+    @property
+    def _least_loss(self) -> float:
+        scale = 1.0 if self._frame.loss in PROPORTIONAL else float(self._rows.y.var())
+        return 1e-10 * scale + 1e-300
+
     def _record(self, work: float) -> None:
-        evolution = self._evolution
-        for best in evolution.population[:1]:
-            if self._leader is None or self._leader.individual is not best:
-                formula, rows = self._run.frame.formula(evolution.expression(best)), self._rows
-                error = loss_value("squared", rows.y, formula.predict(rows.X), rows.weights)
-                self._leader = _Leader(best, formula, math.sqrt(error))
-                front = list(evolution.front)
-                self._run.publish(partial(self._shortlist.outcome, evolution, front, self._guide))
-        if self._leader:
-            trees = sum(int(w["scored"]) for w in self._run.workers.spaces)
-            self._run.record(work, trees, self._leader.formula.size, self._leader.rmse)
-        else:
+        if not (leader := next(self._ranking(), None)):
             self._budget.done += work
-
-    def _learn_from_networks(self) -> None:
-        """Seeds the population with networks and, if the rows are few, asks a committee."""
-        frame, rows = self._run.frame, self._rows
-        effective: float = len(rows.y)
-        if self._leader:
-            effective = effective_rows(rows, self._leader.formula.predict(rows.X), frame.loss)
-        costs = Costs.of(len(rows.y), len(frame.offered), effective)
-        kinds = _networks_for(self._problem)
-        self._seed(self._evolution, kinds)
-        if effective < 0.7 * len(rows.y):
-            self._move_to(None, costs)
-        is_short = self._work < _AMPLE_WORK
-        if self._work >= _LEAST_RACE_WORK and self._may_be_a_cube:
-            self._race_a_cube()
-        is_costly = is_short and not self._is_noisy and len(rows.y) > _FEW_ROWS
-        if self._work < _LEAST_COMMITTEE_WORK or is_costly or frame.loss == "robust":
             return
-        # While it gains fast it may be closing in on a law, which no committee would know. A short
-        # search of a noisy table saves that work for following the committee.
-        if not (is_short and self._is_noisy):
-            self._evolve(0.5, _FAST_PACE)
-        if needs_a_panel(self._evolution, effective):
-            self._consult(kinds, costs, effective)
-
-    def _seed(self, evolution: Evolution, kinds: Mapping[str, Networks]) -> None:
-        if not self._run.grammar.has_steps or self._budget.spent >= 1:
-            return
-        starts, most = [], max(2, min(evolution.cap // 14, 7))
-        shapes = cycle(
-            [(each, n) for n in range(most, most // 2 - 1, -1) for each in kinds.values()]
-        )
-        until = self._budget.spent + 0.06
-        for networks, neurons in islice(shapes, 1 + int(self._work / 5000)):
-            trees, _ = networks.train(neurons, evolution.cap + 2, self._run.next_seed())
-            starts.append(evolution.new_start(self._first_rounds, trees=trees))
-            self._record(_NETWORK_ROUNDS)
-            if self._budget.spent >= until:
-                break
-        self._improve(evolution, starts)
-
-    def _consult(self, networks: Mapping[str, Networks], costs: Costs, effective: float) -> None:
-        """Moves on to fitting what a committee agrees on, unless a formula holds its own."""
-        searches = self._evolution_of(self._problem, costs.for_a_member())
-        panel = Panel(self._run, self._rows, searches, networks)
-        began = self._budget.spent
-        until = began + _COMMITTEE_SHARES[self._budget.deadline is not None]
-        for work in panel.sittings():
-            self._record(work)
-            # The next may take twice as long, and a verdict is no use without time to follow it.
-            spent = self._budget.spent
-            if spent >= until or spent + 3 * (spent - began) >= 1:
-                break
-            began = spent
-        if self._budget.is_overdue:
-            return
-        ruling = panel.ruling(self._evolution, effective)
-        if isinstance(ruling, Guide):
-            self._move_to(ruling.rows, costs.for_a_consensus())
-            self._guide_error = ruling.error
-            self._seed(self._evolution, _networks_for(self._evolution.problem))
-        else:
-            self._shortlist.trust(ruling, self._evolution)
-
-    def _race_a_cube(self) -> None:
-        """Starts afresh under a cube, and goes on with that if it overtakes the plain sum."""
-        began = self._budget.spent
-        plain_until, until = (began + share * (1 - began) for share in _RACE_SHARES)
-        self._evolve(plain_until)
-        plain = self._evolution
-        if self._budget.spent >= until or not self._may_be_a_cube:
-            return
-        error = math.exp(plain.population[0].error)
-        problem = under_a_cube(plain.problem, error)
-        cube = Evolution(self._run, problem, plain.costs)
-        guesses = [linear_guess(problem, cube.cap).trees, *[()] * (self._families // 2)]
-        self._improve(cube, [cube.new_start(self._first_rounds, trees=t) for t in guesses])
-        self._seed(cube, _networks_for(problem))
-        for work in cube.generations(self._surviving_families) if cube.population else ():
-            self._record(work)
-            if self._budget.spent >= until:
-                break
-        if overtakes(cube, plain, self._run.frame, self._rows):
-            self._evolution, self._cube_error = cube, error
-            self._shortlist.overtaken = [*map(plain.expression, plain.front)]
-
-    def _move_to(self, guide: TrainingData | None, costs: Costs) -> None:
-        """Carries the population over to new rows, weights or costs, unless time is up first."""
-        evolution = self._new_evolution(guide or self._rows, costs)
-        parents = [*self._evolution.population, *self._evolution.front]
-        starts = [evolution.new_start(5, trees=p.trees, family=p.family) for p in parents]
-        evolution.admit(evolution.improved(starts), self._surviving_families())
-        if evolution.population and not self._budget.is_overdue:
-            self._evolution, self._guide = evolution, guide
-        self._record(5 * len(starts))
-
-    def _new_evolution(self, rows: TrainingData, costs: Costs) -> Evolution:
-        predicted = self._leader.formula.predict(rows.X) if self._leader else None
-        problem = self._run.frame.problem(rows, predicted, like=self._problem)
-        if self._cube_error:
-            problem = under_a_cube(problem, self._cube_error)
-        return self._evolution_of(problem, costs)
-
-    def _evolution_of(self, problem: Problem, costs: Costs | None = None) -> Evolution:
-        problem = replace(problem, steepest_power=self._opening.steepest)
-        return Evolution(self._run, problem, costs or self._evolution.costs)
+        rows = self._rows
+        error = loss_value("squared", rows.y, leader.formula.predict(rows.X), rows.weights)
+        self._run.publish(self._so_far)
+        trees = sum(int(w["scored"]) for w in self._run.workers.spaces)
+        self._run.record(work, trees, leader.formula.size, math.sqrt(error))

@@ -32,6 +32,8 @@ def with_named_steps(evolved: Expr, taken: Collection[str], has_tanh: bool) -> N
     steps: dict[Expr, Step] = {}
     symbols: set[Expr] = set()
 
+    is_lone = not is_call(evolved, "add")
+
     def name(part: Expr) -> Expr:
         if part not in steps:
             steps[part] = Step(unused_symbol(f"Z{len(steps) + 1}", taken), part)
@@ -46,7 +48,10 @@ def with_named_steps(evolved: Expr, taken: Collection[str], has_tanh: bool) -> N
         term = _replaced(term, is_bend, name)
         while _is_too_deep(term):
             bare = [p for p in walk(term) if isinstance(p, Call) and symbols.isdisjoint(walk(p))]
-            if not (parts := [part for part in bare if _is_step(part)]):
+            # Under the logarithmic link, each factor holds whole trees.
+            inner = (operands(operands(f, "pow")[0], "exp")[0] for f in operands(term) if is_lone)
+            parts = [p for p in bare if _is_step(p)] or [p for p in inner if isinstance(p, Call)]
+            if not parts:
                 break
             term = _replaced(term, max(parts, key=node_count).__eq__, name)
         return term

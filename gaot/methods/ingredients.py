@@ -1,4 +1,4 @@
-"""Total binder and the water-binder ratio, as further inputs where the columns are concrete's."""
+"""What a fit takes from knowing concrete: the binder and its ratio as inputs, and known trends."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,8 +10,10 @@ import pandas as pd
 from gaot_formulas import GaotError
 from gaot_formulas.learning.derived import with_derived
 from gaot_formulas.learning.training import training_data
-from gaot_formulas.names.concrete import concrete_in
+from gaot_formulas.learning.trends import contradicts
+from gaot_formulas.names.concrete import concrete_in, known_trends
 from gaot_formulas.names.input_columns import name_columns
+from gaot_formulas.names.unit_names import split_unit
 
 
 def concrete_inputs(
@@ -40,3 +42,37 @@ def concrete_inputs(
             continue  # Its name is a column's, it could break a trend, or the binder can be 0.
         offered[name] = text
     return offered
+
+
+def concrete_trends(
+    X: pd.DataFrame, y: "pd.Series[float]", settings: Mapping[str, Any]
+) -> dict[str, int]:
+    """By column, those known of concrete that neither the user nor the rows contradict."""
+    inputs, output = name_columns(X, y, X.shape[1])
+    known = {
+        variable.name: sign
+        for k, (variable, sign) in enumerate(zip(inputs, known_trends(inputs, output), strict=True))
+        if sign
+        and variable.name not in settings.get("monotonic", {})
+        and not contradicts(X.to_numpy(np.float64), y.to_numpy(np.float64), k, sign)
+    }
+    if known and "derived" in settings:
+        ends, trends = (
+            np.array([X.min(), X.max()], np.float64),
+            known | settings.get("monotonic", {}),
+        )
+        try:
+            data = training_data(ends, np.arange(2.0), np.ones(2), inputs, output, None, trends)
+            with_derived(data, settings["derived"])
+        except GaotError:
+            return {}  # The user's own input could break one.
+    # A dimensionless group holds several inputs, and could seldom keep them all.
+    return {} if settings.get("units") else known
+
+
+def assumption(trends: Mapping[str, int]) -> list[str]:
+    """The note that states them, if there are any."""
+    ways = {"rises": 1, "falls": -1}
+    names = {way: [split_unit(n)[0] for n in trends if trends[n] == ways[way]] for way in ways}
+    said = [f"{way} with {' and '.join(own)}" for way, own in names.items() if own]
+    return [f"Assumed, as is known of concrete: the result {', and '.join(said)}."] * bool(said)

@@ -10,6 +10,7 @@ from gaot.evolution.genes import operator_set
 from gaot.options import METHOD_SETTINGS
 from gaot_formulas.errors import GaotError, spell
 from gaot_formulas.names.naming import suggestion
+from gaot_formulas.plain import PLAIN
 from netexport.optimisers import OPTIMISERS
 
 if TYPE_CHECKING:
@@ -110,6 +111,8 @@ class Contender:
         if formula and self.kind == "network" and not any(step.layer for step in formula.steps):
             scale = " on a log scale" * (formula.about.get("loss") == "log")
             return f"a straight line{scale}, as no neuron was needed"
+        if formula and self.kind == "tree" and formula.about.get("style") == PLAIN:
+            return "a plain formula, from evolved operation trees"
         return self.title
 
 
@@ -124,7 +127,7 @@ class CannotHonour(GaotError):
 
 def spelled(setting: str, value: Any) -> str:
     """A setting for a message, with its value only where the name alone would not say it."""
-    is_needed = METHOD_SETTINGS[setting].is_switch or setting in ("forbid", *VARIANTS)
+    is_needed = METHOD_SETTINGS[setting].is_switch or setting in ("forbid", "style", *VARIANTS)
     return spell(setting, value) if is_needed else spell(setting)
 
 
@@ -154,7 +157,9 @@ def contender(
     allowed = operator_set(needed, settings.get("forbid", ()))
     if forbidden := [operator for operator in needed if operator not in allowed]:
         raise CannotHonour(name, "forbid", forbidden[0])
-    hints = configure(name, estimator, settings, seed, [*method.lacks, *idle], met=["forbid"])
+    if settings.get("style") == PLAIN and (method.kind == "network" or name == "gaot-paper"):
+        raise CannotHonour(name, "style", PLAIN)
+    hints = configure(name, estimator, settings, seed, [*method.lacks, *idle], ["forbid", "style"])
     method.prepare(estimator, shape)
     return Contender(name, method.title, method.kind, estimator, hints)
 

@@ -102,9 +102,13 @@ _STUDY = _group(
 )
 _METHOD = _group(
     "What the formula must meet", "fit compare",
+    S("style", k.choice("auto", "plain", "free"), "auto", "Style", "plain",
+      "plain is a formula like a design code's, and free is any. auto recommends a plain one "
+      "unless a free one clearly has a fifth less error. compare searches for free ones unless "
+      "told.", own_defaults={"GAOTRegressor": "free"}),
     S("max_size", k.COUNT, None, "Largest size", "30",
-      "The most numbers, symbols and operations. A sum of trees has 30 by default, or 45 as a "
-      "correction, and at most 150. A network is pruned to fit."),
+      "The most numbers, symbols and operations. A sum of trees has 30 by default, or 45 if it is "
+      "plain or a correction, and at most 150. A network is pruned to fit."),
     S("increasing", k.COLUMNS, (), "Rises with", "A,B", "The result must not fall as these rise."),
     S("decreasing", k.COLUMNS, (), "Falls with", "A,B", "The result must not rise as these rise."),
     S("monotonic", k.pairs(k.SIGN), None, "Trends", "Water=1",

@@ -12,7 +12,7 @@ from gaot.report.tables import MEANINGS
 from gaot.studies import scoring
 from gaot.studies.comparison import Comparison
 from gaot.studies.fitting import LARGEST_RECOMMENDED, Fit
-from gaot.studies.front import ACCURATE, RECOMMENDED
+from gaot.studies.front import ACCURATE, RECOMMENDED, Candidate
 from gaot.studies.unseen import recorded_unseen
 from gaot.tables.reading.table import counted
 from gaot_formulas.errors import spell
@@ -20,6 +20,7 @@ from gaot_formulas.exports.legend import band_level, titled
 from gaot_formulas.learning.measures import rows_without_ratio
 from gaot_formulas.names.input_columns import name_columns
 from gaot_formulas.names.naming import listing
+from gaot_formulas.plain import FREE, PLAIN
 
 _FEW_ROWS = 30
 _NO_BETTER = (
@@ -80,8 +81,10 @@ def fit_choice(fit: Fit) -> Iterator[str]:
     if chosen.role != RECOMMENDED:
         yield "This formula was taken in place of the recommended one."
     elif len(fit.candidates) > 1 and not fit.interrupted:
-        if best is chosen:
-            yield "No other formula that was found is more accurate, or shorter and as good."
+        if other := next((each for each in fit.candidates if each.role in (PLAIN, FREE)), None):
+            yield _price(chosen, other)
+        elif best is chosen:
+            yield "No other sound formula that was found is more accurate, or shorter and as good."
         elif best.formula.size > LARGEST_RECOMMENDED >= chosen.formula.size:
             yield (
                 f"It is the shortest formula within noise of the best of size "
@@ -89,6 +92,19 @@ def fit_choice(fit: Fit) -> Iterator[str]:
             )
         else:
             yield "It is the shortest formula whose error is within noise of the most accurate."
+
+
+def _price(chosen: Candidate, other: Candidate) -> str:
+    change = other.error / chosen.error - 1
+    price = (
+        f"{abs(change):.0%} {'more' if change > 0 else 'less'}" if change < 1 else "over twice the"
+    )
+    price = "about the same" if price.startswith("0%") else price
+    why = "a free one must be sound and clearly have a fifth less to be recommended"
+    return (
+        f"This formula is {chosen.style}. The best {other.style} one, of size "
+        f"{other.formula.size}, has {price} error{f'; {why}' * (change < 0)}."
+    )
 
 
 def loss_sentence(fit: Fit) -> Iterator[str]:

@@ -16,11 +16,13 @@ from gaot.studies.sample import Sample
 from gaot_formulas import Formula
 from gaot_formulas.exports import legend
 from gaot_formulas.learning.losses import PROPORTIONAL, loss_value
+from gaot_formulas.plain import FREE, PLAIN
 
 WIDTH = 100
 _MOST_EQUATIONS = 40
 _MOST_OTHER_LINES = 4
 _ROLES = {SHORT: "Short", RECOMMENDED: "Recommended", ACCURATE: "Most accurate"}
+_ROLES |= {PLAIN: "Plain", FREE: "Free"}
 
 
 def wrapped(sentences: Iterable[str], width: int, prefix: str = "") -> Iterator[str]:

@@ -38,7 +38,7 @@ class Run:
 class Outcome:
     """What a run gave, or in `failure` why it gave nothing.
 
-    For a run `with_front`, `front_predicted` has the test predictions at each of `front_sizes`.
+    For a run `with_front`, `front_predicted` has the test predictions of each formula of `front`.
     """
 
     predicted: Floats = field(default_factory=lambda: np.empty(0))
@@ -46,7 +46,7 @@ class Outcome:
     seconds: float = np.nan
     formula: Formula | None = None
     convergence: Floats = field(default_factory=lambda: np.empty(0))
-    front_sizes: Integers = field(default_factory=lambda: np.empty(0, dtype=int))
+    front: Sequence[Formula] = ()
     front_predicted: Floats = field(default_factory=lambda: np.empty((0, 0)))
     failure: str = ""
 
@@ -132,6 +132,6 @@ def _outcome(
         seconds,
         formula,
         np.asarray(getattr(model, "convergence_", ()), dtype=float),
-        np.array([member.size for member in front], dtype=int),
+        front,
         np.array([member.predict(test_rows) for member in front]),
     )

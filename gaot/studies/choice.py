@@ -1,4 +1,7 @@
-"""The shortest formula within noise of the best, and how far that choice flatters its error.
+"""Which formula is recommended, and how far that choice flatters its error.
+
+In each style it is the shortest within noise of the best. Of those two it is the plain one, unless
+the free one is clearly far better.
 
 The allowance is the bootstrap bias correction of Tsamardinos, Greasidou and Borboudakis (2018),
 which needs no more fits: the choice is made again on resampled groups of out-of-fold
@@ -6,12 +9,13 @@ predictions, and judged on the groups that were left out.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from gaot_formulas.arrays import Floats, Integers
+from gaot_formulas.arrays import Flags, Floats, Integers
+from gaot_formulas.plain import FREE_LEAD
 
 _RESAMPLINGS = 400
 # More groups than this are merged, which changes no mean and no standard error.
@@ -31,6 +35,8 @@ class Losses:
     weights: Floats
     sizes: Integers
     rows: int
+    handicaps: Floats | float = 1.0
+    is_plain: Flags | bool = False
 
     @classmethod
     def of(cls, losses: Floats, weights: Floats, groups: Integers, sizes: Integers) -> "Losses":
@@ -41,26 +47,49 @@ class Losses:
         # Scaled, since their squares are taken.
         return cls(means / means.mean(axis=0).min(), totals, sizes, len(groups))
 
+    def judged(self, faults: Floats, is_plain: Flags) -> "Losses":
+        """`faults` are added to the logarithm of each loss, in choosing alone."""
+        return replace(self, handicaps=np.exp(faults), is_plain=is_plain)
+
     def choice(self, counts: Floats | None = None) -> int:
         """The column to recommend, if each group had been drawn `counts` times."""
+        return self.picks(counts)[0]
+
+    @np.errstate(over="ignore")
+    def picks(self, counts: Floats | None = None) -> list[int]:
+        """That column, and then the best of the other style, if there is one."""
         counts = np.ones(len(self.weights)) if counts is None else counts
         shares = self.weights / (counts @ self.weights)
-        means = (counts * shares) @ self.means
-        best = int(means.argmin())
+        losses = self.means * self.handicaps
+        means = (counts * shares) @ losses
 
         def standard_error(values: Floats) -> Floats:
-            with np.errstate(over="ignore"):
-                return np.sqrt((counts * shares**2) @ (values - (counts * shares) @ values) ** 2)
+            return np.sqrt((counts * shares**2) @ (values - (counts * shares) @ values) ** 2)
 
-        # One wild prediction inflates the paired error as much as the difference, so the best
-        # formula's own standard error caps it.
-        paired = standard_error(self.means - self.means[:, [best]])
-        margin = np.minimum(paired, standard_error(self.means[:, best]))
-        margin *= np.where(self.sizes > 1, _STANDARD_ERRORS, 1.0)
-        # The best of many near-copies leads by luck, though their paired error is tiny.
-        least = means[best] * max(_LEAST_MARGIN, 1 / math.sqrt(2 * self.rows))
-        is_close = means <= means[best] + np.maximum(margin, least)
-        return int(np.where(self.sizes <= self.sizes[is_close].min(), means, np.inf).argmin())
+        def margin(rivals: Floats, best: int) -> Floats:
+            # One wild prediction inflates the paired error as much as the difference, so the best
+            # formula's own standard error caps it.
+            paired = standard_error(rivals - losses[:, [best]])
+            return np.asarray(np.minimum(paired, standard_error(losses[:, best])))
+
+        def shortest(among: Flags) -> int:
+            own = np.where(among, means, np.inf)
+            best = int(own.argmin())
+            noise = margin(losses, best) * np.where(self.sizes > 1, _STANDARD_ERRORS, 1.0)
+            # The best of many near-copies leads by luck, though their paired error is tiny.
+            least = own[best] * max(_LEAST_MARGIN, 1 / math.sqrt(2 * self.rows))
+            is_close = own <= own[best] + np.maximum(noise, least)
+            return int(np.where(self.sizes <= self.sizes[is_close].min(), own, np.inf).argmin())
+
+        is_plain = np.broadcast_to(self.is_plain, means.shape)
+        picks = [shortest(among) for among in (is_plain, ~is_plain) if among.any()]
+        if picks[1:]:
+            plain, free = picks
+            needed = FREE_LEAD**2 * losses[:, [plain]]
+            doubt = _STANDARD_ERRORS * margin(needed, free)[0]
+            is_ahead = means[free] + doubt < FREE_LEAD**2 * means[plain]
+            return picks[::-1] if is_ahead else picks
+        return picks
 
     def flattery(self, seed: int) -> float:
         """The factor, 1 or more, by which the chosen formula's loss should be raised."""

@@ -24,6 +24,7 @@ from gaot_formulas.arrays import Integers
 from gaot_formulas.errors import spell
 from gaot_formulas.learning.losses import loss_value
 from gaot_formulas.learning.splits import Split
+from gaot_formulas.plain import FREE, PLAIN
 
 # A fold's search gets this share of the effort, and no less than this unless the whole has less.
 FOLD_EFFORT = 0.1
@@ -39,6 +40,7 @@ class Contest:
     """What is done so far stays in `models` and `folds`, so a stop finds formulas to keep.
 
     largest: the size above which no formula is recommended.
+    trends: those that are assumed, beside any in the settings.
     earlier: fitted searches to go on from, by name, and `earlier_effort` what they have had.
     """
 
@@ -48,6 +50,7 @@ class Contest:
     splits: Sequence[Split]
     jobs: int
     largest: float
+    trends: Mapping[str, int] = field(default_factory=dict)
     earlier: Mapping[str, Any] = field(default_factory=dict)
     earlier_effort: float = 0.0
     models: dict[str, Any] = field(default_factory=dict)
@@ -94,7 +97,8 @@ class Contest:
         scored = {n: self.sample.scored(folds.rows, folds.predicted(n)) for n in self.models}
         name = min(scored, key=lambda name: loss_value(loss, *scored[name]))
         entry = self.lineup.contenders[name]
-        if self.models[name].formula_.size <= self.largest or entry.kind == "tree":
+        is_short = self.models[name].formula_.size <= self.largest
+        if is_short or entry.kind == "tree" or self._settings["style"] == PLAIN:
             return []
         # The first search has used up any time limit.
         may_search = "gaot" in self.models and not self.lineup.settings.get("time_limit")
@@ -108,17 +112,29 @@ class Contest:
     def _shared(self) -> dict[str, Any]:
         # The ranges of the held-out inputs are no secret, and the formula is tested there.
         ranges = widened_ranges(self.lineup.X, self.lineup.settings.get("valid_range", {}))
-        return {"valid_range": ranges, "loss": self.lineup.loss}
+        shared = {"valid_range": ranges, "loss": self.lineup.loss}
+        return shared | ({"monotonic": self._settings["monotonic"]} if self.trends else {})
+
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
+        settings = self.lineup.settings
+        return {
+            "style": "auto",
+            **settings,
+            "monotonic": {**self.trends, **settings.get("monotonic", {})},
+        }
 
     @cached_property
     def _ingredients(self) -> dict[str, str]:
-        return concrete_inputs(self.lineup.X, self.lineup.y, self.lineup.settings)
+        return concrete_inputs(self.lineup.X, self.lineup.y, self._settings)
 
     def _configured(self, entry: Contender, time_share: float, **values: Any) -> Any:
         """A copy with those of the `values` that it, or a search inside it, takes."""
         values, estimator = values | self._shared, entry.estimator
         if limit := self.lineup.settings.get("time_limit"):
             values["time_limit"] = limit * time_share
+        if entry.name != "gaot-paper":
+            values["style"] = FREE if entry.name == _LONGER_TREES_NAME else self._settings["style"]
         if entry.name in ("gaot", _LONGER_TREES_NAME) and self._ingredients:
             values["derived"] = self._ingredients
         keys = {key: key.rpartition("__")[2] for key in estimator.get_params()}

@@ -66,24 +66,28 @@ class CrossValidation:
             predicted.append(refit(formula, data, loss, steps=5).predict(X.iloc[test]))
         return np.concatenate(predicted)
 
-    def predicted(self, method: str, size: int | None = None) -> Floats:
+    def predicted(self, method: str, style: str | None = None, size: int | None = None) -> Floats:
         """For each of `rows`; NaN where a fold failed.
 
-        With `size`, each fold predicts by its largest formula that is about that size or less.
+        Each fold predicts by its favourite formula of that `style` or, with `size`, by its largest
+        one that is about that size or less.
         """
         predicted = []
         for (_, test), outcome in zip(self.splits, self.outcomes[method], strict=True):
-            sizes = outcome.front_sizes
+            place = _place_on_front(outcome.front, style, size)
             if outcome.failure:
                 predicted.append(np.full(len(test), np.nan))
-            elif size is None or not len(sizes):
-                predicted.append(outcome.predicted)
             else:
-                # The smallest size is the part that is not evolved, such as a correction's base.
-                most = sizes.min() + _SIZE_SLACK * (size - sizes.min())
-                fitting = np.where(sizes <= most, sizes, -sizes)
-                predicted.append(outcome.front_predicted[np.argmax(fitting)])
+                predicted.append(
+                    outcome.predicted if place is None else outcome.front_predicted[place]
+                )
         return np.concatenate(predicted)
+
+    def formulas(self, method: str, style: str | None) -> list[Formula]:
+        """Each fold's favourite of that style."""
+        places = ((o, _place_on_front(o.front, style, None)) for o in self.outcomes[method])
+        found = (o.formula if place is None else o.front[place] for o, place in places)
+        return [formula for formula in found if formula]
 
     def pooled(self, method: str) -> Scored:
         """Measured and predicted values of all folds that did not fail."""
@@ -120,3 +124,17 @@ class CrossValidation:
             pooled=pooled,
             exact=scoring.negligible(self.sample.measured[self.sample.used], loss),
         )
+
+
+def _place_on_front(front: Sequence[Formula], style: str | None, size: int | None) -> int | None:
+    """None stands for the fold's own formula. In each style, a front begins with its favourite."""
+    places = [k for k, formula in enumerate(front) if formula.about.get("style") == style]
+    if size is None:
+        has_two_styles = 0 < len(places) < len(front)
+        return places[0] if has_two_styles else None
+    if not (places := places or [*range(len(front))]):
+        return None
+    sizes = np.array([front[k].size for k in places])
+    # The smallest size is the part that is not evolved, such as a correction's base.
+    most = sizes.min() + _SIZE_SLACK * (size - sizes.min())
+    return places[np.argmax(np.where(sizes <= most, sizes, -sizes))]

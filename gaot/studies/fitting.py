@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from gaot.methods.given import Form
+from gaot.methods.ingredients import assumption, concrete_trends
 from gaot.methods.lineup import Lineup
 from gaot.methods.registry import AUTO_METHODS, find_method
 from gaot.options import check
@@ -21,7 +22,14 @@ from gaot.runs.scheduling import Workers
 from gaot.studies.contest import Contest
 from gaot.studies.cross_validation import MOST_HELD_OUT, CrossValidation, inner_splits
 from gaot.studies.effects import Effect, effects_frame, effects_of, sample_points
-from gaot.studies.front import ACCURATE, RECOMMENDED, Candidate, candidates_of
+from gaot.studies.front import (
+    ACCURATE,
+    RECOMMENDED,
+    SHORT,
+    Candidate,
+    candidates_of,
+    short_alternative,
+)
 from gaot.studies.records import Study, recorded_split
 from gaot.studies.residuals import Clue, clues
 from gaot.studies.sample import Sample, sample_of
@@ -50,7 +58,7 @@ class Fit(Study):
     models: each fitted estimator by name.
     fitted, held_out: positions of rows. `holdout` is the share that was held out.
     folds: how many the cross-validation had.
-    fold_formulas: for each method, the formula that each fold gave.
+    fold_formulas: for each method and style, the formula that each fold gave.
     effort: that of the search, with any that it went on from.
     scores, summary: of each method's cross-validation, or None if the work was stopped.
     """
@@ -101,7 +109,12 @@ class Fit(Study):
         by_name = {each.role: each for each in self.candidates if each.role}
         by_name |= {str(each.formula.size): each for each in self.candidates if each.is_on_front}
         by_name |= {each.method.lower(): each for each in self.candidates if each.is_own}
-        by_name.setdefault(ACCURATE, by_name[RECOMMENDED])
+        by_name.setdefault(by_name[RECOMMENDED].style, by_name[RECOMMENDED])
+        # The best of the other style may be the short or the most accurate one as well.
+        front = [each for each in self.candidates if each.is_on_front]
+        by_name.setdefault(ACCURATE, front[-1] if front[-1].role else by_name[RECOMMENDED])
+        if short := short_alternative(front, by_name[RECOMMENDED]):
+            by_name.setdefault(SHORT, short)
         if (found := by_name.get(str(which).strip().lower())) is None:
             raise GaotError(f"There is no formula {which}. Choose from {', '.join(by_name)}.")
         return found
@@ -109,7 +122,8 @@ class Fit(Study):
     def take(self, which: int | str) -> Self:
         """The same result for another formula, with its own band, errors and files.
 
-        `which` is "short", "accurate", "recommended", a size on the `front`, or a method's name.
+        `which` is "plain", "free", "short", "accurate", "recommended", a size on the `front`, or a
+        method's name.
         """
         self.candidate(which)
         return replace(self, taken=which)
@@ -120,13 +134,15 @@ class Fit(Study):
     @cached_property
     def front(self) -> pd.DataFrame:
         """By `size`. `test_rmse` is cross-validated, as is `test_loss`, by which they are ranked
-        where that is not the RMSE. `role` is "short", "recommended", "accurate" or empty."""
+        where that is not the RMSE. `role` is "short", "recommended", "accurate", the `style` of the
+        best one of the other style, or empty."""
         is_ranked_apart = self.lineup.loss != "squared" and self.scores is not None
         return pd.DataFrame(
             {
                 "size": each.formula.size,
                 "method": each.method,
                 "role": each.role,
+                "style": each.style,
                 "fitted_rmse": self.sample.tried(each.formula, self.fitted).errors()["rmse"],
                 "test_rmse": each.unseen.errors()["rmse"] if each.unseen else np.nan,
                 **({"test_loss": each.error} if is_ranked_apart else {}),
@@ -140,7 +156,8 @@ class Fit(Study):
     @cached_property
     def used_effects(self) -> list[Effect]:
         points = sample_points(self.formula, self.sample.used_table[0])
-        return effects_of(self.formula, points, (self.fold_formulas or {}).get(self.method, ()))
+        folds = (self.fold_formulas or {}).get(f"{self.method}, {self.chosen.style}", ())
+        return effects_of(self.formula, points, folds)
 
     @cached_property
     def effects(self) -> pd.DataFrame:
@@ -176,7 +193,7 @@ def fit(
     warm_start: Fit | None = None,
     **settings: Any,
 ) -> Fit:
-    """Recommends the shortest formula within noise of the best, of one method or of several.
+    """Recommends a plain and sound formula, unless another clearly has a fifth less error.
 
     X, y: the inputs and the target, or Measurements alone.
     form: an equation whose free constants are to be fitted, or a Formula or its file. With
@@ -190,7 +207,7 @@ def fit(
         a scikit-learn splitter; or (training, test) positions. No rows are then held out unasked.
     level: the share of new measurements that the error band should hold.
     warm_start: an earlier result for the same rows, whose search goes on for another `effort`.
-    settings: `max_size`, `monotonic`, `hidden` and the others, as the estimators name them.
+    settings: `style`, `max_size`, `monotonic` and the others, as the estimators name them.
         `time_limit` is for all of the tree searches together.
 
     The result's `effects` is a DataFrame of what each input does, in the table's own units.
@@ -213,9 +230,15 @@ def fit(
     folds = _folds(sample, fitted, splits, seed)
     if len(sample.test) or splits is not None:
         lineup.notes += split_warnings(sample, [split] if len(sample.test) else folds)
+    trends = {}
+    if "gaot" in lineup.contenders:
+        trends = concrete_trends(
+            sample.data.X.iloc[fitted], sample.data.y.iloc[fitted], lineup.settings
+        )
+        lineup.notes += assumption(trends)
     for note in lineup.notes:
         progress.note(note)
-    contest = Contest(sample, lineup, fitted, folds, jobs, _largest(lineup))
+    contest = Contest(sample, lineup, fitted, folds, jobs, _largest(lineup), trends)
     if isinstance(warm_start, Fit):
         _check_same_rows(warm_start, sample, fitted)
         contest.earlier, contest.earlier_effort = warm_start.models, warm_start.effort
@@ -247,7 +270,8 @@ def _check_same_rows(earlier: Fit, sample: Sample, fitted: Integers) -> None:
 
 def _choose(result: Fit, folds: CrossValidation | None, largest: float) -> None:
     sample, loss, seed = result.sample, result.lineup.loss, result.lineup.seed
-    found = candidates_of(result.models, sample, result.fitted, folds, loss, largest, seed)
+    style = result.lineup.settings.get("style", "auto")
+    found = candidates_of(result.models, sample, result.fitted, folds, loss, largest, seed, style)
     result.candidates = [replace(each, formula=_recorded(result, each)) for each in found]
     if folds:
         result.folds, result.scores = len(folds.splits), folds.scores(loss)
@@ -255,9 +279,9 @@ def _choose(result: Fit, folds: CrossValidation | None, largest: float) -> None:
         result.summary = folds.summary(result.scores, loss, sizes)
         result.summary["recommended"] = result.summary["method"] == result.method
         result.fold_formulas = {
-            name: [each.formula for each in outcomes if each.formula]
-            for name, outcomes in folds.outcomes.items()
-            if not result.is_given(name)
+            f"{each.method}, {each.style}": folds.formulas(each.method, each.style)
+            for each in found
+            if not result.is_given(each.method)
         }
 
 

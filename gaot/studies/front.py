@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gaot.methods.settings import widened_ranges
 from gaot.studies import scoring
 from gaot.studies.choice import Losses
 from gaot.studies.cross_validation import CrossValidation
@@ -15,6 +16,11 @@ from gaot.studies.unseen import Unseen
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Floats, Integers
 from gaot_formulas.learning.losses import PROPORTIONAL, loss_value, row_losses
+from gaot_formulas.learning.soundness import Soundness
+from gaot_formulas.learning.training import TrainingData, training_data
+from gaot_formulas.names.input_columns import name_columns
+from gaot_formulas.plain import FREE, FREE_LEAD, PLAIN
+from gaot_formulas.plain.style import style_of
 from gaot_formulas.shapes import is_call
 from gaot_formulas.tape import constant_count
 
@@ -32,7 +38,8 @@ class Candidate:
 
     is_own: whether it is the one that its method gives when it is run alone.
     error: the root of its loss, by cross-validation or, failing that, on the fitted rows.
-    role: RECOMMENDED, SHORT, ACCURATE or "".
+    role: RECOMMENDED, SHORT, ACCURATE, the style of the best one of the other style, or "".
+    is_favourite: whether it is its method's best of its style.
     keeps_form: whether the folds refitted its constants, and did not search afresh.
     """
 
@@ -44,6 +51,15 @@ class Candidate:
     is_on_front: bool = False
     role: str = ""
     keeps_form: bool = False
+    is_favourite: bool = False
+
+    @property
+    def style(self) -> str:
+        return style_of(self.formula)
+
+    @property
+    def is_plain(self) -> bool:
+        return self.style == PLAIN
 
 
 def candidates_of(
@@ -54,6 +70,7 @@ def candidates_of(
     loss: str,
     largest: float,
     seed: int,
+    style: str,
 ) -> list[Candidate]:
     """The front and each method's own formula, by size. None above `largest` is recommended."""
     rows = folds.rows if folds else fitted[:: math.ceil(len(fitted) / _MOST_FITTED_ROWS)]
@@ -61,29 +78,53 @@ def candidates_of(
     offered = list(_offered(models, sample, rows, folds, loss))
     offered = [replace(each, error=max(each.error, exact)) for each in offered]
     offered.sort(key=lambda each: (each.formula.size, each.error))
-    sound = [each for each in offered if math.isfinite(each.error)]
+    usable = [each for each in offered if math.isfinite(each.error)]
     # With a constant for each row it could pass through them all, and no fold could test it.
-    sound = [each for each in sound if constant_count(each.formula) < len(fitted)] or sound[:1]
-    eligible = [each for each in sound if each.formula.size <= largest] or sound[:1]
+    usable = [each for each in usable if constant_count(each.formula) < len(fitted)] or usable[:1]
+    # The search has chosen among its plain sizes, by a criterion that no draw of folds sways.
+    eligible = [each for each in usable if each.is_favourite or not each.is_plain]
+    eligible = [each for each in eligible if each.is_plain or style != PLAIN]
+    eligible = [each for each in eligible if each.formula.size <= largest] or usable[:1] or offered
+    faults = [0.0] * len(eligible)
+    if eligible[1:]:
+        soundness = Soundness(_training_data(sample, fitted))
+        # An exact law is right, whatever it does beyond the rows.
+        faults = [(each.error > exact) * soundness.penalty(each.formula) for each in eligible]
+    is_plain = np.array([each.is_plain and style != FREE for each in eligible])
     flattery = 1.0
-    if folds and eligible:
-        losses = _losses(eligible, sample, rows, loss, exact)
-        chosen, flattery = eligible[losses.choice()], losses.flattery(seed)
+    if folds and usable:
+        losses = _losses(eligible, sample, rows, loss, exact).judged(np.array(faults), is_plain)
+        picks, flattery = [eligible[k] for k in losses.picks()], losses.flattery(seed)
     else:
-        chosen = min(eligible or offered, key=lambda each: _penalised_error(each, len(fitted)))
-    front = _front(sound) or [chosen]
-    # Schwarz's criterion counts constants, so its choice may have a shorter, better rival.
-    chosen = [each for each in front if each.formula.size <= chosen.formula.size][-1]
-    roles = _roles(front, chosen)
+        scores = np.array([_schwarz(each, len(fitted)) for each in eligible]) + faults
+        picks = [eligible[np.argmin(scores - 2 * math.log(FREE_LEAD) * ~is_plain)]]
+    chosen = picks[0]
+    front = _front(usable, chosen)
+    roles = _roles(front, chosen) | {each: each.style for each in picks[1:]}
     return [
         replace(
             _allowed(each, chosen.error * math.sqrt(flattery - 1), loss),
             is_on_front=each in front,
             role=roles.get(each, ""),
+            is_own=each.is_own
+            if each.method != chosen.method or not chosen.is_favourite
+            else each is chosen,
         )
         for each in offered
-        if each.is_own or each in front
+        if each.is_favourite or each in front or each in roles
     ]
+
+
+def _training_data(sample: Sample, fitted: Integers) -> TrainingData:
+    """A sample of the fitted rows, with the table's ranges."""
+    X, y = sample.data.X, sample.data.y
+    inputs, output = name_columns(X, y, X.shape[1])
+    few = fitted[:: math.ceil(len(fitted) / _MOST_FITTED_ROWS)]
+    few = np.r_[few, fitted[sample.measured[fitted].argmin()]]
+    rows = X.iloc[few].to_numpy(np.float64), sample.measured[few], np.ones(len(few))
+    return training_data(
+        *rows, inputs, output, valid_range=widened_ranges(sample.used_table[0], {})
+    )
 
 
 def _offered(
@@ -94,13 +135,17 @@ def _offered(
     loss: str,
 ) -> Iterator[Candidate]:
     for name, model in models.items():
-        own = model.formula_
+        own, favourites = model.formula_, getattr(model, "favourites_", ())
         # A constant is the method mean's to offer.
-        others = [f for f in getattr(model, "front_", ()) if f.used_inputs and f.size != own.size]
+        others = [f for f in getattr(model, "front_", ()) if f.used_inputs]
+        others = [f for f in others if (f.size, f.about["style"]) != (own.size, style_of(own))]
         for member in (own, *others):
-            formula = replace(member, about={**own.about, **member.about})
+            about = {**own.about, **member.about, "style": style_of(member)}
+            formula = replace(member, about=about)
             fitted = sample.tried(formula, rows)
+            is_favourite = member is own or any(member is each for each in favourites)
             candidate = Candidate(name, formula, member is own, _error(fitted, loss))
+            candidate = replace(candidate, is_favourite=is_favourite)
             if folds:
                 candidate = _validated(candidate, fitted, folds, hasattr(model, "trees_"), loss)
             is_copy = "mean" in models and name != "mean" and not formula.used_inputs
@@ -111,7 +156,9 @@ def _validated(
     candidate: Candidate, fitted: Scored, folds: CrossValidation, is_searched: bool, loss: str
 ) -> Candidate:
     formula = candidate.formula
-    predicted = folds.predicted(candidate.method, None if candidate.is_own else formula.size)
+    predicted = folds.predicted(
+        candidate.method, candidate.style, None if candidate.is_favourite else formula.size
+    )
     keeps_form = is_searched and _is_beyond_luck(candidate, predicted, folds, loss)
     if keeps_form:
         predicted = folds.refitted(formula, loss)
@@ -177,24 +224,32 @@ def _row_losses(loss: str, measured: Floats, predicted: Floats, typical: float) 
     return 2 * typical**2 * np.log1p(squares / (2 * typical**2)) if loss == "robust" else squares
 
 
-def _penalised_error(candidate: Candidate, rows: int) -> float:
-    """Schwarz's criterion on the fitted rows, for when there was no cross-validation."""
-    charge = constant_count(candidate.formula) * math.log(rows)
-    return 2 * rows * math.log(candidate.error + 1e-300) + charge
+def _schwarz(candidate: Candidate, rows: int) -> float:
+    """His criterion for each fitted row, for when there was no cross-validation."""
+    charge = constant_count(candidate.formula) * math.log(rows) / rows
+    return 2 * math.log(candidate.error + 1e-300) + charge
 
 
-def _front(by_size: Sequence[Candidate]) -> list[Candidate]:
+def _front(by_size: Sequence[Candidate], chosen: Candidate) -> list[Candidate]:
+    """The chosen one is on it, and so those that beat it only by being unsound, or by luck, are not."""
     front: list[Candidate] = []
-    for each in by_size:
-        if not front or each.error < front[-1].error:
+    for each in by_size or [chosen]:
+        is_passed_over = each.formula.size <= chosen.formula.size and (
+            each.error <= chosen.error or each.formula.size == chosen.formula.size
+        )
+        if each is chosen or not (is_passed_over or (front and each.error >= front[-1].error)):
             front.append(each)
     return front
 
 
-def _roles(front: Sequence[Candidate], chosen: Candidate) -> dict[Candidate, str]:
+def short_alternative(front: Sequence[Candidate], chosen: Candidate) -> Candidate | None:
     most = _SHORT_SHARE * chosen.formula.size
     short = [each for each in front if each.formula.size <= most and each.formula.used_inputs]
-    roles = {each: SHORT for each in short[-1:] if each.error <= _SHORT_ERROR * chosen.error}
+    return short[-1] if short and short[-1].error <= _SHORT_ERROR * chosen.error else None
+
+
+def _roles(front: Sequence[Candidate], chosen: Candidate) -> dict[Candidate, str]:
+    roles = {short: SHORT} if (short := short_alternative(front, chosen)) else {}
     # Where nothing beats the average, or the lead would not show in print, there is no other.
     if chosen.formula.used_inputs and front[-1].error < 0.995 * chosen.error:
         roles[front[-1]] = ACCURATE

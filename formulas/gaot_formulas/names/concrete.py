@@ -37,11 +37,20 @@ _NAMES = {
     r"|airentrain(er|ing|ment)(agent|admixture)?|fliessmittel|zusatzmittel|adjuvant"
     r"|(super)?plastifi(ant|cante|ceerder)|aditivo|additivo|superfluidificante|(高效)?减水剂"
     r"|外加剂|混和剤|(супер)?пластификатор",
+    "age": r"(curing|test(ing)?|specimen)?age(attest(ing)?)?|curing(time|days|period)|alter|edad|龄期",
+    "ratio": r"w(ater)?(/|to)?(c|b|cm|cement|binder)(ratio)?|w/z(wert)?",
+    "strength": r"(concrete|cube|cylinder|\d+d(ays?)?)*(compressive)?strength((at)?\d+d(ays?)?)?"
+    r"|f'?c[mu]?(28)?|druckfestigkeit|抗压强度",
     "slump": r"(initial|final|fresh|measured|actual|mean|average|concrete|\d+(min|h))*"
     r"(slump|setzmass|affaissement|asentamiento|revenimiento|abatimento|abbassamento|zetmaat"
     r"|坍落度|スランプ|осадкаконуса)(value|test|initial|final)?((at|after|t)?\d+(min[a-z]*|h[a-z]*)?)?",
 }
-_KINDS = {"slag": "addition", "fly ash": "addition", "silica fume": "addition"}
+_TRENDS = {
+    "strength": {"water": -1, "ratio": -1, "cement": 1, "binder": 1, "age": 1},
+    "slump": {"water": 1},
+}
+_KINDS = {"age": "", "ratio": "", "strength": ""}
+_KINDS |= {"slag": "addition", "fly ash": "addition", "silica fume": "addition"}
 _KINDS |= {"sand": "inert", "gravel": "inert"}
 # As on a delivery note: a cement's type and strength class, and an aggregate's sizes.
 _GRADE = re.compile(
@@ -116,6 +125,19 @@ def concrete_in(variables: Sequence[Variable]) -> Concrete | None:
     return Concrete(tuple(binders), waters[0] if has_water else None, tuple(all_of("admixture")))
 
 
+def known_trends(inputs: Sequence[Variable], output: Variable) -> list[int]:
+    """For each input, +1 or -1 where concrete's strength or slump is known to follow it, or 0."""
+    kinds = [_material(v) if not v.category else "" for v in inputs]
+    trends = _TRENDS.get(_material(output), {})
+    # Timber has a strength and an age too.
+    is_concrete = _material(output) == "slump" or not {"cement", "binder", "ratio"}.isdisjoint(
+        kinds
+    )
+    # With a water-cement ratio held, more water is more paste, which is no weakness.
+    held = ("water", "cement", "binder") if "ratio" in kinds else ()
+    return [trends.get(kind, 0) * (is_concrete and kind not in held) for kind in kinds]
+
+
 def kind_of(variable: Variable) -> str:
     """By its name: "cement", "addition", "binder", "water", "admixture", "inert", "slump" or ""."""
     material = _material(variable)
@@ -127,7 +149,7 @@ def same_ingredient(
 ) -> Variable | None:
     """The one of the `others` that is this one of its `own` by another name, as GGBS is slag."""
     material = _material(variable)
-    if material not in (*_KINDS, "cement", "water"):
+    if not (_KINDS.get(material) or material in ("cement", "water")):
         return None
     mine, theirs = (
         [v for v in group if not v.category and _material(v) == material] for group in (own, others)

@@ -24,7 +24,7 @@ from gaot_formulas.expression import (
 )
 from gaot_formulas.formula import Formula
 from gaot_formulas.learning.training import TrainingData
-from gaot_formulas.rounding.short_numbers import plain_values, short_values
+from gaot_formulas.rounding.short_numbers import plain_values, round_value
 from gaot_formulas.shapes import is_call, operands, weighted
 from gaot_formulas.simplifying import simplify
 
@@ -195,7 +195,7 @@ def _around_a_reference(
         terms = operands(operands(factor, "exp")[0], "add")
         for k, (rate, variable) in enumerate(map(weighted, terms)):
             if isinstance(variable, Symbol):
-                origin = _round_value(values[variable.name])
+                origin = round_value(values[variable.name])
                 shifted = add(*terms[:k], rate * (variable - origin), *terms[k + 1 :])
                 yield float(np.exp(rate * origin)), call("exp", shifted), -origin
     if exponent is None and is_call(base, "add"):
@@ -219,7 +219,7 @@ def _around_a_reference(
     if abs(exponent.value) != 1 and weighted(base)[0] == 1 and sizes.min() >= 0 and sizes.max() > 0:
         sizes = sizes[sizes > 0]
         # A small x is multiplied instead, so that the number printed is round either way.
-        number = 1 / _round_value(sizes) if np.median(sizes) >= 1 else _round_value(1 / sizes)
+        number = 1 / round_value(sizes) if np.median(sizes) >= 1 else round_value(1 / sizes)
         yield float(np.power(number, -exponent.value)), power(number * base, exponent), number
 
 
@@ -229,9 +229,3 @@ def _scaled_down(total: Expr) -> Iterator[tuple[float, Expr, float]]:
     scale = 10.0 ** math.floor(math.log10(max(abs(weight) for weight, _ in parts)))
     if all(isinstance(rest, Symbol) or not oddness(weight / scale) for weight, rest in parts):
         yield scale, add(*(mul(weight / scale, rest) for weight, rest in parts)), math.nan
-
-
-def _round_value(values: Floats) -> float:
-    """The roundest number near the middle of the values that lies among them."""
-    low, middle, high = np.quantile(values, [0, 0.5, 1]).tolist()
-    return next((value for value in short_values(middle, 4) if low <= value <= high), middle)

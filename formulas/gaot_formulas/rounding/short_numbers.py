@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from gaot_formulas.arrays import Floats
 from gaot_formulas.constants import DIVISOR_DIGITS, significant_digits
 from gaot_formulas.tape import Role
 
@@ -18,6 +21,12 @@ def short_values(value: float, max_digits: int = 17) -> Iterator[float]:
         other = nearest - last_place if nearest > value else nearest + last_place
         if other := float(f"{other:.{digits - 1}e}"):
             yield other
+
+
+def round_value(values: Floats) -> float:
+    """The roundest number near the middle of the values that lies among them."""
+    low, middle, high = np.quantile(values, [0, 0.5, 1]).tolist()
+    return next((value for value in short_values(middle, 4) if low <= value <= high), middle)
 
 
 def short_rates(value: float) -> list[float]:

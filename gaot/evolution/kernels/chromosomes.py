@@ -72,7 +72,7 @@ def score_chromosomes(
         root = w.term_node[0]
         scores[row, 0], scores[row, 1] = np.inf, w.size[root - 1]
         # A constant tree would crowd out the rest early on, and the mean is as good.
-        if not enclose(w) or w.falls[root] or w.low[root] == w.high[root]:
+        if not enclose(w) or w.falls[root] & w.required or w.low[root] == w.high[root]:
             continue
         evaluate(w)
         affine(w, k.PREDICTED, w.value_at[root], 1.0 / w.target_scale, -w.target_offset)

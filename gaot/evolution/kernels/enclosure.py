@@ -8,7 +8,7 @@ from gaot.evolution.kernels import workspace as k
 from gaot.evolution.kernels.workspace import uniform
 from gaot_formulas.numerics.jit import lean
 
-# The exponents that read well: of an input (unless the rows call for more), and of anything longer.
+# The exponents that read well: of an input, and of anything longer.
 MAX_EXPONENT = 5.0
 _MAX_OUTER_EXPONENT = 3.0
 _MIN_EXPONENT = 0.05
@@ -62,7 +62,7 @@ def _reads_well(w: k.Workspace, base: int, exponent: float, largest: float) -> b
         return False
     if not w.may_raise:
         return exponent == 0.5
-    limit = w.steepest_power if base >= k.INPUT else _MAX_OUTER_EXPONENT
+    limit = MAX_EXPONENT if base >= k.INPUT else _MAX_OUTER_EXPONENT
     return bool(_MIN_EXPONENT < abs(exponent) <= limit and (exponent > 0 or w.may_divide != 0))
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from gaot.evolution.kernels.interpreter import evaluate
 from gaot.evolution.kernels.lanes import accumulate, affine, dot, multiply
 from gaot.evolution.kernels.legibility import (
-    is_line,
-    is_product,
-    jump_charge,
     reference_nodes,
+    shape_penalty,
+    simple_exponent_credit,
+    soundness_penalty,
 )
 from gaot.evolution.kernels.mutation import below, propose, subtree_start
 from gaot.evolution.kernels.outline import outline, repeats_input
@@ -61,9 +61,6 @@ from gaot.evolution.kernels.workspace import (
 )
 from gaot_formulas.numerics.jit import kernel, lean
 
-# Mean squared error, as a share of the variance, that float32 cannot tell from none.
-EXACT = 4e-12
-
 # Each round tries this many trees on this many blocks of rows.
 _PROPOSALS = 38
 _SAMPLE_BLOCKS = 12
@@ -83,9 +80,6 @@ _HEAT = 0.007
 # A formula that leaves less of the variance than this is believed beyond the rows too.
 _TRUSTED = 0.003
 _WILDEST = 1e3
-# Among many products and countless other shapes, some beat a line by luck. So they are charged as
-# if for this many more inputs.
-_PRODUCT_INPUTS, _ORNATE_INPUTS = 0.8, 3.3
 # For each power of ten by which a constant is odd. Many formulas fit alike, so this costs little.
 # One that leaves less than this share of the variance has physical constants, of whatever size.
 _ODDNESS_COST, _PHYSICAL = 0.01, 1e-5
@@ -132,7 +126,7 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
     """Fits a whole program to all rows and files it in the archive.
 
     Returns the log of its leave-one-out error, which a term that serves a few rows cannot lower,
-    with the charges for its freedom and its wildness.
+    with its penalties.
     """
     size = outline(w, slot)
     if size < 0:
@@ -146,10 +140,8 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
         if not (w.is_censored and _censor(w)):
             break
     extend_basis(w, YES)
-    # The intercept's leverage is shared out evenly. Under weights that span decades it would all
-    # fall on the smallest row, and condemn a law that will be printed with no intercept.
-    affine(w, LEVERAGE, ONES, 1.0 - 1.0 / w.row_count, 0.0)
-    for column in range(1, w.base):
+    affine(w, LEVERAGE, ONES, 1.0 - w.has_constant / w.row_count, 0.0)
+    for column in range(w.has_constant, w.base):
         multiply(w, TEMPORARY, BASIS + column * LANE, BASIS + column * LANE, 1.0, 0.0)
         accumulate(w, LEVERAGE, TEMPORARY, -1.0)
     cells = w.cells
@@ -158,20 +150,17 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
         residual = cells[np.uint64(FITTED_RESIDUAL + i)]
         total += (residual / max(cells[np.uint64(LEVERAGE + i)], np.float32(0.02))) ** 2
     mean = total / w.row_count
-    # A relative error stops at 1 however far too low a prediction is, which flatters a poor fit.
-    mean *= 1.0 + w.hidden_error * min(mean, 1.0)
-    shape = 0.0 if is_line(w) else _PRODUCT_INPUTS if is_product(w) else _ORNATE_INPUTS
-    charge = w.freedom + shape * w.input_cost
-    if w.hidden_error > 0:
-        charge *= w.row_count / max(w.row_count - w.parameter_count - w.term_count, 1)
-    error: float = math.log(max(mean, EXACT)) + charge + jump_charge(w)
+    misfit = math.log(dot(w, FITTED_RESIDUAL, FITTED_RESIDUAL) / w.row_count + w.noise)
+    error: float = math.log(mean + w.noise) + w.penalty + shape_penalty(w)
+    if w.is_plain:
+        error += soundness_penalty(w) - simple_exponent_credit(w, math.exp(misfit) * w.row_count)
     if w.wildness_cost:
         error += w.wildness_cost * mean / (mean + _TRUSTED) * _wildness(w)
     size += reference_nodes(w)
     error += _ODDNESS_COST * w.oddness * (mean > _PHYSICAL)
     if size <= MAX_SIZE and error < w.archive_error[size]:
         w.archive_error[size], w.archive_intercept[size] = error, w.intercept
-        w.archive_is_product[size] = is_product(w)
+        w.archive_misfit[size] = misfit
         copy(w, ARCHIVE + size, slot)
     return float(error)
 
@@ -217,19 +206,20 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
     if np.isnan(squared_error(w)):
         return False
     extend_basis(w, int(uniform(w) < _SLOPES_RATE))
-    without, exact = dot(w, RESIDUAL, RESIDUAL), EXACT * blocks * BLOCK
+    without, exact = dot(w, RESIDUAL, RESIDUAL), w.noise * blocks * BLOCK
     size = kept_size + outline(w, REMOVED)
     incumbent = w.key
     w.habit_mode = NOTE_HABITS
     error = tuned_error(w, _ONE_STEP, np.inf)
-    best = _size_cost(w, size, cap, pressure) + w.freedom + slack
-    best += jump_charge(w) if error >= 0 else 0.0
+    best = _size_cost(w, size, cap, pressure) + w.penalty + slack
+    best += shape_penalty(w) if error >= 0 else 0.0
     best += math.log(min(without, error if error >= 0 else without) + exact)
     w.length[CHOSEN] = 0
     found = count > 0 and math.log(without + exact) + _size_cost(w, kept_size, cap, pressure) < best
     if found:
         best = math.log(without + exact) + _size_cost(w, kept_size, cap, pressure)
-    for _ in range(_PROPOSALS):
+    # The plain grammar turns most proposals down, which costs little.
+    for _ in range(_PROPOSALS * (1 + w.is_plain)):
         propose(w, count)
         size = outline(w, CANDIDATE)
         if size < 0 or kept_size + size > cap + _OVERSHOOT or w.key == incumbent:
@@ -238,12 +228,12 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
         if w.tried[key % np.uint64(len(w.tried))] == key or repeats_input(w):
             continue
         w.tried[key % np.uint64(len(w.tried))] = key
-        cost = _size_cost(w, kept_size + size, cap, pressure) + w.freedom
+        cost = _size_cost(w, kept_size + size, cap, pressure) + w.penalty
         worth_reaching = math.exp(best - cost) - exact
         w.habit_mode = KEEP_HABITS if count and uniform(w) < _HABIT_RATE else IGNORE_HABITS
         error = tuned_error(w, _TREE_STEPS, worth_reaching)
         if error < worth_reaching:
-            cost += jump_charge(w)
+            cost += shape_penalty(w)
             if math.log(error + exact) + cost < best:
                 best, found = math.log(error + exact) + cost, True
                 copy(w, CHOSEN, CANDIDATE)

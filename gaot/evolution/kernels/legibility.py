@@ -2,16 +2,23 @@
 
 import math
 
+import numpy as np
+
 from gaot.evolution.kernels import workspace as k
+from gaot.evolution.kernels.enclosure import MAX_EXPONENT
+from gaot.evolution.kernels.interpreter import term_scale
 from gaot.evolution.kernels.lanes import dot
+from gaot_formulas.learning.soundness import NOT_POSITIVE
 from gaot_formulas.numerics.jit import lean
 
 # A constant beyond this power of ten, either way, needs a reference value: x/r for x.
 _ORDINARY_DECADES, _REFERENCE_NODES = 4.0, 2
 # A tanh that varies less is a line in disguise or, with a constant to cancel it, an exponential.
 _LEAST_BEND_VARIANCE = 0.1**2
-# A tanh whose argument varies more is a jump. Each factor of e costs as an input does, or this.
-_GENTLE_VARIANCE, _LEAST_JUMP_COST = 2.0**2, 0.01
+# A tanh whose argument varies more is a jump.
+_GENTLE_VARIANCE = 2.0**2
+# A shifted base that spans a larger ratio has its pole, or a step, just beside the ranges.
+_WIDEST_BASE = 50.0
 
 
 @lean
@@ -23,7 +30,7 @@ def reference_nodes(w: k.Workspace) -> int:
     sum. The constant before a plain product may be a physical one.
     """
     total, w.oddness, oddness, has_sum = 0, 0.0, 0.0, False
-    for node in range(w.length[w.slot]):
+    for node in range(0 if w.is_plain else w.length[w.slot]):
         op, c = w.ops[w.slot, node], w.constants[w.slot, node]
         # The power of ten by which a node's value in the table's units exceeds the kernel's.
         below, decades = w.decades[max(node - 1, 0)], 0.0
@@ -52,30 +59,6 @@ def reference_nodes(w: k.Workspace) -> int:
 
 
 @lean
-def is_product(w: k.Workspace) -> bool:
-    """Whether the program in hand is one product of powers, with no input in it twice.
-
-    Over decades an exponential is as likely as a power, and counts as one.
-    """
-    ops = w.ops[w.slot]
-    for node in range(w.length[w.slot] - 1):
-        op = ops[node]
-        is_power = (op == k.POWER or k.INVERSE <= op <= k.ROOT) and ops[node - 1] >= k.INPUT
-        is_growth = op == k.EXP or (op == k.SCALE and ops[node + 1] == k.EXP)
-        if not (op >= k.INPUT or op == k.MULTIPLY or is_power or (is_growth and w.hidden_error)):
-            return False
-        for earlier in range(node if op >= k.INPUT else 0):
-            if ops[earlier] == op:
-                return False
-    return True
-
-
-@lean
-def is_line(w: k.Workspace) -> bool:
-    return bool(w.length[w.slot] == 2 * w.term_count)
-
-
-@lean
 def _variance(w: k.Workspace, node: int) -> float:
     values, rows = w.value_at[node], w.blocks * k.BLOCK
     return float(dot(w, values, values) / rows - (dot(w, values, k.ONES) / rows) ** 2)
@@ -91,13 +74,91 @@ def has_flat_bend(w: k.Workspace) -> bool:
 
 
 @lean
-def jump_charge(w: k.Workspace) -> float:
-    """After `evaluate`, what the program in hand adds to the log error for each steep tanh.
+def _count(bits: int) -> int:
+    count = 0
+    while bits:
+        count, bits = count + 1, bits & (bits - 1)
+    return count
+
+
+@lean
+def _excess(value: float, limit: float) -> float:
+    return math.log(max(value / limit, 1.0))
+
+
+@lean
+def _odd_shapes(w: k.Workspace) -> float:
+    """Steps in disguise, poles close by, large exponents, and sums of unlike quantities."""
+    faults, ops = 0.0, w.ops[w.slot]
+    for node in range(1, w.length[w.slot]):
+        op, below = ops[node], node - 1
+        is_power = w.is_logarithm and op == k.TERM and ops[below] == k.LOG
+        if is_power:
+            limit = 2.0 if ops[below - 1] == k.SHIFT else MAX_EXPONENT
+            faults += 2 * _excess(abs(w.constants[w.slot, node]) * w.target_scale, limit)
+        if op == k.POWER or k.INVERSE <= op <= k.LOG:
+            far = max(-w.low[below], w.high[below])
+            if ops[below] == k.SHIFT and op != k.SQUARE:
+                # Of something that is already wide, a shift may be as small as it likes.
+                own = w.high[below - 1] / w.low[below - 1] if w.low[below - 1] > 0 else 0.0
+                faults += _excess(far / (w.gap[below] + 1e-30), max(_WIDEST_BASE, own))
+            faults += w.dimension[below] < 0
+        if op == k.ADD:
+            is_like = w.dimension[w.left[node]] == w.dimension[below]
+            w.dimension[node] = w.dimension[below] if is_like else -1
+        elif op >= k.INPUT:
+            w.dimension[node] = w.input_dimension[op - k.INPUT]
+        else:
+            w.dimension[node] = w.dimension[below] if op == k.SCALE or op == k.NEGATE else 0
+    return faults
+
+
+@lean
+def shape_penalty(w: k.Workspace) -> float:
+    """After fitting, what the program in hand adds to the log error for reading badly.
 
     A jump can be put between any two rows, so it fits a batch's luck where a gentle bend cannot.
+    A plain formula also pays for each input whose effect turns, or goes against what is expected.
     """
-    total = 0.0
+    faults, rises, falls = 0.0, 0, 0
     for node in range(w.length[w.slot]):
         if w.ops[w.slot, node] == k.TANH:
-            total += math.log(max(_variance(w, node - 1) / _GENTLE_VARIANCE, 1.0))
-    return float(max(w.input_cost, _LEAST_JUMP_COST) * total)
+            faults += _excess(_variance(w, node - 1), _GENTLE_VARIANCE)
+        elif w.ops[w.slot, node] == k.TERM:
+            is_upright = w.constants[w.slot, node] > 0
+            rises |= w.rises[node] if is_upright else w.falls[node]
+            falls |= w.falls[node] if is_upright else w.rises[node]
+    if w.is_plain:
+        w.dimension[0] = w.input_dimension[max(w.ops[w.slot, 0] - k.INPUT, 0)]
+        faults += _count(rises & falls) + _count(falls & w.expected) + _odd_shapes(w)
+    return float(w.fault_cost * faults)
+
+
+@lean
+def soundness_penalty(w: k.Workspace) -> float:
+    """For a whole plain formula: whether it can reach 0, and each input with a trend left out."""
+    lowest, used = w.intercept + w.target_offset, 0
+    for term in range(w.term_count):
+        node = w.term_node[term]
+        weight = w.constants[w.slot, node]
+        lowest += min(weight * w.low[node], weight * w.high[node])
+        used |= w.rises[node] | w.falls[node]
+    left_out = _count(w.required & w.expected & ~used)
+    return float(w.fault_cost * left_out + NOT_POSITIVE * (w.is_positive and lowest <= 0))
+
+
+@lean
+def simple_exponent_credit(w: k.Workspace, squared_error: float) -> float:
+    """After a whole fit, what the powers save whose exponents will print as 1, halves or thirds."""
+    credit = 0.0
+    for term in range(w.term_count * w.is_logarithm):
+        node = w.term_node[term]
+        if w.ops[w.slot, node - 1] == k.LOG:
+            exponent, best = abs(w.constants[w.slot, node]) * w.target_scale, 0.0
+            slope = w.overlap[term + 1, term + 1] / (term_scale(w, node) * w.target_scale)
+            for parts in range(1, 4):
+                change = max(np.rint(parts * exponent), 1.0) / parts - exponent
+                saved = w.instruction_cost[k.TERM] / parts + 2 / w.row_count
+                best = max(best, saved - (change * slope) ** 2 / squared_error)
+            credit += best
+    return credit

@@ -10,6 +10,7 @@ from gaot.evolution.kernels.workspace import (
     FIRST,
     INPUT,
     INVERSE,
+    LOG,
     MATE,
     MAX_NODES,
     MULTIPLY,
@@ -208,6 +209,13 @@ def _merge_removed(w: Workspace) -> None:
     a, b = (FIRST, middle - 1), (middle, end)
     if uniform(w) < 0.5:
         a, b = b, a
+    if w.ops[source, a[1] - 1] == LOG and w.ops[source, b[1] - 1] == LOG and w.is_logarithm:
+        # Two powers become a power of their product, ratio or sum.
+        append(w, new, source, a[0], a[1] - 1)
+        append(w, new, source, b[0], b[1] - 1)
+        _emit_recipe(w, new, JOIN)
+        _emit_recipe(w, new, FACTOR)
+        return
     append(w, new, source, a[0], a[1])
     if w.may_bend and uniform(w) < 0.25:
         emit(w, new, SCALE)

@@ -5,6 +5,7 @@ import numpy as np
 from gaot.evolution.kernels import workspace as k
 from gaot.evolution.kernels.workspace import by_instruction, mix
 from gaot_formulas.numerics.jit import lean
+from gaot_formulas.plain import MAX_PRODUCTS
 
 # A subtree of n layers takes room 2**n. A chain of sums or products can be balanced, so it takes
 # the room of its operands, rounded up to a power of two (Kraft's inequality).
@@ -51,11 +52,12 @@ def outline(w: k.Workspace, slot: int) -> int:
     """Takes a program in hand; returns the printed size of its terms, or -1 if it is not allowed.
 
     `key` becomes a hash that ignores constants and the order of sums and products, and
-    `freedom` a charge for each input and fitted constant, since each is a chance to fit noise.
+    `penalty` the cost of its instructions, each of which is a chance to fit noise.
     """
     w.slot = slot
     w.is_fresh = w.term_count = w.parameter_count = w.key = 0
-    total = inputs = 0
+    total = products = once = twice = 0
+    w.penalty = 0.0
     for node in range(w.length[slot]):
         op = min(w.ops[slot, node], k.INPUT)
         chain = _CHAIN[op]
@@ -69,12 +71,16 @@ def outline(w: k.Workspace, slot: int) -> int:
             w.parameter_count += 1
         first = child = node
         operands = 0 if op == k.INPUT or op == k.CONSTANT else 2 if op >= k.ADD else 1
+        right = w.kind[node - 1] if operands else 0
+        left = w.kind[w.first[node - 1] - 1] if operands == 2 else right
+        w.kind[node] = w.productions[op, left, right]
+        if not w.kind[node]:
+            return -1
+        w.penalty += w.instruction_cost[op]
         for operand in range(operands):
             child = first - 1
             first = w.first[child]
             child_op = min(w.ops[slot, child], k.INPUT)
-            if not w.may_hold[op, child_op]:
-                return -1
             is_exponent = op == k.EXP or (op == k.RAISE and operand == 0)
             if is_exponent and w.has_power[child] and w.is_readable:
                 return -1
@@ -107,8 +113,11 @@ def outline(w: k.Workspace, slot: int) -> int:
         if operands == 0:
             room, numerator = _LEAF_ROOM, 1
             if op == k.INPUT:
-                size = w.input_size[w.ops[slot, node] - k.INPUT]
-                inputs += 1
+                column = w.ops[slot, node] - k.INPUT
+                size, inputs = w.input_size[column], w.input_rises[column] | w.input_falls[column]
+                if w.is_plain and inputs & twice:
+                    return -1
+                once, twice = once | inputs, twice | (once & inputs)
         elif chain and operands == 1 and op != k.TERM:
             room, numerator = room + _LEAF_ROOM, 1
         w.left[node], w.first[node], w.size[node] = child, first, size
@@ -117,14 +126,19 @@ def outline(w: k.Workspace, slot: int) -> int:
         w.has_power[node] = power | (_IS_POWER[op] and not (op == k.ROOT and c == int(c)))
         w.hash[node] = key + mix(np.uint64(w.ops[slot, node] + 7))
         if op == k.TERM:
-            if w.is_readable and (room > _FIVE_LAYERS or nesting > _MAX_NESTING):
+            # Each factor of a plain formula is named, and takes nodes to be 1 at its reference.
+            if w.is_plain:
+                is_bare = first == node - 1 and not w.is_logarithm
+                products += not (is_bare or w.is_logarithm)
+                size += 0 if is_bare else 1 if w.ops[slot, node - 1] == k.LOG else 2
+            elif w.is_readable and (room > _FIVE_LAYERS or nesting > _MAX_NESTING):
                 return -1
             w.term_node[w.term_count] = node
             w.term_count += 1
             w.key += mix(w.hash[node])
             total += size
-    w.freedom = w.input_cost * inputs + w.parameter_cost * (w.parameter_count + w.term_count)
-    return total
+    # The bare inputs of a sum are together one line.
+    return -1 if products + (0 < products < w.term_count) > MAX_PRODUCTS else total
 
 
 @lean

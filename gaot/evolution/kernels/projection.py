@@ -19,7 +19,7 @@ from gaot.evolution.kernels.lanes import (
     project_off,
     rescale,
 )
-from gaot.evolution.kernels.legibility import has_flat_bend, is_product
+from gaot.evolution.kernels.legibility import has_flat_bend
 from gaot.evolution.kernels.workspace import (
     ACTIVE,
     BASE_RESIDUAL,
@@ -70,7 +70,7 @@ def _push(w: Workspace, column: int) -> bool:
 
 @lean
 def start_basis(w: Workspace, row_start: int, blocks: int) -> None:
-    """Begins a problem over some rows, with only the intercept in the basis."""
+    """Begins a problem over some rows, with only the constant term in the basis."""
     w.row_start, w.blocks, w.anchor = row_start, blocks, 0
     heaviest = np.float32(0)
     for i in range(blocks * BLOCK):
@@ -78,9 +78,10 @@ def start_basis(w: Workspace, row_start: int, blocks: int) -> None:
             heaviest, w.anchor = w.cells[ACTIVE + row_start + i], i
     multiply(w, RESIDUAL, TARGET + row_start, ACTIVE + row_start, 1.0, 0.0)
     affine(w, BASIS, ACTIVE + row_start, 1.0, 0.0)
-    _push(w, FIRST)
+    if w.has_constant:
+        _push(w, FIRST)
     affine(w, BASE_RESIDUAL, RESIDUAL, 1.0, 0.0)
-    w.base, w.is_fresh = 1, 0
+    w.base, w.is_fresh = w.has_constant, 0
 
 
 @lean
@@ -89,7 +90,7 @@ def _solve_weights(w: Workspace) -> bool:
 
     `intercept` is right when the basis holds nothing else.
     """
-    w.intercept = w.along[0] / w.overlap[0, 0]
+    w.intercept = w.along[0] / w.overlap[0, 0] if w.has_constant else 0.0
     for term in range(w.term_count - 1, -1, -1):
         column, node = w.base + term, w.term_node[term]
         weight = w.along[column]
@@ -97,20 +98,22 @@ def _solve_weights(w: Workspace) -> bool:
             weight -= w.overlap[later, column] * w.along[later]
         weight /= w.overlap[column, column]
         w.along[column] = weight
-        spread = 0.0
-        for k in range(1, column + 1):
+        spread = mean = 0.0
+        for k in range(w.has_constant, column + 1):
             spread += w.overlap[column, k] ** 2
         scale = term_scale(w, node)
-        mean = w.overlap[column, 0] / w.overlap[0, 0] + scale * w.cells[w.value_at[node] + w.anchor]
+        if w.has_constant:
+            mean = w.overlap[column, 0] / w.overlap[0, 0]
+            mean += scale * w.cells[w.value_at[node] + w.anchor]
         reach = abs(weight) * scale * (w.high[node] - w.low[node])
-        # A bare input may cancel another, as in a difference of two readings. A lone product
-        # cancels nothing, however far it goes in a corner that no row is near.
+        # A bare input may cancel another, as in a difference of two readings. A lone term with
+        # no constant cancels nothing, however far it goes in a corner that no row is near.
         is_wild = w.first[node] < node - 1 and (
-            abs(weight) * math.sqrt(spread) > _MAX_DEVIATION * w.overlap[0, 0]
+            weight**2 * spread > _MAX_DEVIATION**2 * w.blocks * BLOCK
             or abs(weight * mean) > _MAX_MEAN + 2.0 * abs(w.target_offset)
-            or (reach > _MAX_REACH * w.target_spread and not (w.base == 1 and is_product(w)))
+            or (reach > _MAX_REACH * w.target_spread and w.base + w.term_count > 1)
         )
-        if is_wild or (w.falls[node] if weight > 0 else w.rises[node]):
+        if is_wild or (w.falls[node] if weight > 0 else w.rises[node]) & w.required:
             return False
         w.constants[w.slot, node] = weight * scale
         w.intercept -= weight * mean
@@ -139,7 +142,7 @@ def squared_error(w: Workspace) -> float:
         node, column = w.term_node[term], w.base + term
         scale, values = term_scale(w, node), w.value_at[node]
         # Taking off one of its values keeps a large mean from using up float32's digits.
-        shift = -scale * w.cells[values + w.anchor]
+        shift = -scale * w.cells[values + w.anchor] * w.has_constant
         multiply(w, BASIS + column * LANE, values, ACTIVE + w.row_start, scale, shift)
         if not _push(w, column):
             return np.nan

@@ -78,6 +78,7 @@ MAX_INPUTS = 512
 MAX_ROWS = 4096
 MAX_COLUMNS = 128
 MAX_RECIPES = 128
+MAX_KINDS = 32
 # Loops run over whole blocks of rows, so that they need no scalar remainder.
 BLOCK = 32
 # The inputs' lanes hold the probe points after the rows.
@@ -126,29 +127,35 @@ _DTYPE = np.dtype(
         ("input_gap", "f8", MAX_INPUTS),  # no value is nearer to zero than this
         ("input_decades", "f8", MAX_INPUTS),  # the power of ten of its unit
         ("input_size", "i8", MAX_INPUTS),
-        ("input_rises", "i8", MAX_INPUTS),  # bit t: may rise along declared trend t
+        ("input_rises", "i8", MAX_INPUTS),  # see `Column`
         ("input_falls", "i8", MAX_INPUTS),
+        ("input_dimension", "i8", MAX_INPUTS),
+        ("required", "i8"),  # see `Trends`
+        ("expected", "i8"),
+        ("has_constant", "i8"),  # see `Link`
+        ("is_logarithm", "i8"),
+        ("is_positive", "i8"),
         ("is_censored", "i8"),
         ("target_offset", "f8"),
         ("target_scale", "f8"),
         ("target_spread", "f8"),  # how far it reaches with no weights, over `target_scale`
-        ("hidden_error", "f8"),  # see `_settle`
+        ("noise", "f8"),  # the error that no formula can remove, and the target does not show
         ("term_height", "f8"),  # see `term_scale`
         ("tame_low", "f8"),  # how far a prediction at a probe point may go
         ("tame_high", "f8"),
         ("wildness_cost", "f8"),
         ("node_cost", "f8"),
-        ("input_cost", "f8"),
-        ("parameter_cost", "f8"),
+        ("fault_cost", "f8"),  # see `Penalty`
+        ("instruction_cost", "f8", INPUT + 1),
         # The grammar.
         ("is_readable", "i8"),
+        ("is_plain", "i8"),
         ("may_divide", "i8"),
         ("may_raise", "i8"),
         ("may_bend", "i8"),  # whether tanh is allowed around a step
         ("may_bend_all", "i8"),
-        ("steepest_power", "f8"),
         ("widest_exponent", "f8"),
-        ("may_hold", "i8", (INPUT + 1, INPUT + 1)),
+        ("productions", "i1", (INPUT + 1, MAX_KINDS, MAX_KINDS)),  # see `grammar`
         ("recipe_ops", "i8", (3, MAX_RECIPES, 4)),
         ("recipe_count", "i8", 3),
         # Programs.
@@ -157,9 +164,10 @@ _DTYPE = np.dtype(
         ("constants", "f8", (_SLOTS, MAX_NODES)),
         ("habits", "f8", (_SLOTS, MAX_NODES)),  # see `_keep_habit`
         ("archive_error", "f8", MAX_SIZE + 1),
-        ("archive_is_product", "i8", MAX_SIZE + 1),
+        ("archive_misfit", "f8", MAX_SIZE + 1),
         ("archive_intercept", "f8", MAX_SIZE + 1),
         # What is known of each node of the program in hand.
+        ("kind", "i8", MAX_NODES),
         ("left", "i8", MAX_NODES),
         ("first", "i8", MAX_NODES),
         ("size", "i8", MAX_NODES),
@@ -177,6 +185,7 @@ _DTYPE = np.dtype(
         ("rises", "i8", MAX_NODES),
         ("falls", "i8", MAX_NODES),
         ("decades", "f8", MAX_NODES),
+        ("dimension", "i8", MAX_NODES),
         ("value_at", "i8", MAX_NODES),
         ("log_at", "i8", MAX_NODES),
         ("adjoint_at", "i8", MAX_NODES),
@@ -184,7 +193,7 @@ _DTYPE = np.dtype(
         ("slot", "i8"),
         ("key", "u8"),
         ("habit_mode", "i8"),
-        ("freedom", "f8"),
+        ("penalty", "f8"),
         ("oddness", "f8"),
         ("term_count", "i8"),
         ("term_node", "i8", MAX_NODES),

@@ -1,4 +1,4 @@
-"""Guards small, noisy tables against overfitting.
+"""A stacked ensemble, which guards small, noisy tables against overfitting.
 
 On such a table many formulas fit equally well, and the one that fits best is partly a fit to the
 noise. An average of many predicts better than any one of them, so the search is given that
@@ -8,7 +8,6 @@ average, at points between the measured rows, as further rows to fit.
 import math
 from collections import defaultdict
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
@@ -24,14 +23,7 @@ _ADDED_PER_ROW, _ADDED_ROWS = 5, (560, 1200)
 _NEIGHBOURS, _DIRECTIONS, _STRIDE = 8, 3, 0.8
 
 
-class Verdict(NamedTuple):
-    """What a committee predicts at its points, the measured rows first; and each kind's share."""
-
-    predicted: Floats
-    shares: dict[str, float]
-
-
-class Committee:
+class Stack:
     """Predictors of several kinds, none of which votes on a row that it was fitted to.
 
     The kinds are weighted by how well they predict those rows (stacking).
@@ -54,17 +46,17 @@ class Committee:
         self._votes[kind].append(votes)
         self._handicaps[kind] = handicap
 
-    def verdict(self) -> Verdict:
+    def predicted(self) -> Floats:
+        """At the `points`, the measured rows first."""
         data, count = self._data, len(self._data.y)
         means = np.column_stack([_trimmed_mean(np.array(votes)) for votes in self._votes.values()])
         means[np.isnan(means)] = np.median(data.y)
-        shares = self._shares(means[:count])
-        return Verdict(means @ shares, dict(zip(self._votes, shares.tolist(), strict=True)))
+        return np.asarray(means @ self._shares(means[:count]))
 
-    def guide(self, verdict: Verdict, weight: float) -> TrainingData:
+    def guide(self, predicted: Floats, weight: float) -> TrainingData:
         """The measured rows, and the added points, which weigh `weight` times as much in all."""
         data, count = self._data, len(self._data.y)
-        y = verdict.predicted[count:].copy()
+        y = predicted[count:].copy()
         # A mean of equal numbers can differ from them, and a row at a bound must be exactly there.
         for bound in (data.floor, data.ceiling):
             if bound is not None:

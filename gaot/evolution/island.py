@@ -9,16 +9,15 @@ from typing import Any
 import numpy as np
 from deap import base, tools
 
-from gaot.evolution.charges import Costs
 from gaot.evolution.generations import generations
-from gaot.evolution.grammar import load_grammar
 from gaot.evolution.individual import Individual, write_trees
 from gaot.evolution.kernels import workspace as k
 from gaot.evolution.kernels.improvement import improve
+from gaot.evolution.penalties import Penalty
 from gaot.evolution.problem import Problem
 from gaot.evolution.programs import Program
 from gaot.evolution.run import Run
-from gaot_formulas.arrays import Flags, Floats
+from gaot_formulas.arrays import Flags
 from gaot_formulas.expression import Expr
 
 # A longer formula has more places to change, so its children are fewer and annealed for longer.
@@ -29,18 +28,9 @@ _CROSSOVER_RATE = 0.55
 # The share of children that work on a smaller formula, which fills in the front.
 # Where there is no noise, a long formula is likely to be a patched approximation of a short law.
 _FRONT_RATE, _CLEAN_FRONT_RATE = 0.125, 0.5
-# A longer front has more sizes to fill.
-_LONG, _LONG_FRONT_RATE = 60, 0.3
 # Two individuals this close in merit are taken for the same formula.
 _SAME_MERIT = 1e-3
 _LEAST_POPULATION = 8
-# A formula that takes this share of its room is held back by its size.
-_CRAMPED_SHARE = 0.8
-# With more nodes than rows, a formula could pass through every one. Only a law may have them, up to
-# this size and from this many rows.
-_LAW_SIZE, _LEAST_LAW_ROWS = 18, 5
-# The rows that it must leave beyond its constants: a clean one of any shape, and one product.
-_SPARE_ROWS, _PRODUCT_SPARE_ROWS = 5, 2
 
 
 def child_rounds(run: Run) -> int:
@@ -61,27 +51,23 @@ class Start:
     rows: Flags | None = None
 
 
-class Evolution:
+class Island:
     """A population on one problem.
 
     Each child has its own seed, so the outcome does not depend on the number of workers.
     """
 
-    def __init__(self, run: Run, problem: Problem, costs: Costs) -> None:
-        self.problem, self.costs = problem, costs
+    def __init__(self, run: Run, problem: Problem, penalty: Penalty, rows: float) -> None:
+        self.problem, self._penalty = problem, penalty.per_row(rows, len(problem.columns))
         # The sum and its constant term take two nodes, and so does a power of it.
-        rows, room = len(run.frame.data.y), int(run.room) - (2 if problem.power == 1 else 4)
-        self.cap = max(min(room, max(rows, _LAW_SIZE * (rows >= _LEAST_LAW_ROWS))), 0)
+        is_bare = problem.link.root == 1 or run.grammar.is_plain
+        self.cap = max(int(run.room) - (2 if is_bare else 4), 0)
         self.population: list[Individual] = []
         self.front = tools.ParetoFront(similar=lambda a, b: True)
         self._run, self._rounds = run, child_rounds(run)
         self._children = _GENERATION_ROUNDS // self._rounds
-        self._size_costs = costs.node * np.arange(self.cap + 1)
+        self._size_costs = self._penalty.node * np.arange(self.cap + 1)
         self._least_errors = np.full(self.cap + 1, np.inf)
-
-    @property
-    def is_cramped(self) -> bool:
-        return self.population[0].size > _CRAMPED_SHARE * self.cap
 
     def expression(self, individual: Individual) -> Expr:
         return self.problem.expression(individual.program, intercept=individual.intercept)
@@ -109,7 +95,7 @@ class Evolution:
     def _select(self, population: Sequence[Individual]) -> list[Individual]:
         """By tournament, and a few from along the front so that every size is worked on."""
         rate = _CLEAN_FRONT_RATE if population[0].is_clean else _FRONT_RATE
-        smaller = round(max(rate, _LONG_FRONT_RATE * (self.cap > _LONG)) * self._children)
+        smaller = round(rate * self._children)
         winners = tools.selTournament(population, self._children - smaller, _TOURNAMENT, "merit")
         return [*winners, *tools.selRandom(self.front, smaller)]
 
@@ -128,8 +114,8 @@ class Evolution:
             workers.user = self
             for w in workers.spaces:
                 self.problem.load(w)
-                load_grammar(w, self._run.grammar)
-                w["node_cost"], w["input_cost"], w["parameter_cost"] = self.costs
+                self._run.grammar.load(w)
+                self._penalty.load(w)
         yield from workers.map(improve, starts, self._run.budget)
 
     def improved(self, starts: Sequence[Start]) -> list[list[Individual]]:
@@ -164,7 +150,6 @@ class Evolution:
             self.problem.load_weights(w, start.rows)
         improve(w, start.cap, start.rounds)
         errors = w["archive_error"][: self.cap + 1]
-        self._strike_overlong(w, errors)
         merits = -errors - self._size_costs
         sizes = [int(merits.argmax())]
         if errors[sizes[0]] == np.inf:
@@ -173,20 +158,6 @@ class Evolution:
             sizes += np.flatnonzero(errors < self._least_errors).tolist()
         family = start.seed if start.family is None else start.family
         return [Individual.archived(w, size, float(merits[size]), family) for size in sizes]
-
-    def _strike_overlong(self, w: k.Workspace, errors: Floats) -> None:
-        """Of the archived formulas with more nodes than rows, leaves only the laws."""
-        rows = len(self._run.frame.data.y)
-        for size in range(rows + 1, self.cap + 1):
-            if errors[size] < np.inf and not _is_law(Individual.archived(w, size, 0.0, 0), rows):
-                errors[size] = np.inf
-
-
-def _is_law(individual: Individual, rows: int) -> bool:
-    spare = rows - individual.constants
-    if individual.is_product:
-        return spare >= _PRODUCT_SPARE_ROWS
-    return individual.is_clean and spare >= _SPARE_ROWS
 
 
 def _crossover(first: Start, second: Start) -> None:

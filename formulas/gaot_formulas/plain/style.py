@@ -1,0 +1,52 @@
+"""Whether a formula that no search has labelled, such as a regression or a typed one, is plain."""
+
+from collections import Counter
+
+import numpy as np
+
+from gaot_formulas.expression import Expr, Symbol, substitute, walk
+from gaot_formulas.formula import Formula
+from gaot_formulas.plain import FREE, MAX_NODES, MAX_PRODUCTS, PLAIN
+from gaot_formulas.plain.factors import Referencer
+from gaot_formulas.plain.reading import as_line, as_product
+
+_MOST_QUADRATIC_INPUTS = 4
+
+
+def style_of(formula: Formula) -> str:
+    if (said := formula.about.get("style")) in (PLAIN, FREE):
+        return str(said)
+    try:
+        return PLAIN if _is_plain(formula) else FREE
+    except (ValueError, ArithmeticError):  # Outside the grammar.
+        return FREE
+
+
+@np.errstate(all="ignore")
+def _is_plain(formula: Formula) -> bool:
+    # A network's steps are written out only if they are few, since they can multiply.
+    if any(step.layer for step in formula.steps):
+        return False
+    steps: dict[str, Expr] = {}
+    for step in formula.steps if formula.size <= MAX_NODES else ():
+        steps[step.symbol] = substitute(step.value, steps)
+    whole = substitute(formula.result, steps)
+    terms = as_line(whole).weights
+    curved = [term for term in terms if not isinstance(term, Symbol)]
+    if not curved:
+        return True
+    if len(formula.used_inputs) <= _MOST_QUADRATIC_INPUTS and all(map(_is_quadratic, curved)):
+        return True
+    uses = Counter(node.name for node in walk(whole) if isinstance(node, Symbol))
+    products = len(curved) + (len(curved) < len(terms))
+    if formula.size > MAX_NODES or products > MAX_PRODUCTS or max(uses.values()) > 2:
+        return False
+    ends = {v.symbol: np.array([v.low or 1.0, v.high or 1.0]) for v in formula.inputs}
+    Referencer(ends, set(), centres=False).result(whole)
+    return True
+
+
+def _is_quadratic(term: Expr) -> bool:
+    exponents = as_product(term).exponents
+    are_lines = all(as_line(base).is_of_inputs for base in exponents)
+    return are_lines and sorted(exponents.values()) in ([2], [1, 1])

@@ -1,0 +1,64 @@
+"""The one criterion by which formulas are ranked: the logarithm of their error, plus a penalty.
+
+Penalties are written in twice the log-likelihood, which is the rows times that logarithm.
+"""
+
+import math
+import os
+from typing import NamedTuple
+
+import numpy as np
+
+from gaot.evolution.kernels import workspace as k
+from gaot_formulas.arrays import Floats
+
+
+def T(name, default):
+    return float(os.environ.get(name, default))
+
+
+class Penalty(NamedTuple):
+    """For each printed node, use of an input, fitted constant, curved operation and fault of shape.
+
+    Beyond `most_rows` rows, what is gained must be worth reading, and not only be no luck.
+    """
+
+    node: float
+    input: float
+    constant: float
+    curve: float
+    fault: float
+    most_rows: float
+
+    def per_row(self, rows: float, inputs: int) -> "Penalty":
+        # Among many inputs, some fit the noise well by chance.
+        raised = self._replace(input=max(self.input, 2 * math.log(max(inputs, 2) / 2)))
+        return Penalty(*(cost / min(rows, self.most_rows) for cost in raised))
+
+    def load(self, w: k.Workspace) -> None:
+        costs = np.zeros(k.INPUT + 1)
+        costs[[k.SHIFT, k.SCALE, k.POWER, k.CONSTANT, k.TERM]] = self.constant
+        costs[[k.POWER, *range(k.SQUARE, k.TERM), *range(k.RAISE, k.INPUT)]] += self.curve
+        costs[k.INPUT] = self.input
+        if w["is_plain"]:
+            costs[k.ADD] = self.curve * T("PA_", 1)
+            costs[k.MULTIPLY] = self.curve * T("PM", 0.5)
+        if w["is_logarithm"]:
+            # There each term prints as a power or an exponential, and the logarithm does not print.
+            costs[[k.TERM, k.LOG]] += self.curve, -self.curve
+        w["instruction_cost"], w["node_cost"], w["fault_cost"] = costs, self.node, self.fault
+
+
+FREE_PENALTY = Penalty(
+    T("FN", 0.5), T("FI", 3.0), T("FK", 1.5), T("FC", 1.0), T("FF", 3.0), T("FR", 600)
+)
+PLAIN_PENALTY = Penalty(
+    T("PN", 0.4), T("PI", 2.0), T("PK", 1.5), T("PC", 1.5), T("PF", 6.0), T("PR", 300)
+)
+
+
+def effective_rows(squared_errors: Floats) -> float:
+    """How many rows with normal errors would tell as much. Few do, if a few errors dominate."""
+    # For normal errors this is 2.
+    unsteadiness = np.var(squared_errors / (squared_errors.mean() + 1e-300)) + 1e-300
+    return float(np.clip(2 / unsteadiness, 0, 1) * (len(squared_errors) - 1) + 1)

@@ -10,7 +10,7 @@ import numpy as np
 from gaot.evolution.individual import Individual
 from gaot.evolution.island import Island
 from gaot.evolution.networks import are_wide, networks_for
-from gaot.evolution.penalties import FREE_PENALTY, T, effective_rows
+from gaot.evolution.penalties import FREE_PENALTY, effective_rows
 from gaot.evolution.run import Run
 from gaot.evolution.stacking import Stack
 from gaot_formulas.arrays import Flags, Floats
@@ -31,6 +31,7 @@ _ADDED_WORTH, _ADDED_WEIGHTS = 800, (2.0, 10.0)
 # In twice the log-likelihood. The less a formula leaves unexplained, the likelier it is the law: it
 # may trail by this much for each factor of e, less a doubt, and up to the most.
 _CLARITY_WORTH, _DOUBT, _MOST_TRAILED = 15.0, 20.0, 12.0
+_NODE_LUCK = 1.3
 
 
 class Ensemble:
@@ -75,8 +76,6 @@ class Ensemble:
         weight = float(np.clip(_ADDED_WORTH / self._effective, *_ADDED_WEIGHTS))
         self.guide = self._stack.guide(predicted, weight)
         del self._searches, self._networks, self._stack, self._run
-        # The rows' own scatter stays in the guide, by their share of its weight.
-        self.hidden_loss = self.loss * weight / (1 + weight)
 
     def is_matched_by(self, found: Individual, loss: float) -> bool:
         """Whether a formula with this loss on the rows would predict new ones about as well."""
@@ -86,8 +85,10 @@ class Ensemble:
         expected = loss * (count + constants) / max(count - constants, 1) + 1e-300
         lead = self._effective * math.log(self.loss / expected + 1e-300)
         clarity = math.log(loss_value(self._loss, rows.y, mean, rows.weights) / expected)
-        # Each node is a chance to lead by luck.
-        trail = _CLARITY_WORTH * clarity - _DOUBT - T("EL", 1.3) * found.size
+        # Each node is a chance to lead by luck, the more so if a few rows hold most of the error.
+        trail = (
+            _CLARITY_WORTH * clarity - _DOUBT - _NODE_LUCK * found.size * count / self._effective
+        )
         return lead > -min(trail, _MOST_TRAILED * self._effective / count)
 
     def _add_smoothers(self) -> float:

@@ -12,7 +12,6 @@ from gaot.evolution.frame import Frame
 from gaot.evolution.genes import CODES, NAMES
 from gaot.evolution.grammar import Grammar
 from gaot.evolution.operation_tree import OperationTree
-from gaot.evolution.penalties import T
 from gaot.evolution.run import Outcome
 from gaot.evolution.steps import Named, with_named_steps, with_upright_bends
 from gaot_formulas import Formula, GaotError, Step
@@ -40,7 +39,7 @@ _MOST_RIVALS = 4
 # With more rows than this, a simple constant is worth as much of the loss as with this many.
 _MOST_TELLING_ROWS = 300
 # The misfit, in twice the log-likelihood, that a plain formula may spend on fewer digits.
-_DIGITS_MISFIT = T("DM", 0.6)
+_DIGITS_MISFIT = 0.4
 # The front has a formula for about each such ratio of sizes.
 SIZE_STEP = 1.12
 
@@ -185,7 +184,6 @@ class Finisher:
             namer = Namer([*frame.symbols, data.output.symbol], waters)
             result = namer.result(frame.evolved_part(formula))
             yield frame.with_evolved_part(formula, Named(namer.steps, result))
-        yield from self._free(evolved)
 
     def _free(self, evolved: Expr) -> Iterator[Formula]:
         frame, guide, rows, loss = (

@@ -174,7 +174,6 @@ class Frame:
         predicted: Floats | None = None,
         like: Problem | None = None,
         link: Link = SUM,
-        noise: float = 0.0,
     ) -> Problem:
         """What the kernels fit, weighted for the loss at `predicted`; with the leaves of `like`."""
         if len(self.offered) > MAX_INPUTS:
@@ -203,7 +202,7 @@ class Frame:
             target = target * is_held
         columns = [replace(c, values=evaluate(c.expression, values) / c.unit) for c in like.columns]
         fitted = replace(like, columns=columns, target=target, weights=weights, censored=censored)
-        return replace(fitted, link=link, noise=noise)
+        return replace(fitted, link=link)
 
     @property
     def _must_be_positive(self) -> bool:

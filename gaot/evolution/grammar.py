@@ -133,7 +133,7 @@ class Grammar:
         genes = operator_set(extra, forbidden)
         implied = {"tanh"} if {"add", "mul"} <= {*genes} else set()
         implied |= {"exp", "sqrt"} if "pow" in genes else set()
-        implied |= {"min", "max"} if is_plain else set()
+        implied |= {"min"} if is_plain else set()
         return Grammar(genes, frozenset(implied - (named(forbidden) - {"sqrt"})), is_plain)
 
     def has(self, *operators: str) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from deap import base
 
 from gaot.evolution.kernels import workspace as k
-from gaot.evolution.problem import EXACT
+from gaot.evolution.kernels.improvement import EXACT
 from gaot.evolution.programs import Program
 
 

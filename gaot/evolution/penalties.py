@@ -4,17 +4,12 @@ Penalties are written in twice the log-likelihood, which is the rows times that 
 """
 
 import math
-import os
 from typing import NamedTuple
 
 import numpy as np
 
 from gaot.evolution.kernels import workspace as k
 from gaot_formulas.arrays import Floats
-
-
-def T(name, default):
-    return float(os.environ.get(name, default))
 
 
 class Penalty(NamedTuple):
@@ -41,20 +36,17 @@ class Penalty(NamedTuple):
         costs[[k.POWER, *range(k.SQUARE, k.TERM), *range(k.RAISE, k.INPUT)]] += self.curve
         costs[k.INPUT] = self.input
         if w["is_plain"]:
-            costs[k.ADD] = self.curve * T("PA_", 1)
-            costs[k.MULTIPLY] = self.curve * T("PM", 0.5)
+            # A simple exponent inside a shape is chosen from several, and so is half a constant.
+            costs[[k.ROOT, k.SQUARE]] += self.constant / 2
         if w["is_logarithm"]:
             # There each term prints as a power or an exponential, and the logarithm does not print.
             costs[[k.TERM, k.LOG]] += self.curve, -self.curve
         w["instruction_cost"], w["node_cost"], w["fault_cost"] = costs, self.node, self.fault
 
 
-FREE_PENALTY = Penalty(
-    T("FN", 0.5), T("FI", 3.0), T("FK", 1.5), T("FC", 1.0), T("FF", 3.0), T("FR", 600)
-)
-PLAIN_PENALTY = Penalty(
-    T("PN", 0.4), T("PI", 2.0), T("PK", 1.5), T("PC", 1.5), T("PF", 6.0), T("PR", 300)
-)
+# Chosen on splits 100 and up of the benchmark tables; halving or doubling one changes little.
+FREE_PENALTY = Penalty(0.5, 3.0, 1.5, 1.0, 3.0, 600)
+PLAIN_PENALTY = Penalty(0.4, 2.0, 1.5, 1.5, 6.0, 800)
 
 
 def effective_rows(squared_errors: Floats) -> float:

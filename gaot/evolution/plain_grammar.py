@@ -69,9 +69,8 @@ _ON_TWO = [
     (k.MULTIPLY, (INPUT, PRODUCT), (INPUT, DIVISOR), PRODUCT),
     (k.MULTIPLY, (INPUT, SUM), (SUM_DIVISOR,), RATIO),
     (k.MULTIPLY, (SUM,), (INPUT, DIVISOR), RATIO),
-    (k.ADD, (INPUT, SUM), (INPUT, WEIGHTED), SUM),
+    (k.ADD, (INPUT, SUM), (WEIGHTED,), SUM),
     (k.LEAST, (INPUT, SUM, PRODUCT, RATIO), (NUMBER,), CAPPED),
-    (k.GREATEST, (INPUT,), (NUMBER,), CAPPED),
 ]
 
 _SHAPE_RECIPES = [
@@ -94,12 +93,11 @@ _SHAPE_RECIPES = [
     (k.SCALE, k.SHIFT, k.TANH),
     (k.SCALE, k.SHIFT, k.TANH, k.SHIFT),
     (k.CONSTANT, k.LEAST),
-    (k.CONSTANT, k.GREATEST),
 ]
 RECIPES: dict[int, dict[tuple[int, ...], int]] = {
     FACTOR: dict.fromkeys(_SHAPE_RECIPES, 1) | {(): 8, (k.LOG,): 4},
     WRAP: dict.fromkeys(_SHAPE_RECIPES, 1),
-    JOIN: {(k.MULTIPLY,): 2, (k.INVERSE, k.MULTIPLY): 1, (k.SCALE, k.ADD): 2, (k.ADD,): 1},
+    JOIN: {(k.MULTIPLY,): 2, (k.INVERSE, k.MULTIPLY): 1, (k.SCALE, k.ADD): 2},
 }
 
 

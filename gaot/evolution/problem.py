@@ -18,8 +18,6 @@ from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.expression import Expr, Number, add, call, mul
 from gaot_formulas.shapes import is_call, operands
 
-# Mean squared error, as a share of the variance, that float32 cannot tell from none.
-EXACT = 4e-12
 # float32 can weigh targets together that are up to this many times larger or smaller than usual.
 SIZE_WINDOW = 1e11
 # At a probe point, a prediction may pass the measured range by this share of it at no cost.
@@ -31,7 +29,7 @@ class Problem:
     """`censored` is -1 for a row at the floor, +1 for one at the ceiling, and otherwise 0.
 
     `probes` has a row for each probe point, and a value in it for each column. `target` is on
-    the scale of the `link`. `noise` is a weighted square error that it hides, as a guide does.
+    the scale of the `link`.
     """
 
     columns: Sequence[Column]
@@ -42,7 +40,6 @@ class Problem:
     trends: Trends = Trends()  # noqa: RUF009
     link: Link = SUM
     is_positive: bool = False
-    noise: float = 0.0
 
     @cached_property
     def matrix(self) -> Floats:
@@ -100,7 +97,6 @@ class Problem:
         w["required"], w["expected"] = self.trends.required, self.trends.expected
         w["has_constant"], w["is_logarithm"] = self.link.has_constant, not self.link.root
         w["is_positive"] = self.is_positive and self.link.root == 1
-        w["noise"] = EXACT + self.noise / (self.weights.sum() * self.deviation**2)
         w["widest_exponent"] = 12 + 2 * (math.log(largest) - math.log(self._sizes[0]))
         low, high = (np.array([self.target.min(), self.target.max()]) - self.mean) / self.deviation
         # Beyond a floor or a ceiling, nothing is wild.

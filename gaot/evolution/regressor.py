@@ -25,7 +25,6 @@ from gaot.evolution.grammar import Grammar
 from gaot.evolution.kernels.workspace import MAX_SIZE
 from gaot.evolution.operation_tree import OperationTree
 from gaot.evolution.paper import DEFAULT_TREES, evolve_one_tree
-from gaot.evolution.penalties import T
 from gaot.evolution.run import Outcome, Run
 from gaot.evolution.search import DEFAULT_ROUNDS, evolve_sum
 from gaot.evolution.warm_up import warm_up
@@ -42,7 +41,7 @@ from gaot_formulas.refitting import loss_on
 
 DEFAULT_SIZE = 30
 # The work of each style's search. There are far fewer plain formulas to try.
-_SHARES = {FREE: 1.0, PLAIN: T("PS", 0.3)}
+_SHARES = {FREE: 1.0, PLAIN: 0.3}
 # Thirty constants are known well enough from this many rows, taken at random.
 _REFIT_ROWS, _PAPER_REFIT_ROWS = 10_000, 16384
 # While the search runs, it shows a formula for each such ratio of sizes.
@@ -58,6 +57,8 @@ class GAOTRegressor(FormulaRegressor):
     mode : "sum" for a weighted sum of trees, or "paper" for one tree and a plain genetic algorithm.
     style : "free" for any sum of trees, or "plain" for a formula like a design code's. "auto"
         searches both, and takes the plain one unless the free one fits with a fifth less error.
+    sound : whether a free formula, like a plain one, should stay finite and positive a little
+        beyond the ranges, and not wave. `gaot.fit` sets it.
     max_size : the most nodes that the printed formula may have. None means 30, or 45 for a plain
         one or a correction, with a named step counted as one node; in the paper's mode, only five layers.
     time_limit : seconds for the whole fit, compilation apart. The search then uses all of them,
@@ -93,6 +94,7 @@ class GAOTRegressor(FormulaRegressor):
         mode: str = "sum",
         *,
         style: str = FREE,
+        sound: bool = False,
         max_size: int | None = None,
         time_limit: float | None = None,
         effort: float = 1.0,
@@ -113,6 +115,7 @@ class GAOTRegressor(FormulaRegressor):
     ) -> None:
         self.mode = mode
         self.style = style
+        self.sound = sound
         self.max_size = max_size
         self.time_limit = time_limit
         self.effort = effort
@@ -255,7 +258,8 @@ class GAOTRegressor(FormulaRegressor):
         def publish(outcome: Callable[[], Outcome]) -> None:
             progress.offer(lambda: self._previews(finisher(outcome())))
 
-        run = Run(frame, grammar, room, workers, budget, seeds, publish, memory, self.logbook_)
+        course = publish, self.sound or is_plain, memory, self.logbook_
+        run = Run(frame, grammar, room, workers, budget, seeds, *course)
         return finisher(evolve_one_tree(run) if frame.is_paper else evolve_sum(run))
 
     def _preferred(self, formulas: list[Formula]) -> Formula:
@@ -326,7 +330,9 @@ class GAOTRegressor(FormulaRegressor):
         """With a time limit, that `share` of it is to be used up when this search ends."""
         work = DEFAULT_TREES if self.mode == "paper" else DEFAULT_ROUNDS * _SHARES[style]
         if self.time_limit is None:
-            return Budget(self.effort * work, None, report)
+            # Half of the plain search finds nearly as much, so a fold's is cut less than the free.
+            effort = max(self.effort, math.sqrt(self.effort) * (style == PLAIN))
+            return Budget(effort * work, None, report)
         size = (self.max_size or DEFAULT_SIZE) / DEFAULT_SIZE
         for_finishing = 0.01 * self.time_limit + size * (
             0.035 + 8e-6 * min(len(data.y), _REFIT_ROWS)

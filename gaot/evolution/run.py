@@ -21,6 +21,7 @@ class Run:
     """`room` is the most nodes that the evolved part may print.
 
     `publish` is given a way to make the outcome so far. `memory` is from an earlier outcome.
+    With `is_sound`, formulas are also judged by how they behave a little beyond the ranges.
     """
 
     frame: Frame
@@ -30,6 +31,7 @@ class Run:
     budget: Budget
     seeds: random.Random
     publish: Callable[[Callable[[], "Outcome"]], None]
+    is_sound: bool = False
     memory: object = None
     logbook: Any = field(default_factory=tools.Logbook)
 

@@ -19,7 +19,7 @@ from gaot.evolution.individual import Individual
 from gaot.evolution.island import LEAST_CHILD_ROUNDS, Island, Start, child_rounds
 from gaot.evolution.links import BARE_SUM, CUBE, PRODUCT, SUM, Link
 from gaot.evolution.networks import networks_for
-from gaot.evolution.penalties import FREE_PENALTY, PLAIN_PENALTY, T, effective_rows
+from gaot.evolution.penalties import FREE_PENALTY, PLAIN_PENALTY, effective_rows
 from gaot.evolution.programs import Program
 from gaot.evolution.run import Outcome, Run
 from gaot_formulas import Formula, GaotError
@@ -37,11 +37,15 @@ _FIRST_ROUNDS, _MOVING_ROUNDS = 80, 5
 # More rows than this hardly change which formula of readable size is best.
 SEARCH_ROWS = 2048
 # The shares of the budget for the race, and for the ensemble, which needs so much work in all.
-_RACE_SHARE, _ENSEMBLE_SHARE, _LEAST_ENSEMBLE_WORK = T("RS", 0.25), 0.25, 2500
+_RACE_SHARE, _ENSEMBLE_SHARE, _LEAST_ENSEMBLE_WORK = 0.25, 0.25, 2500
 # The ensemble is for so many rows; beyond the most, a formula of readable size cannot overfit.
-_ENSEMBLE_ROWS = (15, T("ER", 600))
+_ENSEMBLE_ROWS = (15, 600)
+# A guide has little noise, so it counts as this many times the rows.
+_GUIDE_WORTH = 4
+# After the race, a plain island goes on if its criterion is within this of the best.
+_PLAIN_REACH = 0.15
 # Without a time limit, it stops when this share of the budget has not gained 1% of the loss.
-_PATIENCE, _GAIN = T("PA", 0.25), 0.01
+_PATIENCE, _GAIN = 0.25, 0.01
 # A target is wide, or steep, if its largest value is this many times its median.
 _STEEP = 4.0
 # A result with more digits than this was computed, and may follow a law exactly.
@@ -90,7 +94,6 @@ class _Search:
         self._problem = run.frame.problem(self._rows).with_probes()
         self._penalty = PLAIN_PENALTY if run.grammar.is_plain else FREE_PENALTY
         self._effective: float = len(self._rows.y)
-        self._noise = 0.0
         self._soundness = Soundness(run.frame.data)
         self._ranked: dict[Individual, Ranked] = {}
         self._faults: dict[Individual, float] = {}
@@ -135,10 +138,12 @@ class _Search:
             yield BARE_SUM
         # One stray reading at or below zero does not rule out a product.
         if np.count_nonzero(target <= 0) <= 1 < len(target) and frame.multiplies:
-            if grammar.has("pow", "exp", "ln", "mul", "div") and T("LP", 1) + grammar.is_plain:
+            # Under squared errors, a free sum fits better than a product, which is only surer to be sound.
+            is_wanted = self._run.is_sound or frame.loss in PROPORTIONAL
+            if is_wanted and grammar.has("pow", "exp", "ln", "mul", "div"):
                 yield PRODUCT
             is_cube = _is_steep(target) and frame.loss not in PROPORTIONAL
-            if is_cube and grammar.has("pow") and not grammar.is_plain and T("LC", 1):
+            if is_cube and grammar.has("pow") and not grammar.is_plain:
                 yield CUBE
 
     def _race(self) -> None:
@@ -168,7 +173,7 @@ class _Search:
             self._move()
         if self._needs_the_ensemble and (ensemble := self._ensemble()):
             if not ensemble.is_matched_by(self._leader.individual, self._leader.loss):
-                self._fitted, self._noise = ensemble.guide, ensemble.hidden_loss * T("NO", 1)
+                self._fitted = ensemble.guide
                 self._move()
                 for island in self._islands:
                     self._seed(island, _FIRST_ROUNDS)
@@ -188,11 +193,13 @@ class _Search:
 
     @property
     def _needs_the_ensemble(self) -> bool:
-        least, most = _ENSEMBLE_ROWS
+        """The plain grammar is guard enough: on slump and strength, following it did worse."""
+        if self._run.grammar.is_plain or self._frame.loss == "robust" or self._is_over:
+            return False
+        (least, most), rows = _ENSEMBLE_ROWS, len(self._rows.y)
         has_time = self._memory.ensemble or self._work >= _LEAST_ENSEMBLE_WORK
-        is_small = least <= len(self._rows.y) and self._effective <= most
-        is_noisy = not self._leader.individual.is_clean and self._frame.loss != "robust"
-        return bool(has_time and is_small and is_noisy and not self._is_over and T("EN", 1))
+        is_small = least <= rows and min(rows, 2 * self._effective) <= most
+        return bool(has_time and is_small and not self._leader.individual.is_clean)
 
     def _ensemble(self) -> Ensemble | None:
         if self._memory.ensemble is None:
@@ -207,9 +214,9 @@ class _Search:
         return self._memory.ensemble
 
     def _island(self, link: Link, predicted: np.ndarray | None = None) -> Island:
-        problem = self._frame.problem(self._fitted, predicted, self._problem, link, self._noise)
+        problem = self._frame.problem(self._fitted, predicted, self._problem, link)
         rows = (self._effective + len(self._rows.y)) / 2
-        rows *= T("GR", 2) if self._fitted is not self._rows else 1
+        rows *= _GUIDE_WORTH if self._fitted is not self._rows else 1
         return Island(self._run, problem, self._penalty, rows)
 
     def _move(self) -> None:
@@ -217,7 +224,7 @@ class _Search:
         moved, best = [], self._leader.score
         for old in self._islands:
             own = next(self._ranking([old]))
-            if own.score > best + (T("MP", 0.15) if self._run.grammar.is_plain else T("MF", 0)):
+            if own.score > best + _PLAIN_REACH * self._run.grammar.is_plain:
                 continue
             island = self._island(old.problem.link, own.formula.predict(self._fitted.X))
             starts = [
@@ -232,7 +239,7 @@ class _Search:
 
     def _seed(self, island: Island, rounds: int) -> None:
         """With pruned networks, which are good at a bend in a weighted sum."""
-        if not self._run.grammar.has("tanh") or self._is_over or not T("NE", 1):
+        if not self._run.grammar.has("tanh") or self._is_over:
             return
         is_plain = self._run.grammar.is_plain
         if (is_plain and island.problem.link != SUM) or not island.problem.link.has_constant:
@@ -289,7 +296,7 @@ class _Search:
             if individual in self._faults:
                 yield ranked
                 continue
-            is_judged = not individual.is_nearly_exact and T("SO", 1)
+            is_judged = self._run.is_sound and not individual.is_nearly_exact
             fault = self._faults[individual] = is_judged and self._soundness.penalty(ranked.formula)
             self._ranked[individual] = ranked._replace(score=score + fault)
             heapq.heappush(queue, (score + fault, number, individual))
@@ -302,7 +309,7 @@ class _Search:
                 loss = loss_on(formula, self._fitted, self._frame.loss)
             except (GaotError, OverflowError):  # A constant is beyond float64.
                 formula, loss = self._frame.formula(Number(0.0)), math.inf
-            error = math.log(loss + self._noise + self._least_loss)
+            error = math.log(loss + self._least_loss)
             score = error - individual.merit - individual.misfit
             self._ranked[individual] = Ranked(score, loss, individual, island, formula)
         return self._ranked[individual]

@@ -137,6 +137,9 @@ _METHOD = _group(
     S("start", k.pairs(k.NUMBER), None, "First guesses", "a=1.5",
       "A first guess for a constant of the known equation."),
     S("operators", k.WORDS, (), "Also use", "sqrt,exp", "More operators for trees: {choices}."),
+    S("sound", k.SWITCH, False, "Sound beyond the ranges", "",
+      "Prefer free trees that stay finite and positive a little beyond the ranges, and do not "
+      "wave. fit always does.", commands="compare"),
     S("effort", k.POSITIVE, 1.0, "Effort", "3", "Make the tree search this many times as long."),
     S("time_limit", k.POSITIVE, None, "Time limit", "60",
       "Seconds, in place of the effort, and compilation apart. fit gives half to the tree search "

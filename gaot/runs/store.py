@@ -29,7 +29,7 @@ from gaot_formulas.files import whole_file
 KEPT_DAYS = 30
 _PACKAGES = ("gaot", "netexport", "gaot_formulas")
 _LIBRARIES = ("deap", "numba", "numpy", "scikit-learn", "scipy")
-_ARRAYS = ("predicted", "convergence", "front_sizes", "front_predicted")
+_ARRAYS = ("predicted", "convergence")
 
 
 def cache_folder() -> Path:
@@ -122,7 +122,7 @@ class Store:
 
     def path_of(self, run: Run) -> Path | None:
         """None for a run that must not be kept."""
-        if (estimator := _estimator_key(run.estimator)) is None:
+        if run.with_front or (estimator := _estimator_key(run.estimator)) is None:
             return None
         X, y = run.X, run.y
         if (id(X), id(y)) not in self._table_keys:
@@ -130,7 +130,7 @@ class Store:
             values = np.ascontiguousarray(X.to_numpy()), y.to_numpy()
             self._table_keys[id(X), id(y)] = joblib.hash((names, values))
         rows = (self._table_keys[id(X), id(y)], run.train, run.test, run.weights, run.groups)
-        key = joblib.hash((code_version(), estimator, rows, run.with_front))
+        key = joblib.hash((code_version(), estimator, rows))
         return self._folder / f"run-{key}.npz"
 
 

@@ -112,7 +112,7 @@ class Contest:
     def _shared(self) -> dict[str, Any]:
         # The ranges of the held-out inputs are no secret, and the formula is tested there.
         ranges = widened_ranges(self.lineup.X, self.lineup.settings.get("valid_range", {}))
-        shared = {"valid_range": ranges, "loss": self.lineup.loss}
+        shared = {"valid_range": ranges, "loss": self.lineup.loss, "sound": True}
         return shared | ({"monotonic": self._settings["monotonic"]} if self.trends else {})
 
     @cached_property

@@ -147,8 +147,6 @@ class Referencer:
     def _centred(self, argument: Expr) -> tuple[float, Expr]:
         """slope·(u - centre). The centre is fitted, and is the reference."""
         level, slope, change, _ = self._curve(as_line(argument))
-        if is_call(operands(change, "add")[0], "pow") and as_line(change).offset == -1:
-            raise NotPlain
         return slope, change + level / slope
 
     def _s_curve(self, argument: Expr) -> Curve:
@@ -168,11 +166,9 @@ class Referencer:
         if is_inner and exponent == 1:
             return self._straight(0.0, scale, quantity)
         reference = self._reference(quantity)
-        # A small quantity is multiplied instead, so that the number printed is round either way.
-        factor = 1 / reference if reference >= 1 or exponent < 0 else self._reference(quantity**-1)
-        relative = factor * quantity if exponent > 0 else reference * _inverse(quantity)
+        relative = 1 / reference * quantity if exponent > 0 else reference * _inverse(quantity)
         self.fixed.add(weighted(relative)[0])
-        ratio, level = relative ** abs(exponent), math.pow(scale / factor, exponent)
+        ratio, level = relative ** abs(exponent), math.pow(scale * reference, exponent)
         return Curve(level, level, ratio - 1, ratio)
 
     def _quantity(self, bases: Mapping[Expr, float]) -> tuple[float, Expr]:

@@ -3,15 +3,21 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from gaot_formulas.constants import without_fuzz
-from gaot_formulas.expression import Call, Expr, Number, Symbol, call, led_by_number, mul, walk
+from gaot_formulas.expression import (
+    Call,
+    Expr,
+    Number,
+    Symbol,
+    call,
+    led_by_number,
+    mul,
+    power,
+    walk,
+)
 from gaot_formulas.formula import Step
 from gaot_formulas.names.naming import unused_symbol
 from gaot_formulas.plain.reading import as_line, as_product, is_quantity
 from gaot_formulas.shapes import is_call, operands, weighted
-
-# In last places: what 1 - 0.999 may be off by.
-_FUZZ = 10_000
 
 
 class Namer:
@@ -38,7 +44,7 @@ class Namer:
         return mul(
             *(
                 self._named(f"k_{self._lead(factor)}", _opened(factor))
-                if _is_referenced(base)
+                if _is_referenced(base) or _is_curved(factor)
                 else factor
                 for factor, base in zip(factors, bases, strict=True)
             )
@@ -97,6 +103,10 @@ def _is_referenced(base: Expr) -> bool:
     )
 
 
+def _is_curved(factor: Expr) -> bool:
+    return is_call(factor, "pow") and operands(factor, "pow")[1] != Number(-1.0)
+
+
 def _like(old: Expr, new: Expr) -> Expr:
     is_led = is_call(old, "add") and isinstance(operands(old, "add")[0], Number)
     return led_by_number(new) if is_led else new
@@ -110,11 +120,18 @@ def _opened(node: Expr) -> Expr:
     if node.operator == "add" and node.args[1:] == (Number(1.0),):
         node = replace(node, args=node.args[::-1])
     first, *rest = node.args
+    factor, quantity = weighted(first)
+    if is_call(node, "log", "pow") and (factor > 1 or (factor != 1 and node.operator == "log")):
+        # The printer does this itself for a large reference under a power.
+        is_below = all(exponent < 0 for exponent in as_product(quantity).exponents.values())
+        first = first if is_below else mul(quantity, power(_tidy(1 / factor), -1))
+        node = replace(node, args=(first, *rest))
     weight, change = weighted(rest[0] if first == Number(1.0) and rest else node)
     *ratio, last = operands(change, "add")
     if last == Number(-1.0) and ratio and not isinstance(ratio[0], Symbol):
         if node.operator == "add" and first == Number(1.0):
-            total = without_fuzz(call("add", weight * ratio[0], 1 - weight), _FUZZ)
+            scale, shape = weighted(weight * ratio[0])
+            total = call("add", _tidy(scale) * shape, _tidy(1 - weight))
             return led_by_number(total) if weight < 1 else total
         if node.operator == "mul" and weight < 0:
             return -weight * Call("add", (Number(1.0), -ratio[0]))
@@ -123,5 +140,10 @@ def _opened(node: Expr) -> Expr:
         (part, half), *others = weights.items()
         base, *exponent = operands(part, "pow")
         if not others and isinstance(base, Symbol) and exponent == [Number(-1.0)] and offset > 0:
-            return base / without_fuzz(Call("add", (Number(half), offset * base)), _FUZZ)
+            return base / Call("add", (Number(_tidy(half)), _tidy(offset) * base))
     return node
+
+
+def _tidy(value: float) -> float:
+    """With 0.3 for the 0.30000000000000004 that 1 - 0.7 gives."""
+    return float(f"{value:.12g}")

@@ -61,6 +61,9 @@ from gaot.evolution.kernels.workspace import (
 )
 from gaot_formulas.numerics.jit import kernel, lean
 
+# Mean squared error, as a share of the variance, that float32 cannot tell from none.
+EXACT = 4e-12
+
 # Each round tries this many trees on this many blocks of rows.
 _PROPOSALS = 38
 _SAMPLE_BLOCKS = 12
@@ -150,8 +153,8 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
         residual = cells[np.uint64(FITTED_RESIDUAL + i)]
         total += (residual / max(cells[np.uint64(LEVERAGE + i)], np.float32(0.02))) ** 2
     mean = total / w.row_count
-    misfit = math.log(dot(w, FITTED_RESIDUAL, FITTED_RESIDUAL) / w.row_count + w.noise)
-    error: float = math.log(mean + w.noise) + w.penalty + shape_penalty(w)
+    misfit = math.log(dot(w, FITTED_RESIDUAL, FITTED_RESIDUAL) / w.row_count + EXACT)
+    error: float = math.log(mean + EXACT) + w.penalty + shape_penalty(w)
     if w.is_plain:
         error += soundness_penalty(w) - simple_exponent_credit(w, math.exp(misfit) * w.row_count)
     if w.wildness_cost:
@@ -206,7 +209,7 @@ def _choose_replacement(w: Workspace, cap: int, pressure: float, slack: float) -
     if np.isnan(squared_error(w)):
         return False
     extend_basis(w, int(uniform(w) < _SLOPES_RATE))
-    without, exact = dot(w, RESIDUAL, RESIDUAL), w.noise * blocks * BLOCK
+    without, exact = dot(w, RESIDUAL, RESIDUAL), EXACT * blocks * BLOCK
     size = kept_size + outline(w, REMOVED)
     incumbent = w.key
     w.habit_mode = NOTE_HABITS

@@ -88,28 +88,36 @@ def _excess(value: float, limit: float) -> float:
 
 @lean
 def _odd_shapes(w: k.Workspace) -> float:
-    """Steps in disguise, poles close by, large exponents, and sums of unlike quantities."""
-    faults, ops = 0.0, w.ops[w.slot]
-    for node in range(1, w.length[w.slot]):
-        op, below = ops[node], node - 1
-        is_power = w.is_logarithm and op == k.TERM and ops[below] == k.LOG
-        if is_power:
+    """Kinks, poles close by, large exponents, inputs used again, and sums of unlike quantities."""
+    faults, ops, used = 0.0, w.ops[w.slot], 0
+    for node in range(w.length[w.slot]):
+        op, below = ops[node], max(node - 1, 0)
+        if op >= k.INPUT:
+            inputs = w.rises[node] | w.falls[node]
+            faults += (inputs & used != 0) / 2
+            w.dimension[node], used = w.input_dimension[op - k.INPUT], used | inputs
+            continue
+        faults += op == k.LEAST
+        if w.is_logarithm and op == k.TERM and ops[below] == k.LOG:
             limit = 2.0 if ops[below - 1] == k.SHIFT else MAX_EXPONENT
             faults += 2 * _excess(abs(w.constants[w.slot, node]) * w.target_scale, limit)
-        if op == k.POWER or k.INVERSE <= op <= k.LOG:
+        if (op == k.POWER or k.INVERSE <= op <= k.LOG) and op != k.SQUARE and ops[below] == k.SHIFT:
+            # Of something that is already wide, a shift may be as small as it likes.
+            own = w.high[below - 1] / w.low[below - 1] if w.low[below - 1] > 0 else 0.0
             far = max(-w.low[below], w.high[below])
-            if ops[below] == k.SHIFT and op != k.SQUARE:
-                # Of something that is already wide, a shift may be as small as it likes.
-                own = w.high[below - 1] / w.low[below - 1] if w.low[below - 1] > 0 else 0.0
-                faults += _excess(far / (w.gap[below] + 1e-30), max(_WIDEST_BASE, own))
-            faults += w.dimension[below] < 0
+            faults += _excess(far / (w.gap[below] + 1e-30), max(_WIDEST_BASE, own))
+        left, dimension = w.left[node], w.dimension[below]
         if op == k.ADD:
-            is_like = w.dimension[w.left[node]] == w.dimension[below]
-            w.dimension[node] = w.dimension[below] if is_like else -1
-        elif op >= k.INPUT:
-            w.dimension[node] = w.input_dimension[op - k.INPUT]
+            w.dimension[node] = dimension if w.dimension[left] == dimension else -1
+            faults += 2 * ((w.rises[left] | w.falls[left]) & (w.rises[below] | w.falls[below]) != 0)
+        elif op <= k.SCALE or op == k.NEGATE:
+            w.dimension[node] = dimension
         else:
-            w.dimension[node] = w.dimension[below] if op == k.SCALE or op == k.NEGATE else 0
+            # Only an S-curve is naturally of an index, which sums up unlike things.
+            w.dimension[node] = 0
+            faults += 2 * (
+                op != k.TANH and op != k.CONSTANT and min(dimension, w.dimension[left]) < 0
+            )
     return faults
 
 
@@ -129,7 +137,6 @@ def shape_penalty(w: k.Workspace) -> float:
             rises |= w.rises[node] if is_upright else w.falls[node]
             falls |= w.falls[node] if is_upright else w.rises[node]
     if w.is_plain:
-        w.dimension[0] = w.input_dimension[max(w.ops[w.slot, 0] - k.INPUT, 0)]
         faults += _count(rises & falls) + _count(falls & w.expected) + _odd_shapes(w)
     return float(w.fault_cost * faults)
 
@@ -144,7 +151,11 @@ def soundness_penalty(w: k.Workspace) -> float:
         lowest += min(weight * w.low[node], weight * w.high[node])
         used |= w.rises[node] | w.falls[node]
     left_out = _count(w.required & w.expected & ~used)
-    return float(w.fault_cost * left_out + NOT_POSITIVE * (w.is_positive and lowest <= 0))
+    # A constant beside a product is seldom a law, and often a patch.
+    mixed = 0
+    for node in range(w.length[w.slot] * (w.has_constant - w.is_logarithm)):
+        mixed += w.ops[w.slot, node] == k.MULTIPLY
+    return float(w.fault_cost * (left_out + mixed) + NOT_POSITIVE * (w.is_positive and lowest <= 0))
 
 
 @lean
@@ -156,7 +167,7 @@ def simple_exponent_credit(w: k.Workspace, squared_error: float) -> float:
         if w.ops[w.slot, node - 1] == k.LOG:
             exponent, best = abs(w.constants[w.slot, node]) * w.target_scale, 0.0
             slope = w.overlap[term + 1, term + 1] / (term_scale(w, node) * w.target_scale)
-            for parts in range(1, 4):
+            for parts in range(1, 2 if w.ops[w.slot, node - 2] == k.SHIFT else 4):
                 change = max(np.rint(parts * exponent), 1.0) / parts - exponent
                 saved = w.instruction_cost[k.TERM] / parts + 2 / w.row_count
                 best = max(best, saved - (change * slope) ** 2 / squared_error)

@@ -131,6 +131,8 @@ def outline(w: k.Workspace, slot: int) -> int:
                 is_bare = first == node - 1 and not w.is_logarithm
                 products += not (is_bare or w.is_logarithm)
                 size += 0 if is_bare else 1 if w.ops[slot, node - 1] == k.LOG else 2
+                for inner in range(first, node * (not w.is_logarithm)):
+                    size += 2 * (w.ops[slot, inner] == k.MULTIPLY)
             elif w.is_readable and (room > _FIVE_LAYERS or nesting > _MAX_NESTING):
                 return -1
             w.term_node[w.term_count] = node

@@ -139,7 +139,6 @@ _DTYPE = np.dtype(
         ("target_offset", "f8"),
         ("target_scale", "f8"),
         ("target_spread", "f8"),  # how far it reaches with no weights, over `target_scale`
-        ("noise", "f8"),  # the error that no formula can remove, and the target does not show
         ("term_height", "f8"),  # see `term_scale`
         ("tame_low", "f8"),  # how far a prediction at a probe point may go
         ("tame_high", "f8"),

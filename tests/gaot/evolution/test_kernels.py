@@ -11,14 +11,14 @@ from gaot import OperationTree
 from gaot.evolution.columns import Column
 from gaot.evolution.encoding import encode, weighted_terms
 from gaot.evolution.genes import CODES, GENES, PAPER_OPERATORS
-from gaot.evolution.grammar import Grammar, load_grammar
+from gaot.evolution.grammar import Grammar
 from gaot.evolution.individual import write_trees
 from gaot.evolution.kernels import workspace as k
 from gaot.evolution.kernels.chromosomes import score_chromosomes
 from gaot.evolution.kernels.enclosure import enclose
 from gaot.evolution.kernels.improvement import improve
 from gaot.evolution.kernels.interpreter import evaluate as evaluate_program
-from gaot.evolution.kernels.legibility import jump_charge, reference_nodes
+from gaot.evolution.kernels.legibility import reference_nodes, shape_penalty
 from gaot.evolution.kernels.outline import outline
 from gaot.evolution.problem import Problem
 from gaot.evolution.programs import leaf, tree
@@ -42,7 +42,7 @@ def loaded(y, operators=tuple(CODES)):
     columns = [Column(Symbol(name), values, 0.5, 3.0) for name, values in COLUMNS.items()]
     problem, w = Problem(columns, y, WEIGHTS, np.zeros(len(y))), k.new_workspace()
     problem.load(w)
-    load_grammar(w, Grammar.of(operators, ()))
+    Grammar.of(operators, ()).load(w)
     return problem, w
 
 
@@ -59,7 +59,7 @@ def charges_of(space):
     outline(w, k.CURRENT)
     k.use_all_rows(w)
     evaluate_program(w)
-    return jump_charge(w), reference_nodes(w), w.oddness
+    return shape_penalty(w), reference_nodes(w), w.oddness
 
 
 @pytest.mark.parametrize(("slope", "weight"), [(1.0, 1.0), (12.0, 1.0), (1.0, 1e7), (30.0, 1e-9)])
@@ -67,6 +67,7 @@ def test_jumps_and_odd_constants_are_charged(slope, weight):
     problem, w = loaded(X[:, 0])
     bend = [*leaf(0), (k.SCALE, slope), (k.SHIFT, -2 * slope), (k.TANH, 1.0)]
     write_trees(w, k.CURRENT, [tree(bend, weight / problem.deviation)])
+    w["fault_cost"] = 0.01
     jump, nodes, oddness = charges_of(w)
     # The last block of rows is padded with the first.
     steepness = np.var(slope * np.r_[X[:, 0], np.full(10, X[0, 0])]) / 4
@@ -106,7 +107,7 @@ def test_vector_maths():
 
 def paper_score(chromosome):
     _, w = loaded(X[:, 0] + NOISE)
-    w["is_readable"], w["may_hold"][:] = False, True
+    w["is_readable"], w["productions"][:] = False, True
     codes = np.arange(min(CODES.values()), 11.0)
     packed = np.array([np.array(chromosome[0]) - codes[0], chromosome[1]]).T.reshape(1, -1).copy()
     scores = np.empty((1, 2))

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -38,7 +40,8 @@ def test_the_band_holds_its_share_of_new_rows():
 def test_a_size_is_judged_by_the_folds_formulas_of_that_size_whatever_their_base():
     """A base of 59 nodes must not lend its slack to a correction of 4."""
     sizes = np.array([80, 59, 63, 70])
-    outcome = Outcome(np.zeros(1), front_sizes=sizes, front_predicted=sizes[:, None] * 1.0)
+    front = [SimpleNamespace(size=size, about={}) for size in sizes]
+    outcome = Outcome(np.zeros(1), front=front, front_predicted=sizes[:, None] * 1.0)
     folds = CrossValidation(None, [(np.arange(1, 5), np.arange(1))], {"trees": [outcome]})
-    predicted = [folds.predicted("trees", size)[0] for size in (50, 59, 63, 69, 79)]
+    predicted = [folds.predicted("trees", size=size)[0] for size in (50, 59, 63, 69, 79)]
     assert predicted == [59, 59, 63, 70, 80]

@@ -106,7 +106,7 @@ class Ensemble:
             )
             handicap = 1 + _TUNING_HANDICAP * (inputs + 3) / rows
             self._stack.add(f"smooth {number}", votes.clip(*bounds), handicap)
-        return rows * len(scales)
+        return len(data.y) * len(scales)
 
     def _searched(self, folds: Sequence[Flags]) -> Iterator[tuple[str, Expr, Flags]]:
         searches = self._searches

@@ -157,7 +157,7 @@ class Finisher:
         return problem.tape.to_formula(constants.tolist())
 
     def _plain(self, evolved: Expr) -> Iterator[Formula]:
-        """With named factors around reference values; then in shorter ways, should it be too long."""
+        """With named factors around reference values; then more briefly, should that be long."""
         frame, data = self.frame, self.frame.data
         waters = {v.symbol for v in data.inputs if kind_of(v) == "water"}
         for centres in (True, False):

@@ -60,7 +60,8 @@ class GAOTRegressor(FormulaRegressor):
     sound : whether a free formula, like a plain one, should stay finite and positive a little
         beyond the ranges, and not wave. `gaot.fit` sets it.
     max_size : the most nodes that the printed formula may have. None means 30, or 45 for a plain
-        one or a correction, with a named step counted as one node; in the paper's mode, only five layers.
+        one or a correction, with a named step counted as one node; in the paper's mode, only
+        five layers.
     time_limit : seconds for the whole fit, compilation apart. The search then uses all of them,
         and the formula depends on the computer's speed.
     effort : without a time limit, multiplies the length of the search.
@@ -268,7 +269,7 @@ class GAOTRegressor(FormulaRegressor):
 
         def handicapped(formula: Formula) -> float:
             is_free = formula.about["style"] == FREE
-            return (loss_on(formula, data, self.loss_) + 1e-300) / FREE_LEAD ** (2 * is_free)
+            return (loss_on(formula, data, self.loss_) + 1e-300) / (FREE_LEAD**2 if is_free else 1)
 
         return min(formulas, key=handicapped)
 

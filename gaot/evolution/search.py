@@ -95,6 +95,7 @@ class _Search:
         self._penalty = PLAIN_PENALTY if run.grammar.is_plain else FREE_PENALTY
         self._effective: float = len(self._rows.y)
         self._soundness = Soundness(run.frame.data)
+        self._least_loss = 1e-300 + 1e-10 * (run.frame.loss in PROPORTIONAL or self._rows.y.var())
         self._ranked: dict[Individual, Ranked] = {}
         self._faults: dict[Individual, float] = {}
         self._islands: list[Island] = []
@@ -138,7 +139,7 @@ class _Search:
             yield BARE_SUM
         # One stray reading at or below zero does not rule out a product.
         if np.count_nonzero(target <= 0) <= 1 < len(target) and frame.multiplies:
-            # Under squared errors, a free sum fits better than a product, which is only surer to be sound.
+            # Under squared errors a free sum fits better, and a product is only surer to be sound.
             is_wanted = self._run.is_sound or frame.loss in PROPORTIONAL
             if is_wanted and grammar.has("pow", "exp", "ln", "mul", "div"):
                 yield PRODUCT
@@ -313,11 +314,6 @@ class _Search:
             score = error - individual.merit - individual.misfit
             self._ranked[individual] = Ranked(score, loss, individual, island, formula)
         return self._ranked[individual]
-
-    @property
-    def _least_loss(self) -> float:
-        scale = 1.0 if self._frame.loss in PROPORTIONAL else float(self._rows.y.var())
-        return 1e-10 * scale + 1e-300
 
     def _record(self, work: float) -> None:
         if not (leader := next(self._ranking(), None)):

@@ -54,7 +54,7 @@ def concrete_trends(
         for k, (variable, sign) in enumerate(zip(inputs, known_trends(inputs, output), strict=True))
         if sign
         and variable.name not in settings.get("monotonic", {})
-        and not contradicts(X.to_numpy(np.float64), y.to_numpy(np.float64), k, sign)
+        and not contradicts(X.to_numpy(np.float64), np.asarray(y, np.float64), k, sign)
     }
     if known and "derived" in settings:
         ends, trends = (

@@ -119,9 +119,9 @@ def _training_data(sample: Sample, fitted: Integers) -> TrainingData:
     """A sample of the fitted rows, with the table's ranges."""
     X, y = sample.data.X, sample.data.y
     inputs, output = name_columns(X, y, X.shape[1])
-    few = fitted[:: math.ceil(len(fitted) / _MOST_FITTED_ROWS)]
-    few = np.r_[few, fitted[sample.measured[fitted].argmin()]]
-    rows = X.iloc[few].to_numpy(np.float64), sample.measured[few], np.ones(len(few))
+    least = fitted[sample.measured[fitted].argmin()]
+    few = np.append(fitted[:: math.ceil(len(fitted) / _MOST_FITTED_ROWS)], least)
+    rows = np.asarray(X, np.float64)[few], sample.measured[few], np.ones(len(few))
     return training_data(
         *rows, inputs, output, valid_range=widened_ranges(sample.used_table[0], {})
     )
@@ -231,7 +231,7 @@ def _schwarz(candidate: Candidate, rows: int) -> float:
 
 
 def _front(by_size: Sequence[Candidate], chosen: Candidate) -> list[Candidate]:
-    """The chosen one is on it, and so those that beat it only by being unsound, or by luck, are not."""
+    """It holds the chosen one, and so none that beats that only by being unsound, or by luck."""
     front: list[Candidate] = []
     for each in by_size or [chosen]:
         is_passed_over = each.formula.size <= chosen.formula.size and (

@@ -14,7 +14,7 @@ from gaot_formulas.learning.training import TrainingData
 
 # To be preferred with one of these faults, a formula needs this much of the error of one without.
 NO_VALUE, NOT_POSITIVE, WAVY = (-2 * math.log(share) for share in (0.1, 0.5, 0.8))
-# The share of its logarithmic width by which a positive range is widened; any other by half of that.
+# The share of its logarithmic width by which a positive range is widened; any other by half.
 _MARGIN = 0.2
 _POINTS = 2000
 _SWEPT_ROWS, _SWEEP_STEPS = 40, 30
@@ -41,7 +41,7 @@ class Soundness:
         self._is_positive = is_positive(data)
         self._rows = data.X[:_SWEPT_ROWS, : len(data.raw_inputs)]
         ranges = [(v.low or 0.0, v.high or 0.0) for v in data.raw_inputs]
-        self._steps = np.linspace(*np.transpose(ranges), _SWEEP_STEPS)
+        self._steps = np.linspace(np.array(ranges)[:, 0], np.array(ranges)[:, 1], _SWEEP_STEPS)
         # Faults are likeliest on the faces and corners, so every other point is a corner.
         shares = np.random.default_rng(0).uniform(-0.25, 1.25, (len(ranges), _POINTS)).clip(0, 1)
         shares[:, ::2] = shares[:, ::2].round()

@@ -37,7 +37,8 @@ _NAMES = {
     r"|airentrain(er|ing|ment)(agent|admixture)?|fliessmittel|zusatzmittel|adjuvant"
     r"|(super)?plastifi(ant|cante|ceerder)|aditivo|additivo|superfluidificante|(高效)?减水剂"
     r"|外加剂|混和剤|(супер)?пластификатор",
-    "age": r"(curing|test(ing)?|specimen)?age(attest(ing)?)?|curing(time|days|period)|alter|edad|龄期",
+    "age": r"(curing|test(ing)?|specimen)?age(attest(ing)?)?"
+    r"|curing(time|days|period)|alter|edad|龄期",
     "ratio": r"w(ater)?(/|to)?(c|b|cm|cement|binder)(ratio)?|w/z(wert)?",
     "strength": r"(concrete|cube|cylinder|\d+d(ays?)?)*(compressive)?strength((at)?\d+d(ays?)?)?"
     r"|f'?c[mu]?(28)?|druckfestigkeit|抗压强度",

@@ -183,7 +183,7 @@ class Referencer:
         return scale, mul(*factors)
 
     def _sum(self, line: Line, centres: bool, sign: float = 0.0) -> tuple[float, Expr]:
-        """In the unit of the input that adds most to it, among those whose weight has that `sign`."""
+        """In the unit of the input that adds most to it, of those whose weight has the `sign`."""
         spreads = {part: np.abs(w * self._of(part)).mean() for part, w in line.weights.items()}
         parts = sorted(spreads, key=lambda part: (line.weights[part] * sign < 0, -spreads[part]))
         gain, terms = line.weights[parts[0]], [parts[0]]

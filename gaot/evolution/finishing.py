@@ -196,7 +196,8 @@ class Finisher:
         if not (guide or frame.is_paper or frame.base) and symbols_in(evolved):
             # The search gives most sums a constant term, which would spoil a law near zero.
             formula = self._simple(formula, set(), ["offset"])
-        bound_nodes = max(frame.data.bounded(formula, frame.loss).size - formula.size, 0)
+        bounded = frame.data.bounded(replace(formula, inputs=frame.gapped_inputs), frame.loss)
+        bound_nodes = max(bounded.size - formula.size, 0)
         if bound_nodes and formula.size + bound_nodes > self.max_size + 1:
             return
         fixed = [step.symbol for step in frame.steps]

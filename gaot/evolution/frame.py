@@ -197,9 +197,10 @@ class Frame:
         target, weights = link.linearised(target, weights, near)
         if self.loss in PROPORTIONAL and link.root and target.any():
             # Rows that float32 cannot weigh beside the typical one count for nothing.
-            is_held = np.abs(target) <= SIZE_WINDOW * np.median(np.abs(target[target != 0]))
+            typical = np.median(np.abs(target[target != 0]))
+            is_held = np.abs(target) <= SIZE_WINDOW * typical
             weights = np.minimum(weights, SIZE_WINDOW**2 * np.median(weights)) * is_held
-            target = target * is_held
+            target = np.where(is_held, target, np.sign(target) * typical)
         columns = [replace(c, values=evaluate(c.expression, values) / c.unit) for c in like.columns]
         fitted = replace(like, columns=columns, target=target, weights=weights, censored=censored)
         return replace(fitted, link=link)

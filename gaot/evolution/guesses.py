@@ -31,6 +31,15 @@ def guesses(problem: Problem, cap: int, seed: int) -> Iterator[list[Program]]:
     inverses = [(programs.fixed_power(leaf(c), -1), 1 / values) for c, values in positive]
     for features in (powers, powers + lines + inverses) if positive else ():
         yield _regression(problem, features, cap)
+    # exp(r·x) is near 1 + r·x and 1/(1 - r·x), whose constant is hard to find from a random start.
+    matrix = np.column_stack([values for _, values in powers + lines])
+    fit = sparse_fit(matrix, problem.target, problem.weights, cap // 3)
+    trees = [programs.tree((powers + lines)[column][0]) for column in fit.columns]
+    for place in np.flatnonzero(fit.columns >= len(powers))[:1]:
+        for sign in ([], [(k.NEGATE, -1.0)]):
+            shifted = [*leaf(fit.columns[place] - len(powers)), *sign]
+            shifted += (k.SHIFT, 1 / abs(fit.weights[place])), (k.LOG, 1.0)
+            yield [*trees[:place], *trees[place + 1 :], programs.tree(shifted)]
     # Like inputs that raise the result may add up to one amount, as cement and slag do to a binder.
     fit = sparse_fit(problem.matrix, problem.target, problem.weights)
     amounts = defaultdict(list)

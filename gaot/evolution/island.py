@@ -1,5 +1,6 @@
 """Evolves weighted sums of trees. DEAP selects and keeps the front; kernels improve each child."""
 
+import math
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -31,6 +32,8 @@ _FRONT_RATE, _CLEAN_FRONT_RATE = 0.125, 0.5
 # Two individuals this close in merit are taken for the same formula.
 _SAME_MERIT = 1e-3
 _LEAST_POPULATION = 8
+# However few the rows, a law may have this many nodes.
+_LAW_SIZE = 18
 
 
 def child_rounds(run: Run) -> int:
@@ -61,7 +64,9 @@ class Island:
         self.problem, self._penalty = problem, penalty.per_row(rows, len(problem.columns))
         # The sum and its constant term take two nodes, and so does a power of it.
         is_bare = problem.link.root == 1 or run.grammar.is_plain
-        self.cap = max(int(run.room) - (2 if is_bare else 4), 0)
+        # With more nodes than rows, a free formula could pass through every one.
+        most = math.inf if run.grammar.is_plain else max(len(run.frame.data.y), _LAW_SIZE)
+        self.cap = int(max(min(run.room - (2 if is_bare else 4), most), 0))
         self.population: list[Individual] = []
         self.front = tools.ParetoFront(similar=lambda a, b: True)
         self._run, self._rounds = run, child_rounds(run)

@@ -40,6 +40,8 @@ SEARCH_ROWS = 2048
 _RACE_SHARE, _ENSEMBLE_SHARE, _LEAST_ENSEMBLE_WORK = 0.25, 0.25, 2500
 # The ensemble is for so many rows; beyond the most, a formula of readable size cannot overfit.
 _ENSEMBLE_ROWS = (15, 600)
+# Some long formulas patch a short one by luck, so growing e times as long is penalised this too.
+_LENGTH_PENALTY = 10.0
 # A guide has little noise, so it counts as this many times the rows.
 _GUIDE_WORTH = 4
 # After the race, a plain island goes on if its criterion is within this of the best.
@@ -297,7 +299,9 @@ class _Search:
             if individual in self._faults:
                 yield ranked
                 continue
-            is_judged = self._run.is_sound and not individual.is_nearly_exact
+            is_judged = (
+                self._run.is_sound or self._frame.loss == "log"
+            ) and not individual.is_nearly_exact
             fault = self._faults[individual] = is_judged and self._soundness.penalty(ranked.formula)
             self._ranked[individual] = ranked._replace(score=score + fault)
             heapq.heappush(queue, (score + fault, number, individual))
@@ -312,6 +316,8 @@ class _Search:
                 formula, loss = self._frame.formula(Number(0.0)), math.inf
             error = math.log(loss + self._least_loss)
             score = error - individual.merit - individual.misfit
+            if not (self._run.grammar.is_plain or self._fitted is not self._rows):
+                score += _LENGTH_PENALTY * math.log(formula.size + 2) / len(self._rows.y)
             self._ranked[individual] = Ranked(score, loss, individual, island, formula)
         return self._ranked[individual]
 

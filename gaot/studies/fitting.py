@@ -113,8 +113,11 @@ class Fit(Study):
         # The best of the other style may be the short or the most accurate one as well.
         front = [each for each in self.candidates if each.is_on_front]
         by_name.setdefault(ACCURATE, front[-1] if front[-1].role else by_name[RECOMMENDED])
-        if short := short_alternative(front, by_name[RECOMMENDED]):
-            by_name.setdefault(SHORT, short)
+        shorter = [e for e in front if 1 < e.formula.size < by_name[RECOMMENDED].formula.size]
+        short = (
+            short_alternative(front, by_name[RECOMMENDED]) or [by_name[RECOMMENDED], *shorter][-1]
+        )
+        by_name = {SHORT: short} | by_name
         if (found := by_name.get(str(which).strip().lower())) is None:
             raise GaotError(f"There is no formula {which}. Choose from {', '.join(by_name)}.")
         return found

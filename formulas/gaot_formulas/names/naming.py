@@ -64,7 +64,6 @@ _QUANTITIES = {
     "rho": r"density|reinforcement ratio",
     "sigma": r"stress",
     "epsilon": r"strain",
-    "theta": r"angle",
 }
 
 

@@ -69,9 +69,11 @@ class Referencer:
                 shapes += [self._exponential(line) for line in _by_quantity(rates)]
             else:
                 shapes.append(self._shape(as_line(base), exponent))
-        # A product of powers of inputs reads best as it is, unless its constant then is odd.
+        # A product of powers of inputs reads best as it is, unless it is empirical and its
+        # constant then is odd.
         inputs = all(isinstance(base, Symbol) for each in powers.values() for base in each)
-        is_bare = inputs and not shapes and not oddness(scale)
+        is_law = all((2 * n).is_integer() for n in powers)
+        is_bare = inputs and not shapes and (is_law or not oddness(scale))
         factors = [self._power(bases, n, is_bare) for n, bases in powers.items() if n != 1] + shapes
         factors += [self._quantity({base: sign}) for base, sign in powers[1].items()]
         return mul(scale, *(number * factor for number, factor in factors))

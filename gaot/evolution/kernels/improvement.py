@@ -7,6 +7,7 @@ import numpy as np
 from gaot.evolution.kernels.interpreter import evaluate
 from gaot.evolution.kernels.lanes import accumulate, affine, dot, multiply
 from gaot.evolution.kernels.legibility import (
+    is_regression,
     reference_nodes,
     shape_penalty,
     simple_exponent_credit,
@@ -83,6 +84,7 @@ _HEAT = 0.007
 # A formula that leaves less of the variance than this is believed beyond the rows too.
 _TRUSTED = 0.003
 _WILDEST = 1e3
+_SHAPE_FAULTS = 3
 # For each power of ten by which a constant is odd. Many formulas fit alike, so this costs little.
 # One that leaves less than this share of the variance has physical constants, of whatever size.
 _ODDNESS_COST, _PHYSICAL = 0.01, 1e-5
@@ -132,8 +134,10 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
     with its penalties.
     """
     size = outline(w, slot)
-    if size < 0:
+    spare = w.row_count - w.parameter_count - w.term_count - w.has_constant
+    if size < 0 or spare < min(2, w.row_count - 2):
         return np.nan
+    spare = max(spare, 1)
     use_all_rows(w)
     for _ in range(3):
         start_basis(w, w.row_start, w.blocks)
@@ -154,7 +158,9 @@ def _settle(w: Workspace, slot: int, steps: int) -> float:
         total += (residual / max(cells[np.uint64(LEVERAGE + i)], np.float32(0.02))) ** 2
     mean = total / w.row_count
     misfit = math.log(dot(w, FITTED_RESIDUAL, FITTED_RESIDUAL) / w.row_count + EXACT)
-    error: float = math.log(mean + EXACT) + w.penalty + shape_penalty(w)
+    # Among countless other shapes, some beat a regression by luck, and more so with few rows.
+    penalty = w.penalty + _SHAPE_FAULTS * w.fault_cost * (not (w.is_plain or is_regression(w)))
+    error: float = math.log(mean + EXACT) + penalty * w.row_count / spare + shape_penalty(w)
     if w.is_plain:
         error += soundness_penalty(w) - simple_exponent_credit(w, math.exp(misfit) * w.row_count)
     if w.wildness_cost:

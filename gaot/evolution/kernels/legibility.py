@@ -74,6 +74,22 @@ def has_flat_bend(w: k.Workspace) -> bool:
 
 
 @lean
+def is_regression(w: k.Workspace) -> bool:
+    """Whether the program in hand is a straight line or one product, of which there are few."""
+    ops = w.ops[w.slot]
+    for node in range(w.length[w.slot]):
+        op, is_on_input = ops[node], ops[max(node - 1, 0)] >= k.INPUT
+        if w.is_logarithm:
+            is_part = is_on_input and (op == k.LOG or op == k.INVERSE)
+        else:
+            is_power = is_on_input and (op == k.POWER or k.INVERSE <= op <= k.ROOT)
+            is_part = w.term_count == 1 and (is_power or op == k.MULTIPLY)
+        if not (is_part or op >= k.INPUT or op == k.TERM):
+            return False
+    return True
+
+
+@lean
 def _count(bits: int) -> int:
     count = 0
     while bits:
@@ -151,9 +167,9 @@ def soundness_penalty(w: k.Workspace) -> float:
         lowest += min(weight * w.low[node], weight * w.high[node])
         used |= w.rises[node] | w.falls[node]
     left_out = _count(w.required & w.expected & ~used)
-    # A constant beside a product is seldom a law, and often a patch.
-    mixed = 0
-    for node in range(w.length[w.slot] * (w.has_constant - w.is_logarithm)):
+    # A term beside a product is seldom a law, and often a patch.
+    mixed, is_lone = 0, w.is_logarithm or w.term_count + w.has_constant == 1
+    for node in range(0 if is_lone else w.length[w.slot]):
         mixed += w.ops[w.slot, node] == k.MULTIPLY
     return float(w.fault_cost * (left_out + mixed) + NOT_POSITIVE * (w.is_positive and lowest <= 0))
 

@@ -151,7 +151,7 @@ def test_a_sine_wave():
 def test_an_angle_in_degrees_is_converted_visibly():
     X, y = case("angle")
     formula = fitted(X, y, operators=["sin", "cos", "tan"])
-    assert str(formula) in ("V = F*tan(theta*pi/180)", "V = tan(theta*pi/180)*F")
+    assert str(formula) in ("V = F*tan(Angle*pi/180)", "V = tan(Angle*pi/180)*F")
 
 
 def test_a_target_that_spans_a_hundred_decades():

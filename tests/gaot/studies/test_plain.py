@@ -26,7 +26,7 @@ CASES = Path(__file__).parent / "cases"
 QUICK = {"n_jobs": 1, "effort": 0.1}
 RANDOM = np.random.default_rng(0)
 VALUES = {"a": RANDOM.uniform(150, 260, 60), "b": RANDOM.uniform(0.1, 0.5, 60)}
-VALUES["c"] = RANDOM.uniform(0, 9, 60)
+VALUES["c"] = np.linspace(0, 9, 60)
 
 
 def box(formula, rows=4000):

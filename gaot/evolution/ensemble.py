@@ -77,8 +77,8 @@ class Ensemble:
         self.guide = self._stack.guide(predicted, weight)
         del self._searches, self._networks, self._stack, self._run
 
-    def is_matched_by(self, found: Individual, loss: float) -> bool:
-        """Whether a formula with this loss on the rows would predict new ones about as well."""
+    def is_matched_by(self, found: Individual, loss: float, effective: float) -> bool:
+        """Whether a formula with this loss, from so many `effective` rows, predicts as well."""
         rows, constants = self._rows, found.constants
         count, mean = len(rows.y), np.full(len(rows.y), rows.y.mean())
         # Akaike's final prediction error.
@@ -86,9 +86,7 @@ class Ensemble:
         lead = self._effective * math.log(self.loss / expected + 1e-300)
         clarity = math.log(loss_value(self._loss, rows.y, mean, rows.weights) / expected)
         # Each node is a chance to lead by luck, the more so if a few rows hold most of the error.
-        trail = (
-            _CLARITY_WORTH * clarity - _DOUBT - _NODE_LUCK * found.size * count / self._effective
-        )
+        trail = _CLARITY_WORTH * clarity - _DOUBT - _NODE_LUCK * found.size * count / effective
         return lead > -min(trail, _MOST_TRAILED * self._effective / count)
 
     def _add_smoothers(self) -> float:

@@ -175,7 +175,8 @@ class _Search:
             self._effective = effective_rows(rows.weights * row_losses(loss, rows.y, predicted))
             self._move()
         if self._needs_the_ensemble and (ensemble := self._ensemble()):
-            if not ensemble.is_matched_by(self._leader.individual, self._leader.loss):
+            leader = self._leader
+            if not ensemble.is_matched_by(leader.individual, leader.loss, self._effective):
                 self._fitted = ensemble.guide
                 self._move()
                 for island in self._islands:

@@ -124,6 +124,8 @@ def test_a_p_value_stands_beside_the_ratio_that_it_tests():
     table["a"], table["b"] = table.x + np.where(is_large, 0.5, 0.1), table.x + 0.4
     table["b"] -= 0.2 * is_large
     options = {"group": "Lab", "splits": "groups", "inputs": ["a", "b"], "keep_suspects": True}
+    # The errors grow with x, so the loss would otherwise be the log one, under which A leads.
+    options["loss"] = "squared"
     study = gaot.compare(table, "x", [], forms=["A = a", "B = b"], **options, **QUICK)
     (pair,) = study.differences.itertuples()
     assert pair.difference > 0

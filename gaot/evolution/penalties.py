@@ -16,6 +16,7 @@ class Penalty(NamedTuple):
     """For each printed node, use of an input, fitted constant, curved operation and fault of shape.
 
     Beyond `most_rows` rows, what is gained must be worth reading, and not only be no luck.
+    However many there are, a fault adds `least_fault` to the logarithm of the error.
     """
 
     node: float
@@ -24,11 +25,13 @@ class Penalty(NamedTuple):
     curve: float
     fault: float
     most_rows: float
+    least_fault: float = 0.0
 
     def per_row(self, rows: float, inputs: int) -> "Penalty":
         # Among many inputs, some fit the noise well by chance.
         raised = self._replace(input=max(self.input, 2 * math.log(max(inputs, 2) / 2)))
-        return Penalty(*(cost / min(rows, self.most_rows) for cost in raised))
+        each = Penalty(*(cost / min(rows, self.most_rows) for cost in raised))
+        return each._replace(fault=max(each.fault, self.least_fault))
 
     def load(self, w: k.Workspace) -> None:
         costs = np.zeros(k.INPUT + 1)
@@ -46,7 +49,7 @@ class Penalty(NamedTuple):
 
 # Chosen on splits 100 and up of the benchmark tables; halving or doubling one changes little.
 FREE_PENALTY = Penalty(0.5, 3.0, 1.5, 1.0, 3.0, 600)
-PLAIN_PENALTY = Penalty(0.4, 2.0, 1.5, 1.5, 6.0, 800)
+PLAIN_PENALTY = Penalty(0.4, 2.0, 1.5, 1.5, 6.0, 600, least_fault=0.035)
 
 
 def effective_rows(squared_errors: Floats) -> float:

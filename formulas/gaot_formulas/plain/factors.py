@@ -53,11 +53,12 @@ class Referencer:
 
     def result(self, expression: Expr) -> Expr:
         line = as_line(expression)
-        terms = [self._product(weight * part) for part, weight in line.weights.items()]
+        is_whole = not line.offset and len(line.weights) == 1
+        terms = [self._product(weight * part, is_whole) for part, weight in line.weights.items()]
         terms.sort(key=lambda term: weighted(term)[0] < 0)
         return add(*terms, line.offset)
 
-    def _product(self, term: Expr) -> Expr:
+    def _product(self, term: Expr, is_whole: bool) -> Expr:
         scale, exponents = as_product(term)
         powers = defaultdict[float, dict[Expr, float]](dict)
         shapes = []
@@ -66,7 +67,9 @@ class Referencer:
                 powers[abs(exponent)][base] = math.copysign(1, exponent)
             elif is_call(base, "exp"):
                 rates = as_line(mul(exponent, *operands(base, "exp")))
-                shapes += [self._exponential(line) for line in _by_quantity(rates)]
+                # In a sum of several terms, the inputs of an exponent stay one quantity.
+                lines = [rates] if rates.is_of_inputs and not is_whole else _by_quantity(rates)
+                shapes += map(self._exponential, lines)
             else:
                 shapes.append(self._shape(as_line(base), exponent))
         # A product of powers of inputs reads best as it is, unless it is empirical and its

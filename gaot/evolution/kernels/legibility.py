@@ -19,6 +19,8 @@ _LEAST_BEND_VARIANCE = 0.1**2
 _GENTLE_VARIANCE = 2.0**2
 # A shifted base that spans a larger ratio has its pole, or a step, just beside the ranges.
 _WIDEST_BASE = 50.0
+# The faults for which a sum of unlike quantities counts: in effect, a ban.
+_UNLIKE_SUM = 20
 
 
 @lean
@@ -104,7 +106,7 @@ def _excess(value: float, limit: float) -> float:
 
 @lean
 def _odd_shapes(w: k.Workspace) -> float:
-    """Kinks, poles close by, large exponents, inputs used again, and sums of unlike quantities."""
+    """Kinks, near poles, large exponents, nesting, inputs used again, and mixed units."""
     faults, ops, used = 0.0, w.ops[w.slot], 0
     for node in range(w.length[w.slot]):
         op, below = ops[node], max(node - 1, 0)
@@ -126,14 +128,18 @@ def _odd_shapes(w: k.Workspace) -> float:
         if op == k.ADD:
             w.dimension[node] = dimension if w.dimension[left] == dimension else -1
             faults += 2 * ((w.rises[left] | w.falls[left]) & (w.rises[below] | w.falls[below]) != 0)
-        elif op <= k.SCALE or op == k.NEGATE:
+        elif op <= k.SCALE or op == k.NEGATE or (op == k.INVERSE and dimension >= 0):
             w.dimension[node] = dimension
         else:
             # Only an S-curve is naturally of an index, which sums up unlike things.
+            is_index = op != k.CONSTANT and min(dimension, w.dimension[left]) < 0
+            faults += _UNLIKE_SUM * (is_index and op != k.TANH)
+            if w.is_logarithm:
+                # A product of unlike things reads well under a power, and in no other shape.
+                is_raised = ops[node + 1] == k.LOG and ops[node + 2] == k.TERM
+                faults += op == k.MULTIPLY and dimension != w.dimension[left] and not is_raised
+                faults += op == k.TERM and (ops[below] == k.POWER or ops[below] == k.ROOT)
             w.dimension[node] = 0
-            faults += 2 * (
-                op != k.TANH and op != k.CONSTANT and min(dimension, w.dimension[left]) < 0
-            )
     return faults
 
 

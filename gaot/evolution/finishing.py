@@ -20,7 +20,7 @@ from gaot_formulas.intervals import obeys_trends
 from gaot_formulas.learning.losses import loss_value
 from gaot_formulas.learning.training import TrainingData
 from gaot_formulas.names.concrete import kind_of
-from gaot_formulas.plain import FREE, PLAIN
+from gaot_formulas.plain import FREE, MAX_NODES, PLAIN
 from gaot_formulas.plain.factors import Referencer
 from gaot_formulas.plain.naming import Namer
 from gaot_formulas.plain.reading import NotPlain
@@ -184,6 +184,8 @@ class Finisher:
             namer = Namer([*frame.symbols, data.output.symbol], waters)
             result = namer.result(frame.evolved_part(formula))
             yield frame.with_evolved_part(formula, Named(namer.steps, result))
+        if self.max_size < MAX_NODES:
+            yield from self._free(evolved)
 
     def _free(self, evolved: Expr) -> Iterator[Formula]:
         frame, guide, rows, loss = (

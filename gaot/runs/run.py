@@ -109,7 +109,9 @@ def carry_out(run: Run) -> Outcome:
             model, seconds = fit_model(run)
             if getattr(model, "interrupted_", False):
                 raise progress.Stopped
-            front = getattr(model, "front_", ()) if run.with_front else ()
+            # As on a rough front, the favourites come first.
+            parts = ("favourites_", "front_") if run.with_front else ()
+            front = [each for part in parts for each in getattr(model, part, ())]
             return _outcome(run, model, getattr(model, "formula_", None), front, seconds)
     except Exception as error:
         return Outcome(failure=describe_failure(error))

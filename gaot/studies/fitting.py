@@ -110,9 +110,12 @@ class Fit(Study):
         by_name |= {str(each.formula.size): each for each in self.candidates if each.is_on_front}
         by_name |= {each.method.lower(): each for each in self.candidates if each.is_own}
         by_name.setdefault(by_name[RECOMMENDED].style, by_name[RECOMMENDED])
+        for each in sorted(self.candidates, key=lambda each: each.error):
+            by_name.setdefault(each.style, each)
         # The best of the other style may be the short or the most accurate one as well.
         front = [each for each in self.candidates if each.is_on_front]
-        by_name.setdefault(ACCURATE, front[-1] if front[-1].role else by_name[RECOMMENDED])
+        named = (each for each in self.candidates if each.role)
+        by_name.setdefault(ACCURATE, min(named, key=lambda each: each.error))
         shorter = [e for e in front if 1 < e.formula.size < by_name[RECOMMENDED].formula.size]
         short = (
             short_alternative(front, by_name[RECOMMENDED]) or [by_name[RECOMMENDED], *shorter][-1]

@@ -29,6 +29,8 @@ RECOMMENDED, SHORT, ACCURATE = "recommended", "short", "accurate"
 _SHORT_SHARE, _SHORT_ERROR = 0.67, 2.0
 # The log-likelihood that choosing a node among some twenty can gain by chance.
 _NODE_LUCK = 3.0
+# Formulas that differ by less than this share of their error are the same.
+_ALIKE = 0.1
 _MOST_FITTED_ROWS = 20_000
 
 
@@ -100,7 +102,8 @@ def candidates_of(
         picks = [eligible[np.argmin(scores - 2 * math.log(FREE_LEAD) * ~is_plain)]]
     chosen = picks[0]
     front = _front(usable, chosen)
-    roles = _roles(front, chosen) | {each: each.style for each in picks[1:]}
+    others = [each for each in picks[1:] if not _are_alike(each, chosen, sample, rows)]
+    roles = _roles(front, chosen, others) | {each: each.style for each in others}
     return [
         replace(
             _allowed(each, chosen.error * math.sqrt(flattery - 1), loss),
@@ -224,6 +227,13 @@ def _row_losses(loss: str, measured: Floats, predicted: Floats, typical: float) 
     return 2 * typical**2 * np.log1p(squares / (2 * typical**2)) if loss == "robust" else squares
 
 
+def _are_alike(first: Candidate, second: Candidate, sample: Sample, rows: Integers) -> bool:
+    """Whether they are one formula, but for the way that it is written and rounded."""
+    ours, theirs = (sample.tried(each.formula, rows) for each in (first, second))
+    difference = np.abs(ours.predicted - theirs.predicted).mean()
+    return bool(difference <= _ALIKE * np.abs(ours.predicted - ours.measured).mean())
+
+
 def _schwarz(candidate: Candidate, rows: int) -> float:
     """His criterion for each fitted row, for when there was no cross-validation."""
     charge = constant_count(candidate.formula) * math.log(rows) / rows
@@ -248,10 +258,14 @@ def short_alternative(front: Sequence[Candidate], chosen: Candidate) -> Candidat
     return short[-1] if short and short[-1].error <= _SHORT_ERROR * chosen.error else None
 
 
-def _roles(front: Sequence[Candidate], chosen: Candidate) -> dict[Candidate, str]:
+def _roles(
+    front: Sequence[Candidate], chosen: Candidate, others: Sequence[Candidate]
+) -> dict[Candidate, str]:
     roles = {short: SHORT} if (short := short_alternative(front, chosen)) else {}
     # Where nothing beats the average, or the lead would not show in print, there is no other.
-    if chosen.formula.used_inputs and front[-1].error < 0.995 * chosen.error:
+    if chosen.formula.used_inputs and front[-1].error < 0.995 * min(
+        each.error for each in (chosen, *others)
+    ):
         roles[front[-1]] = ACCURATE
     return roles | {chosen: RECOMMENDED}
 

@@ -5,7 +5,7 @@ import numpy as np
 from gaot_formulas.arrays import Floats, Integers
 
 # A rank correlation is clear if it is this many standard errors, and no less than the least.
-_CLEAR, _LEAST = 3.0, 0.2
+_CLEAR, _LEAST = 3.0, 0.1
 _ROWS = 2000
 
 

@@ -206,7 +206,7 @@ class Referencer:
             return 0.0
         levels, counts = np.unique(values[values != 0], return_counts=True)
         # A standard case, such as an age of 28 days, is round whatever its digits.
-        is_standard = counts.max() > max(len(values) / 3, 2 * np.median(counts))
+        is_standard = counts.max() > len(values) / 3
         if is_standard and float(f"{levels[counts.argmax()]:.2g}") == levels[counts.argmax()]:
             return float(levels[counts.argmax()])
         return round_value(values[values != 0])

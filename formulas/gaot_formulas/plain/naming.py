@@ -43,8 +43,8 @@ class Namer:
             return mul(*map(_opened, factors))
         return mul(
             *(
-                self._named(f"k_{self._lead(factor)}", _opened(factor))
-                if _is_referenced(base) or _is_curved(factor)
+                self._named(f"k_{self._lead(factor).removeprefix('k_')}", _opened(factor))
+                if (_is_referenced(base) or _is_curved(factor)) and not _may_vanish(base)
                 else factor
                 for factor, base in zip(factors, bases, strict=True)
             )
@@ -100,6 +100,13 @@ def _is_referenced(base: Expr) -> bool:
     """Whether it is more than inputs and named quantities, multiplied and divided."""
     return isinstance(base, Call) and not all(
         isinstance(operands(factor, "pow")[0], Symbol) for factor in operands(base)
+    )
+
+
+def _may_vanish(base: Expr) -> bool:
+    """Such a factor, as T - 12, is not 1 at a reference, and so gets no factor's name."""
+    return is_call(base, "log", "tanh") or (
+        is_call(base, "add") and Number(1.0) not in operands(base, "add")
     )
 
 

@@ -18,7 +18,8 @@ from gaot.tables.suspects.ordinary import with_ordinary_results
 from gaot.tables.suspects.products import cleared, with_a_slipped_result
 from gaot.tables.suspects.survey import SurveyedColumn, survey
 from gaot.tables.suspects.weighing import Verdicts, weigh
-from gaot_formulas.arrays import Floats
+from gaot_formulas.arrays import Flags, Floats
+from gaot_formulas.learning.error_scale import are_blanks, has_proportional_errors
 
 __all__ = ["Kind", "Suspect", "Suspects", "are_placeholders", "find_suspects"]
 
@@ -54,8 +55,25 @@ def _find(table: Floats, names: list[str]) -> tuple[list[Suspect], list[Suspect]
                 set_aside += reasons.faults(name, surveyed, j, verdicts[j], spread)
     kept = np.ones(len(table), bool)
     kept[[cell.row for cell in set_aside]] = False
+    for row in _impossible(table, kept):
+        value, kept[row] = float(table[row, -1]), False
+        reason = f"{names[-1]} is {value:g}; the other rows are all above 0, and expect it to be"
+        set_aside.append(Suspect(row, names[-1], value, "gross error", reason))
     outliers: list[Suspect] = []
     if surveyed:
         for j, name in enumerate(names):
             outliers += reasons.outliers(name, surveyed, j, verdicts[j], kept)
     return set_aside, outliers
+
+
+def _impossible(table: Floats, kept: Flags) -> list[int]:
+    """A lone negative result among errors in proportion, which can never change a sign."""
+    X, y = table[:, :-1], table[:, -1]
+    is_stray = kept & (y <= 0)
+    if np.count_nonzero(is_stray) != 1 or y[is_stray][0] == 0:
+        return []
+    is_sound = kept & ~is_stray
+    is_impossible = has_proportional_errors(X[is_sound], y[is_sound]) and not are_blanks(
+        X[kept], (y * is_sound)[kept]
+    )
+    return np.flatnonzero(is_stray).tolist() if is_impossible else []

@@ -168,3 +168,24 @@ def test_each_factor_is_1_at_a_round_reference():
     factors = {step.symbol: float(evaluate(step.value, case)) for step in namer.steps}
     assert factors == pytest.approx({"k_a": 1, "k_b": 1, "k_c": 1})
     assert {*result.args[1:]} == {*map(Symbol, factors)}
+
+
+def test_one_negative_reading_leaves_a_power_law_a_power_law():
+    result = gaot.fit(CASES / "one_negative.csv", "y", **QUICK)
+    assert result.suspects["value"].tolist() == [-0.4]
+    ratios = result.formula.predict(1.5 + 1.5 * np.eye(3)) / result.formula.predict([[1.5] * 3])
+    assert np.log2(ratios) == pytest.approx([1.6, 1, -1.8], abs=0.45)
+
+
+def test_the_folds_of_a_correction_search_for_it_too():
+    X = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (60, 2)), columns=["a", "b"])
+    y = X.a * X.b**0.5 * np.random.default_rng(1).lognormal(0, 0.03, 60)
+    result = gaot.fit(X, y.rename("y"), form="k*a", correction="factor", **QUICK)
+    assert not result.chosen.keeps_form
+    assert result.effects.loc["b", "folds_agreeing"] == result.folds
+
+
+def test_one_formula_is_not_offered_again_in_the_other_style():
+    X = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (60, 2)), columns=["a", "b"])
+    y = X.a * X.b * np.random.default_rng(1).lognormal(0, 0.03, 60)
+    assert "free" not in gaot.fit(X, y.rename("y"), method="gaot", **QUICK).alternatives

@@ -61,7 +61,7 @@ class Referencer:
     def _product(self, term: Expr, is_whole: bool) -> Expr:
         scale, exponents = as_product(term)
         powers = defaultdict[float, dict[Expr, float]](dict)
-        shapes = []
+        shapes: list[tuple[float, Expr]] = []
         for base, exponent in exponents.items():
             if is_quantity(base):
                 powers[abs(exponent)][base] = math.copysign(1, exponent)

@@ -37,6 +37,8 @@ def _is_plain(formula: Formula) -> bool:
         return True
     if len(formula.used_inputs) <= _MOST_QUADRATIC_INPUTS and all(map(_is_quadratic, curved)):
         return True
+    if formula.about.get("method") not in (None, "form"):
+        return False  # Such as a network's exponential, which is not printed in factors.
     uses = Counter(node.name for node in walk(whole) if isinstance(node, Symbol))
     products = len(curved) + (len(curved) < len(terms))
     if formula.size > MAX_NODES or products > MAX_PRODUCTS or max(uses.values()) > 2:

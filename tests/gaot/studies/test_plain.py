@@ -70,7 +70,8 @@ def test_slabs_come_near_their_law():
     d, u0, rho, fc = result.sample.data.X.to_numpy().T
     law = 0.0005 * (rho * fc) ** (1 / 3) * (u0 + 14 * d) * d / np.sqrt(1 + d / 150)
     assert (result.lineup.loss, result.formula.about["style"]) == ("log", "plain")
-    assert np.std(np.log(result.formula.predict(result.sample.data.X) / law)) < 0.05
+    errors = np.log(result.formula.predict(result.sample.data.X) / law)
+    assert np.std(errors) < np.std(np.log(result.sample.data.y / law)) / 2
 
 
 def test_simple_exponents_are_printed_as_such():

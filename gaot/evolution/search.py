@@ -303,7 +303,9 @@ class _Search:
             is_judged = (
                 self._run.is_sound or self._frame.loss == "log"
             ) and not individual.is_nearly_exact
-            fault = self._faults[individual] = is_judged and self._soundness.penalty(ranked.formula)
+            fault = self._faults[individual] = is_judged and self._soundness.penalty(
+                ranked.formula, self._run.grammar.is_plain
+            )
             self._ranked[individual] = ranked._replace(score=score + fault)
             heapq.heappush(queue, (score + fault, number, individual))
 

@@ -17,6 +17,8 @@ NO_VALUE, NOT_POSITIVE, WAVY = (-2 * math.log(share) for share in (0.1, 0.5, 0.8
 # The share of its logarithmic width by which a positive range is widened; any other by half.
 _MARGIN = 0.2
 _POINTS = 2000
+# The share of sweeps that must turn twice for the whole of that penalty.
+_MANY_WAVES = 0.03
 _SWEPT_ROWS, _SWEEP_STEPS = 40, 30
 
 
@@ -48,17 +50,18 @@ class Soundness:
         columns = [_between(*widened(*ends), own) for ends, own in zip(ranges, shares, strict=True)]
         self._points = np.column_stack(columns)
 
-    def penalty(self, formula: Formula) -> float:
+    def penalty(self, formula: Formula, is_plain: bool = False) -> float:
         formula = replace(formula, floor=None, ceiling=None)
         values = formula.predict(self._points)
         if not np.isfinite(values).all():
             return NO_VALUE
-        return NOT_POSITIVE * (self._is_positive and values.min() <= 0) + WAVY * self._waves(
-            formula
-        )
+        waves = self._waves(formula)
+        # A plain formula may not wave at all.
+        wavy = NO_VALUE * (waves > 0) if is_plain else WAVY * min(waves / _MANY_WAVES, 1.0)
+        return NOT_POSITIVE * bool(self._is_positive and values.min() <= 0) + wavy
 
-    def _waves(self, formula: Formula) -> bool:
-        """Whether its effect turns more than once as some input of a row runs over its range."""
+    def _waves(self, formula: Formula) -> float:
+        """The share of sweeps, of one input of a row over its range, that turn more than once."""
         used = [k for k, variable in enumerate(formula.inputs) if variable in formula.used_inputs]
         sweeps = np.tile(self._rows[None, :, None], (len(used), 1, _SWEEP_STEPS, 1))
         for sweep, k in zip(sweeps, used, strict=True):
@@ -69,7 +72,8 @@ class Soundness:
         # A level stretch keeps the direction that came before it.
         last = np.maximum.accumulate(np.where(signs != 0, np.arange(_SWEEP_STEPS - 1), 0), axis=1)
         signs = np.take_along_axis(signs, last, axis=1)
-        return bool(((signs[:, 1:] * signs[:, :-1] < 0).sum(axis=1) > 1).any())
+        turns = (signs[:, 1:] * signs[:, :-1] < 0).sum(axis=1)
+        return float(np.count_nonzero(turns > 1) / self._rows.size)
 
 
 def _between(low: float, high: float, shares: Floats) -> Floats:

@@ -88,6 +88,9 @@ class Losses:
             needed = FREE_LEAD**2 * losses[:, [plain]]
             doubt = _STANDARD_ERRORS * margin(needed, free)[0]
             is_ahead = means[free] + doubt < FREE_LEAD**2 * means[plain]
+            if self.sizes[plain] == 1:
+                # The average explains nothing, so it holds no place against what clearly beats it.
+                is_ahead = shortest(~is_plain | (self.sizes == 1)) != plain
             return picks[::-1] if is_ahead else picks
         return picks
 

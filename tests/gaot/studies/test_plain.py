@@ -190,3 +190,10 @@ def test_one_formula_is_not_offered_again_in_the_other_style():
     X = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (60, 2)), columns=["a", "b"])
     y = X.a * X.b * np.random.default_rng(1).lognormal(0, 0.03, 60)
     assert "free" not in gaot.fit(X, y.rename("y"), method="gaot", **QUICK).alternatives
+
+
+@pytest.mark.parametrize(("lead", "wanted"), [(0.85, 1), (0.995, 0)])
+def test_the_average_is_not_preferred_for_being_plain(lead, wanted):
+    squares = np.random.default_rng(0).normal(size=(400, 1)) ** 2 * [1, lead**2]
+    losses = Losses.of(squares, np.ones(400), np.arange(400), np.array([1, 30]))
+    assert losses.judged(np.zeros(2), np.array([True, False])).choice() == wanted

@@ -82,7 +82,12 @@ class Losses:
             return int(np.where(self.sizes <= self.sizes[is_close].min(), own, np.inf).argmin())
 
         is_plain = np.broadcast_to(self.is_plain, means.shape)
-        picks = [shortest(among) for among in (is_plain, ~is_plain) if among.any()]
+        # A fault makes a formula less welcome, but does not make the average as good as it.
+        is_open = self.sizes > 1
+        if not (np.any(self.handicaps != 1) and self._beats_the_average(counts)):
+            is_open = np.ones_like(is_open)
+        styles = is_plain & is_open, ~is_plain & is_open
+        picks = [shortest(among) for among in styles if among.any()]
         if picks[1:]:
             plain, free = picks
             needed = FREE_LEAD**2 * losses[:, [plain]]
@@ -93,6 +98,10 @@ class Losses:
                 is_ahead = shortest(~is_plain | (self.sizes == 1)) != plain
             return picks[::-1] if is_ahead else picks
         return picks
+
+    def _beats_the_average(self, counts: Floats) -> bool:
+        unjudged = replace(self, handicaps=1.0, is_plain=False)
+        return bool(self.sizes.min() == 1 and self.sizes[unjudged.choice(counts)] > 1)
 
     def flattery(self, seed: int) -> float:
         """The factor, 1 or more, by which the chosen formula's loss should be raised."""

@@ -197,3 +197,9 @@ def test_the_average_is_not_preferred_for_being_plain(lead, wanted):
     squares = np.random.default_rng(0).normal(size=(400, 1)) ** 2 * [1, lead**2]
     losses = Losses.of(squares, np.ones(400), np.arange(400), np.array([1, 30]))
     assert losses.judged(np.zeros(2), np.array([True, False])).choice() == wanted
+
+
+def test_a_fault_of_the_best_formula_does_not_make_the_average_the_answer():
+    squares = np.random.default_rng(0).normal(size=(400, 1)) ** 2 * [1, 0.98, 0.5]
+    losses = Losses.of(squares, np.ones(400), np.arange(400), np.array([1, 10, 26]))
+    assert losses.judged(np.array([0, 0, NOT_POSITIVE]), np.ones(3, bool)).choice() == 1

@@ -24,11 +24,11 @@ def style_of(formula: Formula) -> str:
 
 @np.errstate(all="ignore")
 def _is_plain(formula: Formula) -> bool:
-    # A network's steps are written out only if they are few, since they can multiply.
-    if any(step.layer for step in formula.steps):
+    # Steps multiply when they are written out, so a long formula that has any is not looked into.
+    if any(step.layer or formula.size > MAX_NODES for step in formula.steps):
         return False
     steps: dict[str, Expr] = {}
-    for step in formula.steps if formula.size <= MAX_NODES else ():
+    for step in formula.steps:
         steps[step.symbol] = substitute(step.value, steps)
     whole = substitute(formula.result, steps)
     terms = as_line(whole).weights

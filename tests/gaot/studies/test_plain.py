@@ -203,3 +203,8 @@ def test_a_fault_of_the_best_formula_does_not_make_the_average_the_answer():
     squares = np.random.default_rng(0).normal(size=(400, 1)) ** 2 * [1, 0.98, 0.5]
     losses = Losses.of(squares, np.ones(400), np.arange(400), np.array([1, 10, 26]))
     assert losses.judged(np.array([0, 0, NOT_POSITIVE]), np.ones(3, bool)).choice() == 1
+
+
+def test_a_long_formula_is_no_straight_line_for_being_a_sum_of_its_steps():
+    steps = "; ".join(f"z{k} = exp(tanh({k}*a + 2*b) + 3*c*a)" for k in range(2, 6))
+    assert style_of(Formula.parse(f"{steps}; y = z2 + z3 + z4 + z5")) == "free"

@@ -152,6 +152,13 @@ def node_count(expression: Expr, step_sizes: Mapping[str, int] | None = None) ->
     return sum(sizes.get(n.name, 1) if isinstance(n, Symbol) else 1 for n in walk(expression))
 
 
+def with_args(old: Call, *args: Expr) -> Expr:
+    """The same call of other arguments. A sum that was led by its number still is."""
+    new = call(old.operator, *args)
+    is_led = old.operator == "add" and isinstance(old.args[0], Number)
+    return led_by_number(new) if is_led else new
+
+
 def map_leaves(
     expression: Expr, change: Callable[[Expr], Expr], whole: Container[Expr] = ()
 ) -> Expr:
@@ -161,9 +168,7 @@ def map_leaves(
     """
     if isinstance(expression, Call) and expression not in whole:
         args = (map_leaves(arg, change, whole) for arg in expression.args)
-        new = call(expression.operator, *args)
-        is_led = expression.operator == "add" and isinstance(expression.args[0], Number)
-        return led_by_number(new) if is_led else new
+        return with_args(expression, *args)
     return change(expression)
 
 

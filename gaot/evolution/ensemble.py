@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,8 +47,7 @@ class Ensemble:
         self._run, self._rows, self._loss = run, rows, run.frame.loss
         # Averaging takes care of overfitting, so each member may fit freely.
         penalty = FREE_PENALTY._replace(node=FREE_PENALTY.node / 2, input=0, constant=0, curve=0)
-        free = replace(run, grammar=replace(run.grammar, is_plain=False))
-        self._searches = Island(free, run.frame.problem(rows).with_probes(), penalty, len(rows.y))
+        self._searches = Island(run, run.frame.problem(rows).with_probes(), penalty, len(rows.y))
         self._networks = networks_for(self._searches.problem)
         self._stack = Stack(rows, run.frame.loss, run.next_seed())
 

@@ -160,8 +160,9 @@ class Finisher:
         """With named factors around reference values; then more briefly, should that be long."""
         frame, data = self.frame, self.frame.data
         waters = {v.symbol for v in data.inputs if kind_of(v) == "water"}
+        values = frame.values(data)
         for centres in (True, False):
-            referencer = Referencer(frame.values(data), waters, centres)
+            referencer = Referencer(values, waters, centres)
             try:
                 formula = self._provable(referencer.result(evolved))
                 formula = self._simple(

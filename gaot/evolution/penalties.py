@@ -47,7 +47,7 @@ class Penalty(NamedTuple):
         w["instruction_cost"], w["node_cost"], w["fault_cost"] = costs, self.node, self.fault
 
 
-# Chosen on splits 100 and up of the benchmark tables; halving or doubling one changes little.
+# Chosen on splits 100 and up of the benchmark tables.
 FREE_PENALTY = Penalty(0.5, 3.0, 1.5, 1.0, 3.0, 600)
 PLAIN_PENALTY = Penalty(0.4, 2.0, 1.5, 1.5, 6.0, 600, least_fault=0.035)
 

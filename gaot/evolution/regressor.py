@@ -265,6 +265,8 @@ class GAOTRegressor(FormulaRegressor):
 
     def _preferred(self, formulas: list[Formula]) -> Formula:
         """The plain one, unless the free one has a fifth less error on the rows."""
+        if not formulas[1:]:
+            return formulas[0]
         data = next(iter(self._finishers.values())).frame.data
 
         def handicapped(formula: Formula) -> float:

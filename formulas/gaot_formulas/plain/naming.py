@@ -13,6 +13,7 @@ from gaot_formulas.expression import (
     mul,
     power,
     walk,
+    with_args,
 )
 from gaot_formulas.formula import Step
 from gaot_formulas.names.naming import unused_symbol
@@ -58,9 +59,7 @@ class Namer:
             if len(parts) > 1:
                 total = self._named(f"{self._lead(node)}_eq", call("add", *parts))
                 return call("add", total, *(term for term in node.args if term not in parts))
-        node = _like(
-            node, call(node.operator, *(self._with_quantities(a, True) for a in node.args))
-        )
+        node = with_args(node, *(self._with_quantities(arg, True) for arg in node.args))
         if is_call(node, "min", "max"):
             return self._named(f"{self._lead(node)}_eff", node)
         return self._with_ratio(node) if is_inside and is_call(node, "mul") else node
@@ -112,11 +111,6 @@ def _may_vanish(base: Expr) -> bool:
 
 def _is_curved(factor: Expr) -> bool:
     return is_call(factor, "pow") and operands(factor, "pow")[1] != Number(-1.0)
-
-
-def _like(old: Expr, new: Expr) -> Expr:
-    is_led = is_call(old, "add") and isinstance(operands(old, "add")[0], Number)
-    return led_by_number(new) if is_led else new
 
 
 def _opened(node: Expr) -> Expr:

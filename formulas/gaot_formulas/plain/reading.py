@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from typing import NamedTuple
 
-from gaot_formulas.expression import Call, Expr, Number, Symbol, add
+from gaot_formulas.expression import Call, Expr, Number, Symbol
 from gaot_formulas.shapes import is_call, operands, weighted
 
 
@@ -21,10 +21,6 @@ class Line(NamedTuple):
     @property
     def is_of_inputs(self) -> bool:
         return all(isinstance(part, Symbol) or is_call(part, "min", "max") for part in self.weights)
-
-    @property
-    def varying(self) -> Expr:
-        return add(*(weight * part for part, weight in self.weights.items()))
 
 
 class Product(NamedTuple):

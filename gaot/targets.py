@@ -104,16 +104,21 @@ def _folder_names(targets: Iterable[str]) -> dict[str, str]:
     return names
 
 
-def fit_each(measurements: Sequence[Measurements], **settings: Any) -> Fits:
+def fit_each(
+    measurements: Sequence[Measurements],
+    warm_start: Mapping[str, Fit] | None = None,
+    **settings: Any,
+) -> Fits:
     """`fit` for each of the Measurements from `load_each_target`, with the same settings.
 
     A trend in "Slump: Water" holds for that target alone.
+    `warm_start` has earlier results by target, whose searches go on for as long again.
     They share any `time_limit`. A later failure, or Ctrl-C, leaves the earlier results standing.
     """
     _check(measurements, settings)
     if settings.get("time_limit"):
         settings["time_limit"] /= len(measurements)
-    fits, each = Fits(), settings_of_each(measurements, settings)
+    fits, each, earlier = Fits(), settings_of_each(measurements, settings), warm_start or {}
     with progress.task("Fitting"):
         for number, data in enumerate(measurements, 1):
             target = str(data.y.name)
@@ -123,7 +128,7 @@ def fit_each(measurements: Sequence[Measurements], **settings: Any) -> Fits:
             progress.announce(f"Fitting {target} ({number} of {len(measurements)})")
             try:
                 with progress.part(1 / len(measurements)):
-                    fits.results[target] = fit(data, **each[target])
+                    fits.results[target] = fit(data, **_longer(earlier.get(target), each[target]))
             except (GaotError, KeyboardInterrupt) as error:
                 if not fits.results:
                     raise
@@ -133,6 +138,16 @@ def fit_each(measurements: Sequence[Measurements], **settings: Any) -> Fits:
                 fits.interrupted = fits.results[target].interrupted
                 del fits.unfitted[target]
     return fits
+
+
+def _longer(earlier: Fit | None, settings: dict[str, Any]) -> dict[str, Any]:
+    """A result that was read from its folder has no search to go on from, so it starts again."""
+    if not earlier:
+        return settings
+    is_warm = any(hasattr(model, "trees_") for model in earlier.models.values())
+    has_effort = "time_limit" not in settings and (is_warm or "gaot" in earlier.setup.methods)
+    more = {"effort": earlier.effort * (1 if is_warm else 2)} if has_effort else {}
+    return settings | more | ({"warm_start": earlier} if is_warm else {})
 
 
 def settings_of_each(
@@ -170,7 +185,8 @@ def _check(measurements: Sequence[Measurements], settings: dict[str, Any]) -> No
         METHOD_SETTINGS[name].check(settings[name])
     # One result's ceiling would cut another off, but zero is zero in every unit.
     bounds = settings.get("bounds")
-    if len(measurements) > 1 and not isinstance(bounds, str | None) and any(bounds):
+    ends = () if isinstance(bounds, str | None) else bounds
+    if len(measurements) > 1 and any(end not in (None, 0, "auto") for end in ends):
         raise GaotError(
             f"{spell('bounds', bounds)} belongs to one target; fit the targets one at a time.",
             "bounds",

@@ -19,13 +19,14 @@ def significant_digits(value: float) -> int:
 
 
 def without_fuzz(expression: Expr, last_places: int = 4) -> Expr:
-    """With 2.1 for the 2.0999999999999996 that 3·0.7 gives."""
+    """With 2.1 for the 2.0999999999999996 that 3·0.7 gives, and 5/3 for 5·(1/3)."""
 
     def cleaned(leaf: Expr) -> Expr:
-        if not isinstance(leaf, Number):
+        if not (isinstance(leaf, Number) and math.isfinite(leaf.value)):
             return leaf
-        short = float(f"{leaf.value:.12g}")
-        return Number(short) if abs(short - leaf.value) <= last_places * math.ulp(short) else leaf
+        plain = float(f"{leaf.value:.12g}"), float(f"{3 * leaf.value:.3g}") / 3
+        near = (x for x in plain if abs(x - leaf.value) <= last_places * math.ulp(x))
+        return Number(next(near, leaf.value))
 
     return map_leaves(expression, cleaned)
 

@@ -6,16 +6,22 @@ import re
 import secrets
 import shutil
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal, Self
 
 import platformdirs
+from filelock import BaseFileLock, FileLock
 
+from gaot.app.history import Entry, Request
+from gaot.app.migration import from_format_2
 from gaot.app.values import Json, Texts
 from gaot_formulas.files import write_text
 
-_RECORD = "work.json"
+_RECORD, _FORMAT = "work.json", 3
 Kind = Literal["table", "formula", "network"]
 
 
@@ -24,16 +30,23 @@ def home() -> Path:
     return Path(chosen or platformdirs.user_data_path("gaot", False) / "app").absolute()
 
 
+def lock_of(id: str, purpose: str = "record") -> BaseFileLock:
+    """The system frees it if its process dies. It is outside the work, which may be deleted."""
+    return FileLock(home() / "locks" / f"{id}-{purpose}")
+
+
 @dataclass
 class Work:
-    """Only what lies in `out` is ever served.
+    """Launches and workers share it, so each change is made inside `changing`.
+
+    Only what lies in `out` is ever served.
 
     files: by purpose, the path of an upload inside the folder. "source" is the table, formula or
         network that the work began with, unless that is an `example`.
     forms: what was entered, by the command that would take it.
-    run: the last search that gave formulas, with its `folder` and the `texts` that it was given.
-    taken: by a result's position, the formula that was clicked.
-    earlier: the `run` and `taken` before that search, to go back to.
+    current, offered, added: the numbers of the entry in use, of a newer one that the user has not
+        answered yet, and of the last to be added; or 0.
+    failure: why the last search gave nothing. It is set while one runs, in case the app is closed.
     case: the values in the profiler.
     """
 
@@ -43,9 +56,11 @@ class Work:
     example: str = ""
     files: dict[str, str] = field(default_factory=dict)
     forms: dict[str, Texts] = field(default_factory=dict)
-    run: Json = field(default_factory=dict)
-    taken: dict[str, str] = field(default_factory=dict)
-    earlier: Json = field(default_factory=dict)
+    history: list[Entry] = field(default_factory=list)
+    current: int = 0
+    offered: int = 0
+    added: int = 0
+    failure: str = ""
     case: Json = field(default_factory=dict)
     changed: float = 0.0
 
@@ -53,22 +68,45 @@ class Work:
     def new(cls, title: str, kind: Kind = "table", example: str = "") -> Self:
         work = cls(secrets.token_hex(6), title, kind, example)
         work.folder.mkdir(0o700, parents=True)
-        work.save()
+        with work.changing():
+            if kind != "table":
+                work.add(Entry("opened", work.request))
         return work
 
     @classmethod
     def load(cls, id: str) -> Self | None:
-        if not re.fullmatch("[0-9a-f]{12}", id):
+        if not (re.fullmatch("[0-9a-f]{12}", id) and (home() / id).is_dir()):
             return None
         try:
-            return cls(**json.loads((home() / id / _RECORD).read_bytes()) | {"id": id})
-        except (OSError, ValueError, TypeError):
+            with lock_of(id):
+                return cls._read(id)
+        except OSError:
+            return None
+
+    @classmethod
+    def _read(cls, id: str) -> Self | None:
+        try:
+            record = json.loads((home() / id / _RECORD).read_bytes())
+            record = record if record.pop("format", 2) >= _FORMAT else from_format_2(record)
+            return cls(**record | {"id": id, "history": [Entry(**e) for e in record["history"]]})
+        except (FileNotFoundError, ValueError, TypeError, LookupError, AttributeError):
             return None
 
     @classmethod
     def all(cls) -> list[Self]:
         works = (cls.load(path.parent.name) for path in home().glob(f"*/{_RECORD}"))
         return sorted(filter(None, works), key=lambda work: -work.changed)
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Brings it up to date first, and saves it afterwards."""
+        with lock_of(self.id):
+            vars(self).update(vars(self._read(self.id) or self))
+            yield
+            self.changed = time.time()
+            if self.folder.is_dir():  # It may have been deleted in another tab.
+                record = {"format": _FORMAT} | asdict(self)
+                write_text(self.folder / _RECORD, json.dumps(record, indent=1))
 
     @property
     def folder(self) -> Path:
@@ -79,63 +117,71 @@ class Work:
         return self.folder / "out"
 
     @property
-    def source(self) -> str:
-        return self.example or self.file("source") or ""
+    def request(self) -> Request:
+        source = self.example or self.files.get("source", "")
+        return Request(deepcopy(self.texts("fit")), source, self.files.get("test", ""))
 
     @property
-    def has_formulas(self) -> bool:
-        return self.kind != "table" or bool(self.run)
+    def source(self) -> str:
+        return self.path(self.request.source)
+
+    def path(self, table: str) -> str:
+        """Of a table in a Request."""
+        return str(self.folder / table) if "/" in table else table
 
     def file(self, purpose: str) -> str | None:
-        return str(self.folder / self.files[purpose]) if purpose in self.files else None
+        return self.path(self.files[purpose]) if purpose in self.files else None
 
     def texts(self, command: str) -> Texts:
-        return self.forms.setdefault(command, {})
+        return {key: typed for key, typed in self.forms.get(command, {}).items() if typed}
 
-    def keep(self, purpose: str, upload: Path) -> None:
-        """Moves a file or folder in, in place of the earlier one for that purpose."""
-        self._catch_up()
-        place = self.folder / "in" / purpose
-        shutil.rmtree(place, ignore_errors=True)
-        # A new path, so that whatever came of the earlier file is seen to be out of date.
-        (place := place / secrets.token_hex(2)).mkdir(parents=True, exist_ok=True)
-        self.files[purpose] = upload.rename(place / upload.name).relative_to(self.folder).as_posix()
-        self.save()
+    def entry(self, number: int | None = None) -> Entry | None:
+        """By default the current one."""
+        wanted = self.current if number is None else number
+        return next((entry for entry in self.history if entry.number == wanted), None)
 
-    def take_run(self, run: Json) -> None:
-        """The one that it replaces becomes the earlier one."""
-        self._catch_up()
-        oldest = self.earlier.get("run")
-        self._turn_to(run, {})
-        if oldest:
-            shutil.rmtree(self.folder / oldest["folder"], ignore_errors=True)
+    def is_outdated(self, entry: Entry) -> bool:
+        return self.kind == "table" and entry.request != self.request
 
-    def go_back(self) -> None:
-        """Going back twice undoes it."""
-        self._catch_up()
-        self._turn_to(**self.earlier)
+    def add(self, entry: Entry) -> None:
+        """It is offered, unless it is the first that answers what is asked now."""
+        self.added += 1
+        entry.number, entry.time, self.offered = self.added, time.time(), self.added
+        self.history.append(entry)
+        if not (self.current or self.is_outdated(entry)):
+            self.use(entry.number)
 
-    def _turn_to(self, run: Json, taken: dict[str, str]) -> None:
-        before, now = (one.get("sheet", {}).get("percents", []) for one in (self.run, run))
-        if now != before:
-            self.texts("export")["percent-cells"] = list(now)
-        self.earlier = {"run": self.run, "taken": self.taken} if self.run else {}
-        self.run, self.taken = run, taken
-        shutil.rmtree(self.out, ignore_errors=True)
-        self.save()
+    def use(self, number: int) -> None:
+        if not (entry := self.entry(number)):
+            return
+        before = (self.entry() or Entry("search", entry.request)).sheet
+        if entry.sheet.get("percents", []) != before.get("percents", []):
+            self.forms.setdefault("export", {})["percent-cells"] = entry.sheet.get("percents", [])
+        self.current, self.offered = number, 0 if number >= self.offered else self.offered
 
-    def _catch_up(self) -> None:
-        """Another launch of the app may have searched meanwhile, or been given a file."""
-        if (saved := self.load(self.id)) and saved.changed != self.changed:
-            if saved.run != self.run:
-                self.run, self.taken, self.earlier = saved.run, saved.taken, saved.earlier
-            self.files, self.example, self.changed = saved.files, saved.example, saved.changed
+    def forget(self, number: int) -> None:
+        """Deletes an entry other than the current one."""
+        if (entry := self.entry(number)) and number != self.current and entry.folder:
+            self.history.remove(entry)
+            self.offered *= self.offered != number
+            shutil.rmtree(self.folder / entry.folder, ignore_errors=True)
 
-    def save(self) -> None:
-        self._catch_up()
-        self.changed = time.time()
-        if self.folder.is_dir():  # It may have been deleted in another tab.
-            write_text(self.folder / _RECORD, json.dumps(asdict(self), indent=1))
+    def keep(self, purpose: str, upload: Path | None) -> None:
+        """Moves a file or folder in, in place of any earlier one for that purpose.
+
+        What was said of the earlier one goes with it. A table that was searched stays on disk.
+        """
+        self.forms.pop(purpose, None)
+        old = self.files.pop(purpose, None)
+        if upload:
+            # A new path, so that whatever came of the earlier file is seen to be out of date.
+            (place := self.folder / "in" / purpose / secrets.token_hex(4)).mkdir(parents=True)
+            shutil.move(upload, place / upload.name)
+            self.files[purpose] = (place / upload.name).relative_to(self.folder).as_posix()
+        is_needed = self.failure or any(old in entry.request[1:] for entry in self.history)
+        if old and not (is_needed and purpose in ("source", "test")):
+            shutil.rmtree((self.folder / old).parent, ignore_errors=True)
 
     def delete(self) -> None:
-        shutil.rmtree(self.folder)
+        with lock_of(self.id):
+            shutil.rmtree(self.folder)

@@ -81,4 +81,4 @@ def download(id: str, name: str) -> Response:
 
 @router.get("/calculator.js")
 async def calculator() -> Response:
-    return Response(await DESK.run("results.script"), media_type="text/javascript")
+    return Response(await DESK.run("showing.script"), media_type="text/javascript")

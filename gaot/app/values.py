@@ -1,18 +1,20 @@
 """What is typed into a form, as the values of settings; and what the library says against it."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 from gaot.options import SETTINGS, Setting, settings_of
 from gaot.options.table import TABLE_SETTINGS
-from gaot_formulas.errors import Answer, GaotError, Question
+from gaot_formulas.errors import Answer, GaotError, Question, spelling
 
 Json = dict[str, Any]
 # By a setting's key, the texts that would follow its flag on the command line.
 Texts = dict[str, list[str]]
 ON = ["on"]
-# The form of a box for each result and ingredient, whose texts add to those of "design".
-MIX_BOXES = "mix"
 # What a column can be made, by the setting that makes it so.
 ROLES = {
     "target": "Result",
@@ -23,6 +25,10 @@ ROLES = {
     "weights": "Weights",
     "uncertainty": "Uncertainty",
 }
+TRENDS = {"increasing": "Rises", "decreasing": "Falls"}
+# Besides plain numbers and ranges, the settings in which a comma between digits is a decimal mark.
+_WITH_NUMBERS = {"form", "derived", "start", "valid_range", "goals", "limits", "margins"}
+_WITH_NUMBERS |= {"cost", "co2", "fixed"}
 
 
 def key_of(row: Setting) -> str:
@@ -34,12 +40,39 @@ def rows_of(command: str) -> dict[str, Setting]:
     return {key_of(row): row for row in settings_of(command)}
 
 
+def with_points(text: str, setting: str | None = None) -> str:
+    """With 0.11 for 0,11. A line whose functions take several arguments stays as it is."""
+
+    def number(match: re.Match[str]) -> str:
+        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", typed := match[0]):
+            both = f"{typed.replace(',', '')} or {typed.replace(',', '.')}"
+            raise GaotError(f"{typed} could be {both}; type one of those.", setting)
+        return typed.replace(",", ".")
+
+    return "\n".join(
+        line
+        if re.search(r'\b(min|max|if)\s*\(|"', line)
+        else re.sub(r"(?<![\w,.])\d+,\d+(?!,?\d)|(?<=\.\.)\d+,\d+", number, line)
+        for line in text.split("\n")
+    )
+
+
+def value_of(row: Setting, texts: list[str]) -> Any:
+    if row.is_switch:
+        return bool(texts) != row.default
+    if row.kind.field in ("number", "range") or row.name in _WITH_NUMBERS:
+        texts = [with_points(text, row.name) for text in texts]
+    return row.parse(texts)
+
+
 def values_of(command: str, texts: Texts) -> dict[Setting, Any]:
-    return {
-        row: not row.default if row.is_switch else row.parse(texts[key])
-        for key, row in rows_of(command).items()
-        if texts.get(key)
-    }
+    rows = rows_of(command).items()
+    return {row: value_of(row, texts[key]) for key, row in rows if texts.get(key)}
+
+
+def pairs_in(texts: Texts, key: str) -> dict[str, str]:
+    """The entries NAME=VALUE of a setting, by name."""
+    return dict(entry.rpartition("=")[::2] for entry in texts.get(key, ()))
 
 
 def keywords_of(command: str, texts: Texts) -> tuple[Json, Json]:
@@ -51,15 +84,22 @@ def keywords_of(command: str, texts: Texts) -> tuple[Json, Json]:
     return table, rest
 
 
-def as_label(name: str, value: Any = ...) -> str:
-    """The app's speller: a setting goes by the label of its field."""
+@contextmanager
+def spelled_for(command: str) -> Iterator[None]:
+    """A context or decorator in which messages name the fields of that command's screen."""
+    with spelling(partial(as_label, command=command)):
+        yield
+
+
+def as_label(name: str, value: Any = ..., command: str = "fit") -> str:
     rows = [row for row in SETTINGS if row.name == name]
+    rows = [row for row in rows if command in row.commands.split()] or rows
     if not rows:
         return f"“{name}”"
     row = next((row for row in rows if value is not ... and row.admits(value)), rows[0])
     is_told = value is not ... and value is not None and not row.is_switch and row.admits(value)
     said = ", ".join(row.texts(value)) if is_told else ""
-    if name in ROLES and said != "none":
+    if name in ROLES and said != "none" and command == "fit":
         return f"the role “{ROLES[name]}”" + f" for {said}" * is_told
     return f"“{row.label}: {said}”" if is_told else f"“{row.label}”"
 

@@ -54,17 +54,24 @@ class Control:
     """Holds the latest news of a job, and stops it."""
 
     news: Json = field(default_factory=dict)
-    is_stopping: bool = False
+    stopped: float = 0.0
     worker: Worker | None = None
     began: float = field(default_factory=time.monotonic)
 
+    @property
+    def is_stopping(self) -> bool:
+        return bool(self.stopped)
+
     def stop(self) -> None:
-        """Asks the first time, and does not wait the second."""
-        if self.worker and self.is_stopping:
-            self.worker.process.kill()
-        elif self.worker:
+        """Asks the job to end with what it has found. Asking again changes nothing."""
+        if self.worker:
             self.worker.send(STOP)
-        self.is_stopping = True
+        self.stopped = self.stopped or time.monotonic()
+
+    def kill(self) -> None:
+        self.stop()
+        if self.worker:
+            self.worker.process.kill()
 
 
 class Pool:

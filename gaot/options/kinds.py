@@ -12,6 +12,7 @@ from typing import Any
 
 # Of rows, as in 12-40. A longer one is a slip of the finger, and would fill the memory.
 _LONGEST_SPAN = 10**7
+_ENDS = {"": None, "none": None, "auto": "auto"}
 
 
 @dataclass(frozen=True)
@@ -84,26 +85,28 @@ def _is_splitter(value: Any) -> bool:
     return hasattr(value, "get_n_splits") and not isinstance(value, type)
 
 
-def _read_range(text: str) -> tuple[float | None, float | None]:
+def _read_range(text: str) -> tuple[Any, Any]:
     # A comma parts the ends only if nothing else does: in 0,5:1 it would be a decimal mark.
     ends = re.split(r":|\.\.", text) if re.search(r":|\.\.", text) else text.split(",")
-    low, high = (None if end.strip().lower() in ("", "none") else float(end) for end in ends)
+    words = (end.strip().lower() for end in ends)
+    low, high = (_ENDS[word] if word in _ENDS else float(word) for word in words)
     return low, high
 
 
 def _write_range(ends: Any) -> str:
-    return ":".join("" if end is None else _digits(end) for end in ends)
+    return ":".join(
+        end if isinstance(end, str) else "" if end is None else _digits(end) for end in ends
+    )
 
 
 def _read_bounds(text: str) -> Any:
-    words = {"auto": "auto", "none": None}
-    return words[text.lower()] if text.lower() in words else _read_range(text)
+    return _ENDS[text.lower()] if text and text.lower() in _ENDS else _read_range(text)
 
 
 def _is_bounds(value: Any) -> bool:
     if value is None or isinstance(value, str):
         return value in (None, "auto")
-    return _is_pair(value, lambda end: end is None or _is_number(end))
+    return _is_pair(value, lambda end: _is_number(end) or (not _is_list(end) and _is_bounds(end)))
 
 
 def _read_layers(text: str) -> Any:

@@ -57,6 +57,8 @@ COLUMN_SETTINGS = _group(
       f"{_CHOOSERS} design predict export check safety"),
     S("units", k.pairs(k.TEXT), {}, "Units", "Slump=cm", "A quantity's unit, where it has none.",
       "--unit", f"{_CHOOSERS} predict parse check safety"),
+    S("convert", k.pairs(k.TEXT), {}, "Convert", "Strength=psi",
+      "Convert a column's numbers to this unit.", commands="fit compare describe"),
 )
 READING_SETTINGS = _group(
     "Reading the file", f"{_CHOOSERS} design predict export check safety",
@@ -125,8 +127,9 @@ _METHOD = _group(
     S("monotonic", k.pairs(k.SIGN), None, "Trends", "Water=1",
       "The same trends, as +1 or -1 by input.", ""),
     S("bounds", k.BOUNDS, "auto", "Floor and ceiling", "0:30",
-      "The result's floor and ceiling: 0: is a floor alone, and none is neither. By default, "
-      "where the measurements pile up; a known equation gets none.",
+      "The result's floor and ceiling: 0: is a floor alone, auto:30 leaves the floor automatic, "
+      "and none is neither. By default, where the measurements pile up; a known equation gets "
+      "none.",
       own_defaults={"FormRegressor": None}),
     S("valid_range", k.pairs(k.RANGE), None, "Valid ranges", "Water=150:250",
       "Widen the range of an input over which the formula must be sound."),

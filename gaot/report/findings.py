@@ -28,6 +28,7 @@ class Findings:
     convergence: training RMSE by iteration, for each method.
     drawings: for each file stem, a function that gives a Sketch or a matplotlib Figure.
     other_formulas: further formulas to save, by their path in the folder.
+    is_recommended: whether the formula was recommended among others, and not taken in its place.
     title: for a report that is about the comparison first, and the formula second.
     exhibits, pictures: the tables and figures for a paper, from `gaot.report.paper`.
     """
@@ -47,6 +48,7 @@ class Findings:
     convergence: Mapping[str, Any] = field(default_factory=dict)
     drawings: Mapping[str, Callable[[], Any]] = field(default_factory=dict)
     other_formulas: Mapping[str, Formula] = field(default_factory=dict)
+    is_recommended: bool = False
     title: str = ""
     exhibits: Sequence[Any] = ()
     pictures: Sequence[Any] = ()

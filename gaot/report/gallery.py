@@ -39,7 +39,7 @@ def pictures(formula: Formula | None, findings: Findings) -> Iterator[Picture]:
         yield from _accuracy(formula, findings)
         if formula.used_inputs and (points := findings.points(formula)):
             yield _responses(formula, findings, points)
-            yield from _factors(formula, points if findings.sample else {})
+            yield from factor_pictures(formula, points if findings.sample else {})
     yield from _search(findings, formula.output.unit if formula else "")
     yield from findings.pictures
     for stem, draw in findings.drawings.items():
@@ -83,7 +83,7 @@ def _responses(formula: Formula, findings: Findings, points: dict[str, Floats]) 
     )
 
 
-def _factors(formula: Formula, rows: dict[str, Floats]) -> Iterator[Picture]:
+def factor_pictures(formula: Formula, rows: dict[str, Floats]) -> Iterator[Picture]:
     columns = {v.symbol: rows[v.name] for v in formula.inputs if v.name in rows}
     for k, factor in enumerate(lookups_of(formula, columns), start=1):
         draw = partial(figures.factor_curve, factor)

@@ -1,5 +1,6 @@
 """report.html and calculator.html: each is one file that needs no network."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -83,6 +84,11 @@ def write_joint_pages(folder: Path, results: Mapping[str, tuple[Formula, Finding
         data=_with_calculator(folder, formulas, findings),
     )
     write_text(folder / "report.html", page)
+
+
+def alone(page: str) -> str:
+    """A page without the parts that speak of other files in its folder."""
+    return re.sub("<!--folder-->.*?<!--/folder-->", "", page, flags=re.DOTALL)
 
 
 def _with_calculator(

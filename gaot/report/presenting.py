@@ -10,6 +10,7 @@ from gaot.report.diagrams import draw_network, draw_trees
 from gaot.report.findings import Findings, findings_on
 from gaot.studies.comparison import Comparison
 from gaot.studies.fitting import Fit
+from gaot.studies.front import RECOMMENDED
 from gaot_formulas import Formula
 
 
@@ -55,6 +56,7 @@ def fit_findings(fit: Fit, reading: Sequence[str] = ()) -> Findings:
         convergence={name: m.convergence_ for name, m in models if hasattr(m, "convergence_")},
         drawings=dict(_drawings(fit.models.get(fit.method), fit.formula)),
         other_formulas=others,
+        is_recommended=len(fit.methods) > 1 and fit.chosen.role == RECOMMENDED,
     )
 
 
@@ -83,4 +85,5 @@ def comparison_findings(
         differences=comparison.differences,
         verdict=list(explanations.comparison_verdict(comparison)),
         convergence=curves,
+        is_recommended=True,
     )

@@ -88,7 +88,7 @@ def _others(fit: Fit, width: int) -> Iterator[str]:
         named = {"This formula": fit.chosen, **named}
     if len(named) < 2 or not fit.folds:
         return
-    rows = [(name, str(each.formula.size), _error_of(fit, each)) for name, each in named.items()]
+    rows = [(name, str(each.formula.size), error_of(fit, each)) for name, each in named.items()]
     yield "How it compares in cross-validation (size counts numbers, symbols and operations):"
     yield from _indented(tables.TextTable(("", "Size", "Error"), rows, words=[""]).lines())
     for role in fit.alternatives:
@@ -97,7 +97,7 @@ def _others(fit: Fit, width: int) -> Iterator[str]:
             yield from (*(f"  {line}" for line in lines), "")
 
 
-def _error_of(fit: Fit, candidate: Candidate) -> str:
+def error_of(fit: Fit, candidate: Candidate) -> str:
     """A percentage where the headline gives one, and else in the result's unit."""
     loss = fit.setup.loss
     if loss in PROPORTIONAL:

@@ -226,6 +226,8 @@ def headline(formula: Formula, findings: Findings, brief: bool = False) -> str:
             share = number(100 * math.sqrt(loss_value("relative", *scored.allowed())))
             text = f"Typical error: {share}% of the measured value ({name} {error}) {rows}."
             subject = "the RMSE"
+        if formula.about.get("structure"):
+            text += " Its structure was chosen after seeing these rows, so expect somewhat more."
         if not brief and (everything := findings.with_set_aside(formula)):
             aside = counted(len(everything.measured) - len(scored.measured), "row")
             error = quantity(everything.errors()["rmse"], unit)

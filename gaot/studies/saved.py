@@ -150,6 +150,8 @@ def _fit_of(record: dict[str, Any], arrays: dict[str, Any]) -> Fit:
         candidates.append(
             Candidate(formula=formula, unseen=unseen, **{n: fields[n] for n in _OF_CANDIDATE})
         )
+    inputs = (v for each in candidates for v in each.formula.inputs)
+    sample.data.X.attrs["categories"] = {v.name: v.category for v in inputs if v.category}
     tables: dict[str, Any] = {name: pd.DataFrame(t) for name, t in record["tables"].items()}
     fitted, held_out = arrays["fitted"], arrays["held_out"]
     fit = Fit(sample, setup, fitted, held_out, candidates=candidates, **record["fit"], **tables)

@@ -51,3 +51,4 @@ class TableOptions(ReadOptions):
     weights: str | None = None
     uncertainty: str | None = None
     keep_rows: Sequence[int] = field(default=(), kw_only=True)
+    convert: Mapping[str, str] = field(default_factory=dict, kw_only=True)

@@ -40,14 +40,14 @@ def equations(formula: Formula, in_one_line: bool = False) -> list[str]:
 
 def _table(table: LabelTable, in_one_line: bool) -> str:
     is_bare = all(map(str.isidentifier, table.column.split(" ")))
-    labels = [f"{_quoted(label)}:" for label in table.constants]
+    labels = [f"{quoted(label)}:" for label in table.constants]
     width, start = (0, " ") if in_one_line else (max(map(len, labels)), "\n  ")
     rows = zip(labels, table.constants.values(), strict=True)
     body = ",".join(f"{start}{label:{width}} {digits(value)}" for label, value in rows)
-    return f"{table.symbol}[{table.column if is_bare else _quoted(table.column)}] ={body}"
+    return f"{table.symbol}[{table.column if is_bare else quoted(table.column)}] ={body}"
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return '"' + one_line(text).replace('"', '""') + '"'
 
 

@@ -18,7 +18,8 @@ from gaot_formulas.names.input_columns import find_input
 from gaot_formulas.tape import needed_steps
 from gaot_formulas.variable import Variable
 
-Bounds = Literal["auto"] | tuple[float | None, float | None] | None
+_End = float | Literal["auto"] | None
+Bounds = Literal["auto"] | tuple[_End, _End] | None
 
 _EXTREME = 1e100
 _JUDGED_ROWS = 10_000
@@ -32,8 +33,8 @@ class TrainingData:
     the same as a row given twice. `trends` is by input symbol. The last columns of `X` and
     `inputs` are the `derived` ones, which a learner treats like any other.
 
-    Unless the user set the bounds, `piled` holds those that came from piled-up values, and
-    `limits` what the quantity can never pass.
+    Of the bounds that the user left automatic, `piled` holds those that came from piled-up values,
+    and `limits` what the quantity can never pass.
     """
 
     X: Floats
@@ -134,12 +135,17 @@ def training_data(
         for v, low, high in zip(inputs, lows, highs, strict=True)
     )
     output = replace(output, low=float(y.min()), high=float(y.max()))
-    if isinstance(bounds, str) and bounds == "auto":
-        piled = pile_ups(X, y)
-        return TrainingData(
-            X, y, weights, ranged, output, *piled, trends, (), piled, limits_of(output)
-        )
-    return TrainingData(X, y, weights, ranged, output, *_bounds(bounds), trends)
+    given, is_automatic = _bounds(bounds)
+    if not any(is_automatic):
+        return TrainingData(X, y, weights, ranged, output, *given, trends)
+
+    def where_automatic(ends: Limits, others: Limits = (None, None)) -> Limits:
+        low, high = (ends[k] if is_automatic[k] else others[k] for k in (0, 1))
+        return low, high
+
+    piled, limits = where_automatic(pile_ups(X, y)), where_automatic(limits_of(output))
+    check_bounds(*(ends := where_automatic(piled, given)))
+    return TrainingData(X, y, weights, ranged, output, *ends, trends, (), piled, limits)
 
 
 def _by_input(setting: Any, name: str, example: str) -> Mapping[Any, Any]:
@@ -172,13 +178,18 @@ def _distinct_rows(X: Floats, y: Floats, weights: Floats) -> tuple[Floats, Float
     return X[rows], y[rows], np.add.reduceat(weights[order], starts)
 
 
-def _bounds(bounds: Bounds) -> Limits:
-    if bounds is None:
-        return None, None
+def _bounds(bounds: Any) -> tuple[Limits, list[bool]]:
+    """The ends that were given, and which are automatic."""
+    if bounds is None or (isinstance(bounds, str) and bounds == "auto"):
+        bounds = bounds, bounds
     problem = f"bounds must be 'auto', None or (floor, ceiling), not {bounds!r}."
     if isinstance(bounds, str):
         raise GaotError(problem, "bounds")
+    ends = bounds if isinstance(bounds, tuple | list) else ()
+    is_automatic = [isinstance(end, str) and end == "auto" for end in ends]
+    if any(is_automatic):
+        bounds = [None if is_open else end for end, is_open in zip(ends, is_automatic, strict=True)]
     low, high = _pair(bounds, problem)
     floor, ceiling = None if low == -np.inf else low, None if high == np.inf else high
     check_bounds(floor, ceiling)
-    return floor, ceiling
+    return (floor, ceiling), is_automatic

@@ -192,8 +192,10 @@ class Reader:
         exponent = self._signed()
         if self.peek().kind in ("name", "quoted") or self.is_sign("("):
             self.fail("Use * or brackets, since x^2y can mean x^(2*y) or (x^2)*y")
-        is_named = symbols_in(exponent) or PI in walk(exponent)
-        return power(base, exponent if is_named else float(evaluate(exponent, {})))
+        if symbols_in(exponent) or PI in walk(exponent):
+            return power(base, exponent)
+        value = Number(float(evaluate(exponent, {})))
+        return power(base, value if isinstance(exponent, Number) else without_fuzz(value))
 
     def _atom(self) -> Expr:
         token = self.peek()

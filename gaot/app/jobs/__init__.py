@@ -13,9 +13,9 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from gaot.app.values import Json, Problem, as_label
+from gaot.app.values import Json, Problem, spelled_for
 from gaot_formulas import progress
-from gaot_formulas.errors import GaotError, spelling
+from gaot_formulas.errors import GaotError
 from gaot_formulas.watchers import Formulas
 
 STOP = "stop"
@@ -81,7 +81,7 @@ def _module(name: str) -> ModuleType:
 def _outcome(job: str, arguments: tuple[Any, ...]) -> tuple[str, Any]:
     module, function = job.split(".")
     try:
-        with spelling(as_label), progress.watching(LINE):
+        with spelled_for("fit"), progress.watching(LINE):
             return "value", getattr(_module(module), function)(*arguments)
     except (Exception, KeyboardInterrupt) as error:
         if not isinstance(error, GaotError | KeyboardInterrupt):

@@ -1,23 +1,25 @@
 """A table as the library understood it, in plain values for the page."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from gaot.app.values import Json, Problem, Texts, key_of, keywords_of, rows_of
+from gaot.app.jobs.answers import opened, options_of
+from gaot.app.values import Json, Problem, Texts, key_of, pairs_in
 from gaot.methods.choices import choices, exports_taking
 from gaot.options import SETTINGS
-from gaot.options.table import TABLE_SETTINGS
-from gaot.report.rows import suspect_lists
+from gaot.report.rows import reasons, row_name
 from gaot.studies.sample import Sample, sample_of
-from gaot.tables.options import TableOptions
+from gaot.tables.options import ReadOptions, TableOptions
 from gaot.tables.reading import Table, open_table
 from gaot.tables.reading.cells import text_of
-from gaot.tables.reading.columns import Column
+from gaot.tables.reading.columns import FEW, Column
 from gaot.tables.reading.sources import check_bytes
+from gaot.tables.reading.workbooks import sheets_in
+from gaot.tables.selecting.converting import with_units_converted
 from gaot.tables.selecting.measurements import load_each_target
 from gaot.tables.selecting.roles import evident_role
 from gaot_formulas.errors import Answer, GaotError
@@ -27,7 +29,6 @@ from gaot_formulas.unit_names import split_unit
 _MOST_ROWS, _MOST_CELLS, _MOST_LISTED = 200, 5000, 20
 _LONGEST_CELL = 60
 _MOST_FOR_STAND_IN = 5000
-_IN_THE_HEADER = ("Target:", "Inputs:", "Left out:")
 
 admit = check_bytes
 
@@ -42,57 +43,90 @@ def catalogue() -> Json:
     return {
         "choices": {(row.group, key_of(row)): list(choices(row)) for row in rows},
         "exports": {name: target.title for name, target in TARGETS.items()},
+        "texts": [name for name, target in TARGETS.items() if target.is_text],
         "takers": {key_of(r): exports_taking(r.name) for r in rows if r.commands == "export"},
     }
 
 
-def read(source: str, texts: Texts) -> Json:
-    """A table that opens is shown even if there is a `problem` with its columns."""
-    own = [key for key, row in rows_of("fit").items() if row in TABLE_SETTINGS.values()]
-    options = TableOptions(**keywords_of("fit", {key: texts.get(key, []) for key in own})[0])
-    table, samples, problem = open_table(source, options), [], None
+def accept(upload: Path) -> list[str]:
+    """Refuses a file that holds no table, unless a setting may open it. Gives its sheets."""
     try:
+        open_table(upload, ReadOptions())
+    except GaotError as error:
+        if not error.setting:
+            raise
+    return sheets_in(upload)
+
+
+def read(source: str, texts: Texts, first_row: int = 0) -> Json:
+    """A table that opens is shown even if there is a `problem` with its columns."""
+    sheets = sheets_in(Path(source)) if Path(source).is_absolute() else []
+    try:
+        table, texts = opened(source, texts)
+    except GaotError as error:
+        return {"problem": Problem.of(error), "sheets": sheets, "sheet": ""}
+    options, shown, samples, problem = options_of(texts), table, [], None
+    try:
+        shown = with_units_converted(table, options)[0]
         samples = [sample_of(data) for data in load_each_target(table, options)]
     except GaotError as error:
-        problem = _with_remedy(Problem.of(error), table)
-    columns = _columns(table, samples)
+        problem = Problem.of(error)
+    names = dict(zip(shown.columns, table.columns, strict=True))
+    columns = _columns(table, shown, samples, texts)
+    marked = samples or _stand_in(table, options, columns)
     return {
-        "problem": problem,
+        "problem": problem and _for_the_page(problem, shown, names),
+        "sheets": sheets,
+        "sheet": getattr(table.grid, "sheet", ""),
         "columns": columns,
-        "targets": [str(sample.data.y.name) for sample in samples],
+        "targets": [names[str(sample.data.y.name)] for sample in samples],
         "size": len(table.rows),
         "used": [len(sample.used) for sample in samples],
-        "lines": _lines(samples) or table.summary(),
-        "suspects": [
-            (f"{sample.data.y.name}. " * (len(samples) > 1) + heading, listed)
-            for sample in samples
-            for heading, listed in suspect_lists(sample, _MOST_LISTED)
-        ],
-        "rows": _rows(table, samples or _stand_in(table, options, columns), bool(samples)),
+        "lines": _lines(samples) or shown.summary(),
+        "suspects": list(_suspects(samples)),
+        **_rows(shown, marked, bool(samples), options, first_row),
     }
 
 
 def _lines(samples: Sequence[Sample]) -> list[str]:
     """What the reader said. A line that is not about every result names its own."""
-    lines = []
-    for sample in samples:
-        for line in sample.data.summary:
-            is_shared = all(line in other.data.summary for other in samples)
-            # The page has its own count, which leaves out the rows that are set aside too.
-            said = re.sub(r"^Rows: .*? complete\. ?", "", line)
-            if said and not said.startswith(_IN_THE_HEADER):
-                lines.append(said if is_shared else f"{sample.data.y.name}: {said}")
+    lines = (
+        line
+        if all(line in other.data.summary for other in samples)
+        else f"{sample.data.y.name}: {line}"
+        for sample in samples
+        for line in sample.data.summary
+    )
     return list(dict.fromkeys(lines))
 
 
-def _with_remedy(problem: Problem, table: Table) -> Problem:
-    """Text among numbers cannot be corrected on the page, so a click goes on without it."""
+def _suspects(samples: Sequence[Sample]) -> Iterator[Json]:
+    for sample in samples:
+        found, numbers = sample.suspects, np.asarray(sample.data.rows)
+        aside, kept = reasons(found.set_aside), reasons(found.outliers)
+        wild = {row: kept.pop(row) for row in sorted(found.wild_rows.tolist())}
+        result = f"{sample.data.y.name}. " * (len(samples) > 1)
+        for kind, rows in (("aside", aside), ("wild", wild), ("unusual", kept)):
+            first = list(rows)[:_MOST_LISTED]
+            listed = [(int(numbers[k]), f"{row_name(sample, k)}: {rows[k]}") for k in first]
+            if listed:
+                yield {"kind": kind, "result": result, "count": len(rows), "rows": listed}
+
+
+def _for_the_page(problem: Problem, table: Table, names: dict[str, str]) -> Problem:
+    """With columns as the file names them. Text among numbers cannot be corrected on the page, so
+    a click goes on without it."""
     for name, column in table.columns.items():
         if problem.setting == "missing" and table.stray_text(name) == problem.message:
             word = column.word(int(np.argmax(column.has_words)))
             answer = Answer(f"count “{word[:_LONGEST_CELL]}” as no value", "missing", [word])
-            return replace(problem, column=name, answers=(answer,))
-    return problem
+            return replace(problem, column=names[name], answers=(answer,))
+    answers = tuple(
+        each._replace(value=[names[problem.column]]) if each.value == [problem.column] else each
+        for each in problem.answers
+    )
+    others = tuple(_for_the_page(other, table, names) for other in problem.others)
+    return replace(problem, column=names.get(problem.column, ""), answers=answers, others=others)
 
 
 def _stand_in(table: Table, options: TableOptions, columns: list[Json]) -> list[Sample]:
@@ -104,59 +138,83 @@ def _stand_in(table: Table, options: TableOptions, columns: list[Json]) -> list[
     return []
 
 
-def _columns(table: Table, samples: Sequence[Sample]) -> list[Json]:
-    roles = {} if samples else {name: evident_role(table, name) for name in table.columns}
+def _columns(table: Table, shown: Table, samples: Sequence[Sample], texts: Texts) -> list[Json]:
+    """`own_unit` is the file's, `stated_unit` that of its numbers, and `unit` the one in force."""
+    roles = {} if samples else {name: evident_role(shown, name) for name in shown.columns}
     symbols: dict[str, str] = {}
-    units: dict[str, str] = {}
     rank = {"target": 2, "input": 1}
     for sample in samples:
         symbols |= sample.data.X.attrs["symbols"]
-        units |= sample.data.X.attrs["units"]
         for role in sample.data.roles:
-            if role.name not in roles or rank.get(role.role, 0) > rank.get(
-                roles[role.name].role, 0
-            ):
-                roles[role.name] = role
-    return [
-        {
-            "name": name,
-            "title": split_unit(name)[0],
-            "role": roles[name].role,
-            "reason": roles[name].reason.partition(";")[0],
-            "is_text": column.is_text,
-            "symbol": symbols.get(name, ""),
-            "unit": units.get(name, column.unit or split_unit(name)[1]),
-        }
-        for name, column in table.columns.items()
-    ]
+            earlier = roles.setdefault(role.name, role)
+            roles[role.name] = max(earlier, role, key=lambda each: rank.get(each.role, 0))
+    columns = []
+    for (name, column), key in zip(table.columns.items(), shown.columns, strict=True):
+        own = column.unit or split_unit(name)[1]
+        stated = pairs_in(texts, "unit").get(name, own)
+        is_labelled = column.is_text or name in texts.get("categorical", ())
+        columns.append(
+            {
+                "name": name,
+                "title": split_unit(name)[0],
+                "role": roles[key].role,
+                "reason": roles[key].reason.partition(";")[0],
+                "is_text": column.is_text,
+                "symbol": symbols.get(key, ""),
+                "own_unit": own,
+                "stated_unit": stated,
+                "unit": pairs_in(texts, "convert").get(name, stated),
+                "labels": _counts(replace(column, is_text=True)) if is_labelled else [],
+            }
+        )
+    return columns
 
 
-def _rows(table: Table, samples: Sequence[Sample], is_settled: bool) -> list[Json]:
-    """The first rows and, of a long table, later ones that are marked."""
+def _counts(column: Column) -> list[tuple[str, int]]:
+    """Of each label, unless they are too many to be labels."""
+    if len(column.labels) > FEW:
+        return []
+    counts = np.bincount(column.label_codes() + 1)[1:].tolist()
+    return list(zip(column.labels, counts, strict=True))
+
+
+def _rows(
+    table: Table, samples: Sequence[Sample], is_settled: bool, options: TableOptions, first: int
+) -> Json:
+    """A page of rows and, on the first page, later ones that are marked or not used."""
     marks: dict[tuple[int, str], tuple[str, str]] = {}
-    is_used, zero = np.full(len(table.rows), not samples), set()
+    is_used, aside, zero = np.full(len(table.rows), not is_settled), set[int](), set[str]()
     for sample in samples:
         places = np.searchsorted(table.rows, np.asarray(sample.data.rows))
         is_used[places[sample.used]] = True
+        aside |= set(places[sample.suspects.rows].tolist() if is_settled else ())
         zero |= set(sample.data.X.attrs["zero"])
         found = sample.suspects
         for kind, cells in (("unusual", found.outliers), ("suspect", found.set_aside)):
             marks |= {(int(places[cell.row]), cell.column): (kind, cell.reason) for cell in cells}
-    most = max(10, min(_MOST_ROWS, _MOST_CELLS // len(table.columns)))
-    marked = [*sorted({row for row, _ in marks}), *np.flatnonzero(~is_used)[:most].tolist()]
-    wanted = dict.fromkeys([*marked[: most // 2], *range(min(most, len(table.rows)))])
-    return [
+    is_used &= ~(is_dropped := np.isin(table.rows, options.drop_rows))
+    most, count = max(10, min(_MOST_ROWS, _MOST_CELLS // len(table.columns))), len(table.rows)
+    start = min(int(np.searchsorted(table.rows, first)), max(0, count - 1))
+    marked = sorted({*(row for row, _ in marks), *np.flatnonzero(~is_used)[:most].tolist()})
+    later = [k for k in marked if k >= most and not start][: most // 2]
+    rows = [
         {
             "index": k,
             "number": int(table.rows[k]),
-            "is_used": bool(is_used[k]) or not is_settled,
+            "is_used": bool(is_used[k]),
+            "may_change": bool(is_used[k] or is_dropped[k] or k in aside),
             "cells": [
                 _cell(column, k, name in zero, marks.get((k, name)))
                 for name, column in table.columns.items()
             ],
         }
-        for k in sorted(list(wanted)[:most])
+        for k in [*range(start, min(start + most, count)), *later]
     ]
+    return {
+        "rows": rows,
+        "earlier": int(table.rows[max(0, start - most)]) if start else None,
+        "later": int(table.rows[start + most]) if start + most < count else None,
+    }
 
 
 def _cell(column: Column, k: int, is_zero: bool, mark: tuple[str, str] | None) -> tuple[str, ...]:

@@ -1,20 +1,22 @@
 """The search, with its formulas sent to the page as they are found."""
 
 import math
-import pickle
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gaot.api import Fit, fit
+from gaot.app.history import Entry, Request
 from gaot.app.jobs import LINE
-from gaot.app.jobs.results import FITS, fits_of, results_of
+from gaot.app.jobs.answers import names_in_file, opened, options_of, with_trends_of
+from gaot.app.jobs.stored import Result, add, entry_of, results_of, same_rows
 from gaot.app.store import Work
-from gaot.app.values import Json, keywords_of
+from gaot.app.values import Json, Problem, keywords_of
 from gaot.arguments import opened_for
 from gaot.evolution.regressor import GAOTRegressor
 from gaot.evolution.warm_up import warm_up
@@ -22,11 +24,9 @@ from gaot.report import tables
 from gaot.runs.processes import start_helpers
 from gaot.runs.store import is_compiled
 from gaot.studies.sample import Sample, sample_of
-from gaot.studies.saved import save_fit
-from gaot.tables.options import TableOptions
 from gaot.tables.reading import Table
 from gaot.tables.selecting.measurements import Measurements, load_each_target, load_measurements
-from gaot.targets import Fits, fit_each, settings_of_each
+from gaot.targets import fit_each
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.exports.legend import titled
 from gaot_formulas.watchers import Formulas
@@ -80,91 +80,84 @@ class _Previews:
             self._due = began + max(_PREVIEW_SECONDS, (time.monotonic() - began) / _PREVIEW_SHARE)
 
 
-def search(work: Work, name: str, longer: bool) -> Json:
-    """Saves the fits in the work's subfolder `name`, and gives the record of the run."""
-    texts = work.run["texts"] if longer else work.texts("fit")
-    table, settings = keywords_of("fit", texts)
-    earlier = list(fits_of(work).results.values()) if longer else []
+def search(work: Work, longer: int = 0) -> int:
+    """Adds an entry, and gives its number. `longer` is that of the search to go on from."""
+    request = entry_of(work, longer).request if longer else work.request
+    if "/" in request.source and not Path(work.path(request.source)).is_file():
+        raise Problem("The table of that search has been replaced. Find a formula anew.")
     LINE.send({"stage": "Reading the table"})
-    if longer:
-        each, sheet = [one.sample.data for one in earlier], work.run.get("sheet", {})
-    else:
-        opened, options = opened_for(work.source, TableOptions(**table), settings)
-        each = load_each_target(opened, options)
-        sheet = _sheet(opened, each)
+    entry, each, settings = _prepared(work, request)
+    before = results_of(work, longer) if longer else []
+    earlier = {str(one.sample.data.y.name): one for _, one, _ in before if one}
     LINE.on_found = _Previews(each)
     try:
-        fits = _longer(earlier, settings) if longer else _fitted(each, settings)
+        fits = fit_each(each, warm_start=earlier, **settings)
     finally:
         LINE.on_found = lambda formulas: None
-    _save(fits, work.folder / name)
-    return {
-        "folder": name,
-        "texts": texts,
-        "source": work.run["source"] if longer else work.source,
-        "sheet": sheet,
-        "results": len(fits.results),
-        "unfitted": work.run["unfitted"] if longer else fits.unfitted,
-        "is_repeatable": not (longer or fits.interrupted or "time_limit" in settings),
-    }
+    new = {name: one for name, one in fits.results.items() if _adds_to(earlier.get(name), one)}
+    if not new:
+        raise Problem("The search was stopped before it found anything new.")
+    targets = [str(data.y.name) for data in each]
+    results = [Result.of(one) for name in targets if (one := (earlier | new).get(name))]
+    entry = replace(
+        entry,
+        origin="longer" if longer else "search",
+        parent=longer,
+        unfitted={name: why for name, why in fits.unfitted.items() if name not in earlier},
+        is_stopped=fits.interrupted,
+        is_repeatable=not (longer or fits.interrupted or "time_limit" in settings),
+    )
+    return add(work, entry, results)
+
+
+def _prepared(work: Work, request: Request) -> tuple[Entry, list[Measurements], Json]:
+    table, texts = opened(work.path(request.source), request.texts)
+    form = keywords_of("fit", {"form": texts.get("form", [])})[1]
+    each = load_each_target(*opened_for(table, options_of(texts), form))
+    texts = with_trends_of(each, names_in_file(table, each[0]), texts)
+    settings = keywords_of("fit", texts)[1]
+    settings |= {"test": work.path(request.test)} if request.test else {}
+    return Entry("search", request, in_force=texts, sheet=_sheet(table, each)), each, settings
 
 
 def _sheet(table: Table, each: Sequence[Measurements]) -> Json:
-    """Where the user's file has the first test, and which of its inputs are formatted as %."""
+    """The cells of a column that is converted hold other numbers than the formula takes."""
     if table.is_bundled:
         return {}
     units = {name: data.X.attrs["units"].get(name, "") for data in each for name in data.X}
+    converted = each[0].options.convert if each[0].options else {}
+    names = [name for name in table.columns if name not in converted]
     return {
-        "cells": {name: table.address(name, 0) for name in table.columns},
-        "percents": [name for name in table.percentages if "%" in units.get(name, "")],
+        "cells": {name: table.address(name, 0) for name in names},
+        "percents": [n for n in table.percentages if n in names and "%" in units.get(n, "")],
     }
 
 
-def _fitted(each: Sequence[Measurements], settings: Json) -> Fits:
-    if each[1:]:
-        return fit_each(each, **settings)
-    result = fit(each[0], **settings)
-    return Fits({str(each[0].y.name): result}, interrupted=result.interrupted)
+def _adds_to(earlier: Fit | None, new: Fit) -> bool:
+    """A search that was stopped must have a formula that none of the earlier ones matches."""
+    if not (earlier and new.interrupted):
+        return True
+    known = [
+        (e.formula.size, earlier.sample.tried(e.formula, new.fitted)) for e in earlier.candidates
+    ]
+    errors = [(size, scored.errors()["rmse"]) for size, scored in known]
+    front = new.front[new.front["size"] >= new.formula.size]
+    return any(
+        all(size < other or error < its for other, its in errors)
+        for size, error in zip(front["size"], front["fitted_rmse"], strict=True)
+    )
 
 
-def _longer(earlier: Sequence[Fit], settings: Json) -> Fits:
-    """Each search goes on for as long again. A result that a stop comes before stays as it was."""
-    fits = Fits({str(one.sample.data.y.name): one for one in earlier})
-    # The earlier rows include any that are for testing.
-    settings = {name: settings[name] for name in settings.keys() - {"test", "test_group"}}
-    each = settings_of_each([one.sample.data for one in earlier], settings)
-    for target, one in fits.results.items():
-        is_timed = "time_limit" in settings or not any(
-            hasattr(model, "trees_") for model in one.models.values()
-        )
-        more: Json = {} if is_timed else {"effort": one.effort}
-        if not fits.interrupted:
-            fits.results[target] = fit(one.sample.data, warm_start=one, **each[target] | more)
-            fits.interrupted = fits.results[target].interrupted
-    return fits
-
-
-def _save(fits: Fits, folder: Path) -> None:
-    """The pickle has the models to search on from. The other files outlast an upgrade."""
-    folder.mkdir()
-    for k, result in enumerate(fits.results.values()):
-        (folder / str(k)).mkdir()
-        save_fit(result, folder / str(k))
-    with (folder / FITS).open("wb") as file:
-        pickle.dump(fits, file)
-
-
-def rivals(work: Work, position: int) -> list[Json]:
+def rivals(work: Work, number: int, position: int) -> list[Json]:
     """The usual methods, cross-validated on the same rows and folds."""
-    own, found = results_of(work)[position].fit, []
+    own, found = results_of(work, number)[position].fit, []
     assert own
     same: dict[str, Any] = {"holdout": own.holdout, "seed": own.setup.seed, "n_jobs": 1}
-    same["keep_suspects"] = not own.sample.suspects.set_aside
-    same["splits"] = keywords_of("fit", work.run.get("texts", {}))[1].get("splits")
+    same["splits"] = keywords_of("fit", entry_of(work, number).in_force)[1].get("splits")
     for method, title in RIVALS.items():
         with suppress(GaotError):  # A network needs more rows than some tables have.
             has_it = method in own.methods and own.folds
-            rival = own.take(method) if has_it else fit(own.sample.data, method=method, **same)
+            rival = own.take(method) if has_it else fit(same_rows(own), method=method, **same)
             if rival.unseen and np.array_equal(rival.fitted, own.fitted):
                 error = rival.unseen.errors()["rmse"]
                 text = tables.quantity(error, rival.formula.output.unit)

@@ -1,28 +1,45 @@
-"""Formulas at work: on new rows, against new tests, and in the design of a mix."""
+"""Formulas at work: on new rows, and against new tests."""
 
 import math
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from gaot.app.jobs.results import formulas_of
-from gaot.app.jobs.saving import link, new_folder
+from gaot.app.jobs.saving import link, new_folder, page_link
+from gaot.app.jobs.stored import Result, add, entry_of, formulas_of, results_of
 from gaot.app.rendering import render
 from gaot.app.store import Work
-from gaot.app.values import MIX_BOXES, Json, Problem, keywords_of
-from gaot.design import Design, GoalsNotMet, design_mix
+from gaot.app.values import Json, keywords_of, spelled_for, values_of
+from gaot.options import command_line
 from gaot.predicting.files import write_predictions
-from gaot.predicting.inputs import labels_in
+from gaot.predicting.inputs import column_name, labels_in
 from gaot.predicting.prediction import Predictions, predict_each, summary_of
 from gaot.report.check import check as check_formulas
-from gaot.report.mixes import save_trade_off
 from gaot.report.page import template
 from gaot.tables.options import ReadOptions, TableOptions
+from gaot.tables.reading import open_table
+from gaot.tables.reading.workbooks import sheets_in
+from gaot_formulas import GaotError
 from gaot_formulas.exports.legend import band_level, titled
 from gaot_formulas.precision import shown
-from gaot_formulas.together import together
+from gaot_formulas.unit_names import split_unit
 
 _SHOWN_ROWS = 100
 
 
+def columns(work: Work, command: str) -> Json:
+    """The sheets and columns of the command's table, and what the formulas could take them for."""
+    source, formulas = Path(work.file(command) or ""), formulas_of(work)
+    wanted = [v for f in formulas for v in (*f.used_inputs, *[f.output] * (command == "check"))]
+    found: Json = {"sheets": sheets_in(source), "sheet": "", "columns": []}
+    with suppress(GaotError):  # The command's own job says why.
+        table = open_table(source, TableOptions(**keywords_of(command, work.texts(command))[0]))
+        found["sheet"] = getattr(table.grid, "sheet", "")
+        found["columns"] = [(n, c.unit or split_unit(n)[1]) for n, c in table.columns.items()]
+    return found | {"wanted": list(dict.fromkeys(map(column_name, wanted)))}
+
+
+@spelled_for("predict")
 def predict(work: Work) -> Json:
     source = Path(work.file("predict") or "")
     options = ReadOptions(**keywords_of("predict", work.texts("predict"))[0])
@@ -54,51 +71,29 @@ def _text(predictions: Predictions, row: int, value: float) -> str:
     return "" if math.isnan(centre) else shown(predictions.formula, float(value), centre)
 
 
-def check(work: Work) -> Json:
-    table, settings = keywords_of("check", work.texts("check"))
-    source = work.file("check") or ""
-    checks = check_formulas(formulas_of(work), source, TableOptions(**table), **settings)
-    checks.save(folder := new_folder(work, "check") / "updated")
-    macros, address = template("parts.html").module, link(work, folder)
+@spelled_for("check")
+def check(work: Work, update: bool = False) -> Json:
+    """An update is added to the history, as the entry `added`."""
+    texts, source, before = work.texts("check"), work.file("check") or "", entry_of(work)
+    texts = texts | {"update": ["on"]} if update else texts | {"refit": []}
+    (table, settings), results = keywords_of("check", texts), results_of(work)
+    checks = check_formulas([r.formula for r in results], source, TableOptions(**table), **settings)
+    replace(checks, formulas={}).save(folder := new_folder(work, "check") / "check")
+    added = 0
+    if checks.formulas:
+        pairs = zip(results, checks.formulas.values(), strict=True)
+        results = [old if new is old.formula else Result(new) for old, new in pairs]
+        line = command_line("check", ["results", Path(source).name], values_of("check", texts))
+        changes: Json = {"commands": [line], "is_stopped": False, "is_repeatable": True}
+        added = add(
+            work, replace(before, origin="update", parent=before.number, **changes), results
+        )
+    macros, verdicts = template("parts.html").module, [c.verdict for c in checks.checks.values()]
     return {
-        "page": render("check", sections=checks.sections, macros=macros, link=address),
-        "report": f"{address}/report.html",
-        "updated": folder if checks.formulas else None,
-    }
-
-
-def symbols(work: Work) -> Json:
-    formulas = together(formulas_of(work))
-    inputs = [variable for formula in formulas for variable in formula.inputs]
-    return {
-        "results": [(f.output.symbol, titled(f.output)) for f in formulas],
-        "inputs": list({v.symbol: titled(v) for v in inputs if not v.category}.items()),
-    }
-
-
-def design(work: Work) -> Json:
-    boxes, more = work.texts(MIX_BOXES), work.texts("design")
-    texts = {key: boxes.get(key, []) + more.get(key, []) for key in (*boxes, *more)}
-    settings = keywords_of("design", texts)[1]
-    near = "anywhere" if settings.pop("anywhere", False) else None
-    try:
-        found = design_mix(formulas_of(work), near=near, **settings)
-    except GoalsNotMet as failure:
-        if not failure.nearest:
-            raise
-        return _mixes(failure.nearest) | {"problem": Problem(str(failure), "goals")}
-    path = new_folder(work, "design") / ("trials.xlsx" if found.job == "trials" else "mixes.xlsx")
-    found.save(path)
-    outcome = _mixes(found) | {"file": link(work, path)}
-    if found.job == "trade-off":
-        save_trade_off(found, path.with_suffix(".png"))
-        outcome["picture"] = link(work, path.with_suffix(".png"))
-    return outcome
-
-
-def _mixes(found: Design) -> Json:
-    return {
-        "lines": list(found.notes),
-        "headings": ["", *map(str, found.blocks[0].columns)],
-        "blocks": [[[*map(str, row)] for row in b.itertuples(name=None)] for b in found.blocks],
+        "page": render("check", sections=checks.sections, macros=macros, link=link(work, folder)),
+        "report": page_link(work, folder / "report.html"),
+        "can_update": set(verdicts) != {"cannot tell"} and not update,
+        "holds": "no" not in verdicts,
+        "before": before.number,
+        "added": added,
     }

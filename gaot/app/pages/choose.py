@@ -1,15 +1,18 @@
-"""The formulas that were found, and one of them in full."""
+"""The formulas of one entry, side by side and on their front; and the work's history."""
 
+import time
 from functools import partial
-from pathlib import Path
 
 from nicegui import ui
 
-from gaot.app.pages import parts
+from gaot.app.history import Entry
+from gaot.app.pages import parts, status
+from gaot.app.pages.editor import editor
 from gaot.app.pages.form import Form
-from gaot.app.pages.front import ROLES, error_title, front_chart
-from gaot.app.pages.parts import Panel, alert, box, button, drop_zone, fold, heading, lines, text
+from gaot.app.pages.front import error_title, front_chart
+from gaot.app.pages.parts import Panel, alert, box, button, chips, confirming, fold, heading, text
 from gaot.app.pages.tab import Tab
+from gaot.app.pages.uploads import table_place
 from gaot.app.values import Json
 
 # A network takes a while on more rows than this, so it is then trained only when asked for.
@@ -18,113 +21,148 @@ _ROWS_FOR_RIVALS = 5000
 
 def show(tab: Tab) -> None:
     def load() -> None:
-        panel.load(
-            "results.view",
-            tab.work,
-            tab.result,
-            show=partial(_view, tab, take),
-            on_problem=form.state,
-            message="Typesetting…",
-        )
+        draw = partial(_view, tab, number, take)
+        how: Json = {"on_problem": form.state, "message": "Typesetting…"}
+        panel.load("showing.view", tab.work, number, tab.result, show=draw, **how)
 
-    def take(size: int) -> None:
-        tab.work.taken[str(tab.result)] = str(int(size))
-        tab.edited()
+    def take(position: int, formula: Json) -> None:
+        with tab.changing() as work:
+            if entry := work.entry(number):
+                entry.taken[str(position)] = formula["which"]
+                entry.labels[str(position)] = formula["label"]
+                work.use(number)
+        frame()
         load()
 
-    def go_back() -> None:
-        work.go_back()
-        tab.edited()
-        tab.redraw()
+    def frame() -> None:
+        if entry := tab.work.entry(number):
+            top.fill(partial(_top, tab, entry))
+        history.fill(partial(_history, tab, number))
 
-    work, form = tab.work, Form(tab, "import", lambda row: load())
-    if work.run:
-        tab.result = min(tab.result, work.run["results"] - 1)
-    with box("top"):
-        with box():
-            heading("Choose a formula" if work.run else "Your formula")
-        with box("buttons"):
-            if work.earlier:
-                button("Back to the previous formulas", go_back, "quiet")
-            if work.run:
-                button("Search longer", partial(tab.search, True))
-            button("Next: use it", partial(tab.go, "use"), "primary")
-    if work.run and (work.run["texts"], work.run["source"]) != (work.texts("fit"), work.source):
-        lines(
-            ["The table or the goal has changed since this search. Search again to use it."], "tip"
-        )
-    for target, reason in work.run.get("unfitted", {}).items():
-        alert(f"No formula for {target}. {reason}")
-    panel = Panel()
-    if work.kind == "network":
-        with fold("Name the network's inputs, or check it against its measurements"):
-            drop_zone("import", "Drop the table that it was trained on")
+    def follow() -> None:
+        if tab.drawn.get("added") != (state := (tab.work.added, bool(tab.session.search))):
+            tab.drawn["added"] = state
+            frame()
+
+    number, form = tab.viewed, Form(tab, "import", lambda row: load())
+    top, history, panel = Panel(), Panel(), Panel()
+    if tab.work.kind == "network":
+        title = "Name the network's inputs, or check it against its measurements"
+        with fold(title, "import" in tab.work.files or bool(form.texts)):
+            table_place(tab, "import", "Drop the table that it was trained on")
             form.fields(["inputs", "target", "variable", "round", "show-scaling", "sheet"])
-        tab.on_upload["import"] = partial(_with_table, tab)
+    tab.drawn.pop("added", None)
+    tab.on["status"] = tab.on["searched"] = follow
+    follow()
     load()
 
 
-def _with_table(tab: Tab, upload: Path) -> None:
-    tab.work.keep("import", upload)
-    tab.redraw()
+def _top(tab: Tab, entry: Entry) -> None:
+    work = tab.work
+    is_current = entry.number == work.current
+    with box("top"):
+        with box():
+            if is_current:
+                heading("Choose a formula" if entry.is_search else "Your formula")
+            else:
+                still = f" No. {work.current} still is." * bool(work.current)
+                heading(entry.title, f"This is not the current formula.{still}")
+        with box("buttons"):
+            if not is_current and work.current:
+                button(f"Keep no. {work.current}", partial(status.decline, tab), "quiet")
+            if entry.is_search and not tab.session.search:
+                button("Search longer", partial(tab.search, entry.number))
+            if is_current:
+                button("Next: use it", partial(tab.go, "use"), "primary")
+            else:
+                button(f"Use no. {entry.number}", partial(tab.use, entry.number), "primary")
+    if not is_current and work.is_outdated(entry):
+        text("It is for another table or goal than the present one.", "tip")
+    for target, reason in entry.unfitted.items():
+        alert(f"No formula for {target}. {reason} “Search longer” tries it again.")
 
 
-def _view(tab: Tab, take: parts.Action, view: Json) -> None:
+def _history(tab: Tab, viewed: int) -> None:
+    def delete(number: int) -> None:
+        with tab.changing() as work:
+            work.forget(number)
+        tab.redraw()
+
+    work = tab.work
+    if not work.history[1:]:
+        return
+    with fold(f"History: {len(work.history)} formulas", classes="history"):
+        for entry in reversed(work.history):
+            with box("work"):
+                look = partial(tab.go, "choose", str(entry.number))
+                button(entry.title, look, "quiet", aria_current=str(entry.number == viewed).lower())
+                when = time.strftime("%d %b %Y, %H:%M", time.localtime(entry.time))
+                text(" · ".join(filter(None, [entry.label, when])), "soft grow", "span")
+                if entry.number == work.current:
+                    text("Current", tag="b")
+                elif entry.folder:
+                    question = "Delete it for good?"
+                    confirming(f"no. {entry.number}", question, partial(delete, entry.number))
+
+
+def _view(tab: Tab, number: int, take_at: parts.Action, view: Json) -> None:
     def pick(position: int) -> None:
         tab.result = position
         tab.redraw()
 
-    if len(view["names"]) > 1:
-        with box("tabs"):
-            for k, name in enumerate(view["names"]):
-                button(name, partial(pick, k), "tab", aria_pressed=str(k == tab.result).lower())
-    has_front = len(view["front"]) > 1
-    # Above the formula, so that a longer one does not move the dots from under the pointer.
+    position, front = view["position"], {point["which"]: point for point in view["front"]}
+    take = partial(take_at, position)
+    if view["names"][1:]:
+        chips(((n, k == position, partial(pick, k)) for k, n in enumerate(view["names"])), "tab")
+    for warning in view["warnings"]:
+        text(warning, "warning")
+    edit = editor(tab, number, position) if view["rows"] else None
+    with box("columns formulas"):
+        for card in view["cards"]:
+            _card(card, number == tab.work.current, take, edit)
     with box("columns"):
-        if has_front:
+        if len(front) > 1:
             with box("card"):
-                text("Shorter or more accurate? Click any dot.", tag="h3")
-                title = error_title("unseen rows" if view["own"] else "your rows", view["unit"])
+                text("Shorter or more accurate? Click any dot to use it.", tag="h3")
+                title = error_title(view["measure"], view["unit"])
                 chart = ui.html(front_chart(view["front"], title, True), sanitize=False)
-                chart.classes("front")
-                chart.on("pick", lambda event: take(event.args), js_handler="(e) => emit(e.detail)")
+                chart.classes("front").on(
+                    "pick", lambda e: take(front[str(e.args)]), js_handler="(e) => emit(e.detail)"
+                )
         if view["own"]:
             with box("card"):
                 text("Against the usual methods", tag="h3")
-                _rivals(tab, view)
-    if has_front:
-        _roles(view["front"], take)
-    ui.html(view["summary"], sanitize=False)
+                _rivals(tab, number, view)
     if view["charts"]:
         parts.mount(view["charts"], ["accuracy"])
     ui.html(view["details"], sanitize=False)
 
 
-def _roles(front: list[Json], take: parts.Action) -> None:
-    with box("buttons"):
-        for point in sorted(front, key=lambda point: not point["role"]):
-            if point["role"] or point["is_taken"]:
-                label = f"{ROLES.get(point['role'], 'Your choice')} · size {point['size']}"
-                button(
-                    f"{label} · {point['text']}",
-                    partial(take, point["size"]),
-                    "chip",
-                    aria_pressed=str(point["is_taken"]).lower(),
-                )
+def _card(card: Json, is_current: bool, take: parts.Action, edit: parts.Action | None) -> None:
+    with box("card formula" + " taken" * card["is_taken"]):
+        with box("top"):
+            text(" · ".join(filter(None, [card["title"], f"size {card['size']}"])), tag="h3")
+            if card["is_taken"] and edit:
+                button("Edit", edit, "quiet", aria_label="Edit this formula")
+            if card["is_taken"] and is_current:
+                text("In use", "badge", "span")
+            elif "which" in card:
+                label = f"Use this one: {card['title']}"
+                button("Use this one", partial(take, card), aria_label=label)
+        ui.html(card["html"], sanitize=False)
 
 
-def _rivals(tab: Tab, view: Json) -> None:
+def _rivals(tab: Tab, number: int, view: Json) -> None:
     def draw(rivals: list[Json]) -> None:
         rows = [view["own"], *rivals]
         parts.html("rivals", rows=rows, worst=max(row["error"] for row in rows) or 1.0)
 
     def load() -> None:
         panel.element.clear()
-        panel.wait(tab.session.rivals(tab.result), draw, "Training a network on the same rows…")
+        panel.wait(tab.session.rivals(*key), draw, "Training a network on the same rows…")
 
-    panel = Panel()
-    is_known = tab.session.comparison(tab.result) in tab.session.compared
-    if view["rows"] > _ROWS_FOR_RIVALS and not is_known:
+    panel, key = Panel(), (number, view["position"])
+    if view["rows"] > _ROWS_FOR_RIVALS and key not in tab.session.compared:
         panel.fill(lambda: button("Compare with regression and BPNN", load))
     else:
         load()

@@ -7,11 +7,11 @@ from typing import Any
 
 from nicegui import ui
 
-from gaot.app.pages.parts import Panel, alert, box, button, fold, text
+from gaot.app.pages.parts import Panel, alert, box, button, chips, fold, text
 from gaot.app.pages.tab import Tab
-from gaot.app.values import ON, Problem, as_label, key_of, rows_of
+from gaot.app.values import ON, Problem, Texts, key_of, pairs_in, rows_of, spelled_for, value_of
 from gaot.options import Setting
-from gaot_formulas.errors import Answer, GaotError, spelling
+from gaot_formulas.errors import Answer, GaotError
 
 _STYLE = "outlined dense stack-label hide-bottom-space"
 _PAUSE = "debounce=500"
@@ -20,7 +20,7 @@ _LISTS = ("texts", "pairs")
 
 
 class Form:
-    """`on_change` is given the setting. Nothing that was typed is dropped, even if it is wrong."""
+    """`on_change` is given the setting. What was typed is kept, even if it is wrong."""
 
     def __init__(
         self,
@@ -28,22 +28,31 @@ class Form:
         command: str,
         on_change: Callable[[Setting], Any] = lambda row: None,
     ) -> None:
-        self.tab, self.rows, self.texts = tab, rows_of(command), tab.work.texts(command)
+        self.tab, self.command, self.rows = tab, command, rows_of(command)
         self._on_change = on_change
         self._places: dict[str, Panel] = {}
         self._shown: Panel | None = None
 
+    @property
+    def texts(self) -> Texts:
+        return self.tab.work.texts(self.command)
+
     def set(self, key: str, texts: Iterable[str]) -> None:
-        self.texts[key] = [entry for entry in texts if entry.strip()]
-        if not self.texts[key]:
-            del self.texts[key]
-        self.tab.edited()
-        if self._is_sound(key):
-            self._on_change(self.rows[key])
+        if (typed := [entry for entry in texts if entry.strip()]) == self.texts.get(key, []):
+            return
+        with self.tab.changing() as work:
+            work.forms.setdefault(self.command, {})[key] = typed
+        self._is_sound(key)
+        self._on_change(self.rows[key])
 
     def toggle(self, key: str, name: str, is_in: bool) -> None:
-        others = [entry for entry in self.texts.get(key, ()) if entry != name]
-        self.set(key, others + [name] * is_in)
+        if is_in != (name in (entries := self.texts.get(key, []))):
+            self.set(key, [entry for entry in entries if entry != name] + [name] * is_in)
+
+    def pair(self, key: str, name: str, value: str | None) -> None:
+        """Sets the entry NAME=VALUE or, with None, takes it out."""
+        pairs = pairs_in(self.texts, key) | {name: value}
+        self.set(key, [f"{n}={v.replace('=', '')}" for n, v in pairs.items() if v is not None])
 
     def place(self, *keys: str) -> None:
         """Messages on these settings go here."""
@@ -72,7 +81,7 @@ class Form:
         keys = [key for key in keys if key in self.rows and key not in self._places]
         count = sum(key in self.texts for key in keys)
         if keys:
-            with fold(title + f" ({count} set)" * bool(count)):
+            with fold(title + f" ({count} set)" * bool(count), bool(count)):
                 self.fields(keys)
 
     def group(self, title: str) -> list[str]:
@@ -101,6 +110,8 @@ class Form:
             return
         if not problem.answers:
             alert(problem.message)
+            for key in (key for key in self.texts if self.rows[key].name == problem.setting):
+                button(f"Clear “{self.rows[key].label}”", partial(self._clear, key), "quiet")
             return
         for question in (problem, *problem.others):
             with box("question", role="alert"):
@@ -110,8 +121,13 @@ class Form:
                         label = answer.meaning[0].upper() + answer.meaning[1:]
                         button(label, partial(self._answer, answer))
 
+    def _clear(self, key: str) -> None:
+        self.set(key, [])
+        self.tab.redraw()
+
     def _answer(self, answer: Answer) -> None:
-        key, row = next(pair for pair in self.rows.items() if pair[1].name == answer.setting)
+        named = (pair for pair in self.rows.items() if pair[1].name == answer.setting)
+        key, row = max(named, key=lambda pair: pair[1].admits(answer.value))
         if row.is_switch:
             self.set(key, ON * (answer.value != row.default))
         else:
@@ -122,8 +138,8 @@ class Form:
     def _is_sound(self, key: str) -> bool:
         row, place = self.rows[key], self._places.get(key)
         try:
-            with spelling(as_label):
-                row.parse([] if row.is_switch else self.texts.get(key, []))
+            with spelled_for(self.command):
+                value_of(row, self.texts.get(key, []))
         except GaotError as error:
             if place:
                 place.fill(partial(alert, str(error)))
@@ -157,8 +173,27 @@ class Form:
             control.on_value_change(lambda event: self.set(key, event.value.splitlines()))
         control.props(_STYLE)
 
+    def sheets(self, names: Sequence[str], read: str, then: Callable[[], Any]) -> None:
+        """What was said of one sheet's cells and rows does not hold for another."""
+
+        def pick(name: str) -> None:
+            for key in self.positional if name != read else ():
+                self.set(key, [name] * (key == "sheet"))
+            then()
+
+        if names[1:]:
+            with box("buttons sheets", role="group", aria_label="Sheet"):
+                text("Sheet:", "soft", "span")
+                chips((name, name == read, partial(pick, name)) for name in names)
+
+    @property
+    def positional(self) -> list[str]:
+        """The settings that are about one table's layout, cells or rows."""
+        rows = ("drop-rows", "keep-rows", "keep-suspects", "where")
+        return [*self.group("Reading the file"), *(key for key in rows if key in self.rows)]
+
     def ends(self, key: str, labels: tuple[str, str]) -> None:
-        """A range as two boxes, either of which may stay empty."""
+        """A range as two boxes, either of which may be left automatic."""
 
         def change() -> None:
             typed = [entry.value.strip() for entry in entries]

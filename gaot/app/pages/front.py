@@ -9,8 +9,8 @@ from gaot.app.values import Json
 _WIDTH, _HEIGHT = 560, 230
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 18, 14, 44
 _SIZES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
-ROLES = {"short": "Short", "recommended": "Recommended", "accurate": "Most accurate"}
-ROLES |= {"plain": "Plain", "free": "Free"}
+_ROLES = {"short": "Short", "recommended": "Recommended", "accurate": "Most accurate"}
+_ROLES |= {"plain": "Plain", "free": "Free"}
 
 
 def front_chart(points: Sequence[Json], title: str, is_clickable: bool = False) -> str:
@@ -32,7 +32,7 @@ def front_chart(points: Sequence[Json], title: str, is_clickable: bool = False) 
         frame=(_WIDTH, _HEIGHT, _LEFT, _WIDTH - _RIGHT, _HEIGHT - _BOTTOM),
         error_title=title,
         is_clickable=is_clickable,
-        roles=ROLES,
+        roles=_ROLES,
     )
 
 

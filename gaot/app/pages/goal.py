@@ -1,20 +1,32 @@
 """What is to be predicted, and what is known about it already."""
 
 from functools import partial
-from pathlib import Path
 
-from nicegui import events, ui
+from nicegui import ui
 
-from gaot.app.pages.data import give_role, is_goal_missing
+from gaot.app.pages.data import give_role, is_goal_missing, targets_of
 from gaot.app.pages.form import Form
-from gaot.app.pages.parts import Panel, box, button, drop_zone, fold, heading, html, text, waiting
+from gaot.app.pages.parts import (
+    Panel,
+    box,
+    button,
+    chips,
+    fold,
+    heading,
+    html,
+    on_entry,
+    text,
+    waiting,
+)
 from gaot.app.pages.tab import Tab
-from gaot.app.values import Json, Problem
+from gaot.app.pages.uploads import table_place
+from gaot.app.values import TRENDS, Json, Problem
 from gaot.options import Setting
 from gaot.options.table import TABLE_SETTINGS
 
-_TRENDS = {"": "Don't know", "increasing": "Rises", "decreasing": "Falls"}
 _NOT_HERE = ("out", "overwrite", "test")
+_NO_RESULTS = ("date", "identifier")
+_IN_SIGHT = ("bounds", "form", "correction", *TRENDS)
 
 
 def show(tab: Tab) -> None:
@@ -29,19 +41,15 @@ def show(tab: Tab) -> None:
         results.fill(partial(_results, form, reading))
         trends.fill(partial(_trends, form, reading))
         symbols.fill(partial(_symbols, reading))
+        limits.fill(partial(form.ends, "bounds", ("Never below", "Never above")))
         notices.fill(partial(_notices, form, reading))
-
-    def test_on(upload: Path) -> None:
-        tab.work.keep("test", upload)
-        form.set("test", [tab.work.file("test") or ""])
-        tab.redraw()
 
     form = Form(tab, "fit", changed)
     with box("top"):
         with box():
             heading("What should the formula predict?", "Pick one result, or several.")
         button("Find a formula", tab.search, "primary")
-    results = Panel("buttons")
+    results = Panel()
     form.place("target")
     notices = Panel()
     text("What do you know already?", tag="h2")
@@ -53,7 +61,7 @@ def show(tab: Tab) -> None:
         with box("stack"):
             with box("card"):
                 text("Limits of the result", tag="h3")
-                form.ends("bounds", ("Never below", "Never above"))
+                limits = Panel()
             with box("card"):
                 text("An equation to start from", tag="h3")
                 symbols = Panel()
@@ -61,31 +69,26 @@ def show(tab: Tab) -> None:
                 form.field(
                     "correction", "Improve it with", "A factor or term to search for.", "nothing"
                 )
-    with fold("More settings", "test" in form.texts):
-        form.folds([*_NOT_HERE, *form.group("Columns"), *form.group("Reading the file")])
-        with fold("Test on a second table", "test" in form.texts):
-            drop_zone("test", "Drop tests that the search must not see")
-            form.field("test", hint="Clear this to test on the first table again.")
-    tab.on_upload["test"] = test_on
-    tab.on["read"] = draw
+    elsewhere = [*_NOT_HERE, *_IN_SIGHT, *form.group("Columns"), *form.group("Reading the file")]
+    has_test = "test" in tab.work.files
+    with fold("More settings", has_test or bool(form.texts.keys() - elsewhere)):
+        form.folds(elsewhere)
+        with fold("Test on a second table", has_test):
+            table_place(tab, "test", "Drop tests that the search must not see")
+    tab.on["read"] = tab.on["searched"] = draw
     draw()
-
-
-def _targets(form: Form, reading: Json) -> list[str]:
-    return list(form.texts.get("target") or reading.get("targets", ()))
 
 
 def _results(form: Form, reading: Json) -> None:
     def pick(column: Json) -> None:
-        is_picked = column["name"] in _targets(form, reading)
-        give_role(form, column, "" if is_picked else "target")
+        give_role(form, column, "" if column["name"] in targets_of(form, reading) else "target")
 
-    for column in reading.get("columns", ()):
-        is_picked = column["name"] in _targets(form, reading)
-        if is_picked or not (column["is_text"] or column["role"] == "bookkeeping"):
-            button(
-                column["name"], partial(pick, column), "chip", aria_pressed=str(is_picked).lower()
-            )
+    picked = targets_of(form, reading)
+    chips(
+        (column["name"], column["name"] in picked, partial(pick, column))
+        for column in reading.get("columns", ())
+        if column["name"] in picked or not (column["is_text"] or column["role"] in _NO_RESULTS)
+    )
 
 
 def _notices(form: Form, reading: Json) -> None:
@@ -97,32 +100,27 @@ def _notices(form: Form, reading: Json) -> None:
         form.show(searched and Problem("First pick the result to predict.", "target"))
     elif problem := reading["problem"] or searched:
         form.state(problem)
-    elif any("Set aside" in title for title, _ in reading["suspects"]):
+    elif any(found["kind"] == "aside" for found in reading["suspects"]):
         with box("buttons"):
             text("Some rows look like mistakes, and are set aside.", "soft", "span")
             button("See which", partial(form.tab.go, "data"), "quiet")
 
 
 def _trends(form: Form, reading: Json) -> None:
-    def change(event: events.GenericEventArguments) -> None:
-        for key in filter(None, _TRENDS):
-            form.toggle(key, names[int(event.args[0])], key == event.args[1])
+    """A trend is entered as "Result: Input". One with no result holds for each."""
 
-    now = {name: key for key in _TRENDS for name in form.texts.get(key, ())}
+    def change(result: str, name: str, value: str) -> None:
+        for key in TRENDS:
+            if name in form.texts.get(key, ()):
+                others = [entry for entry in form.texts[key] if entry != name]
+                form.set(key, [*others, *(f"{target}: {name}" for target in targets)])
+            form.toggle(key, f"{result}: {name}", key == value)
+
+    now = {entry: key for key in TRENDS for entry in form.texts.get(key, ())}
     inputs = [c["name"] for c in reading.get("columns", ()) if c["role"] == "input" and c["symbol"]]
-    targets = reading.get("targets", ())
-    groups = [(t, [(f"{t}: {name}", name) for name in inputs]) for t in targets if targets[1:]]
-    groups = groups or [("the result", [(name, name) for name in inputs])]
-    asked = [key for _, rows in groups for key, _ in rows]
-    # A trend from other choices of columns stays in sight, so that it can be taken back.
-    names = list(dict.fromkeys([*asked, *now]))
-    left = [(name, name) for name in names[len(asked) :]]
-    if left:
-        groups.append(("every result" if groups[1:] else "as said earlier", left))
-    html("trends", groups=groups, names=names, now=now, trends=_TRENDS).on(
-        "change", change, js_handler="(e) => emit(e.target.dataset.row, e.target.value)"
-    )
-    if not names:
+    targets, choices = reading.get("targets", ()), {"": "Don't know"} | TRENDS
+    on_entry(html("trends", results=targets, inputs=inputs, now=now, trends=choices), change)
+    if not targets:
         text("The inputs are listed here once the table is read and has a result.", "soft")
 
 

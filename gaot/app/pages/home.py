@@ -6,7 +6,17 @@ from pathlib import Path
 
 from nicegui import ui
 
-from gaot.app.pages.parts import Panel, alert, box, button, drop_zone, fold, heading, text
+from gaot.app.pages.parts import (
+    Panel,
+    alert,
+    box,
+    button,
+    confirming,
+    drop_zone,
+    fold,
+    heading,
+    text,
+)
 from gaot.app.session import Session
 from gaot.app.store import Kind, Work, home
 from gaot.app.values import Problem
@@ -45,21 +55,22 @@ def _example(name: str) -> None:
     _enter(Work.new(f"{EXAMPLES[name]} (example)", example=name))
 
 
-def begin(upload: Path) -> None:
+async def begin(upload: Path) -> None:
     if upload.is_dir() or upload.suffix.lower() in _NOT_TABLES:
-        open_saved(upload)
+        await open_saved(upload)
     else:
         _from_upload(upload, "table")
 
 
-def open_saved(upload: Path) -> None:
+async def open_saved(upload: Path) -> None:
     is_formula = upload.is_dir() or upload.suffix.lower() == ".json"
     _from_upload(upload, "formula" if is_formula else "network")
 
 
 def _from_upload(upload: Path, kind: Kind) -> None:
     work = Work.new(upload.name, kind)
-    work.keep("source", upload)
+    with work.changing():
+        work.keep("source", upload)
     _enter(work)
 
 
@@ -74,28 +85,17 @@ def _earlier(panel: Panel) -> None:
         with box("work"):
             text(work.title, tag="a", href=f"?work={work.id}")
             when = time.strftime("%d %b %Y, %H:%M", time.localtime(work.changed))
-            text(when + " · no formula yet" * (not work.has_formulas), "soft", "span")
-            actions = Panel("buttons")
-            actions.fill(partial(_offer_deletion, work, actions, panel))
+            text(when + " · no formula yet" * (not work.history), "soft", "span")
+            question = "Delete the app's copy and its results?"
+            confirming(work.title, question, partial(_delete, work, panel))
 
 
-def _offer_deletion(work: Work, actions: Panel, panel: Panel) -> None:
-    def ask() -> None:
-        text("Delete the app's copy and its results?", tag="span")
-        button("Yes, delete", delete, "danger")
-        button("Keep", keep, "quiet", data_focus=work.id)
-
-    def keep() -> None:
-        actions.fill(partial(_offer_deletion, work, actions, panel))
-
-    def delete() -> None:
-        try:
-            if session := Session.of(work.id):
-                session.delete()
-        except OSError as error:
-            actions.fill(partial(alert, f"Cannot delete it: {Problem.of(error).message}"))
-        else:
-            panel.fill(partial(_earlier, panel))
-
-    label = f"Delete {work.title}"
-    button("Delete", lambda: actions.fill(ask), "quiet", aria_label=label, data_focus=work.id)
+def _delete(work: Work, panel: Panel) -> None:
+    try:
+        if session := Session.of(work.id):
+            session.delete()
+    except OSError as error:
+        with panel.element:
+            alert(f"Cannot delete {work.title}: {Problem.of(error).message}")
+    else:
+        panel.fill(partial(_earlier, panel))

@@ -1,6 +1,7 @@
 """The one page: the start screen, or a piece of work with its steps along the top."""
 
 import asyncio
+import json
 import shutil
 from collections.abc import Callable
 from functools import cache, partial
@@ -11,8 +12,8 @@ from urllib.parse import urlencode
 
 from nicegui import Client, background_tasks, events, ui
 
-from gaot.app.pages import choose, data, goal, home, search, take, use
-from gaot.app.pages.parts import Panel, alert, box, button, text, waiting
+from gaot.app.pages import choose, data, goal, home, search, status, take, use
+from gaot.app.pages.parts import Panel, alert, box, button, html, on_entry, text, waiting
 from gaot.app.pages.tab import Tab
 from gaot.app.session import Session
 from gaot.app.transfers import batch_folder
@@ -27,8 +28,9 @@ _STEPS: dict[str, tuple[str, Callable[[Tab], None]]] = {
     "use": ("Use", use.show),
     "take": ("Take away", take.show),
 }
-_WITH_FORMULAS = ("choose", "use", "take")
 _CATALOGUE: Json = {}
+# How often a page looks for what another launch of the app has saved.
+_LOOK_SECONDS = 1.5
 
 
 @cache
@@ -47,20 +49,21 @@ def page(work: str = "", step: str = "", part: str = "") -> None:
     with box("bar", "header"):
         text("gaot", "brand", "a", href="./", title="Start, and your earlier work")
         if session:
-            text(session.work.title, "title", "span")
+            title = html("title", title=session.work.title).classes("title")
+            on_entry(title, partial(_rename, session))
             nav = Panel()
-    body = Panel("screen")
+    notices, body = Panel("standing"), Panel("screen")
     if not session:
         _receive({"table": home.begin, "open": home.open_saved})
         body.fill(home.show)
         return
     ui.page_title(f"{session.work.title} · gaot")
-    tab = Tab(session, step, partial(_draw, nav, body), part, catalogue=_CATALOGUE)
+    frame = partial(_draw_frame, nav, notices)
+    tab = Tab(session, step, partial(_draw, frame, body), part, catalogue=_CATALOGUE)
+    ui.timer(_LOOK_SECONDS, partial(_look_again, tab, frame))
     _receive(tab.on_upload)
     ui.on("case", partial(use.keep_case, tab), throttle=0.5)
-    _follow(tab, ui.context.client)
-    if session.work.kind == "table" and not session.reading:
-        tab.reread()
+    _follow(tab, frame, ui.context.client)
     if _CATALOGUE:
         tab.redraw()
     else:
@@ -77,6 +80,18 @@ async def _open(tab: Tab, body: Panel) -> None:
         tab.redraw()
 
 
+def _look_again(tab: Tab, frame: Callable[[Tab], None]) -> None:
+    tab.session.catch_up()
+    if tab.catalogue:
+        frame(tab)
+
+
+def _rename(session: Session, value: str) -> None:
+    with session.changing(event="status") as work:
+        work.title = value.strip() or work.title
+    ui.page_title(f"{work.title} · gaot")
+
+
 def _prepare() -> None:
     """Once a page is up, so that loading the library does not hold it back."""
     DESK.prepare()
@@ -84,16 +99,21 @@ def _prepare() -> None:
 
 
 def _receive(handlers: dict[str, Callable[[Path], Any]]) -> None:
-    def arrived(event: events.GenericEventArguments) -> None:
-        folder = batch_folder(event.args["batch"])
-        if (handler := handlers.get(event.args["purpose"])) and folder.is_dir():
-            handler(min(folder.iterdir()))
-        shutil.rmtree(folder, ignore_errors=True)
+    async def arrived(event: events.GenericEventArguments) -> None:
+        folder, purpose = batch_folder(event.args["batch"]), event.args["purpose"]
+        try:
+            if (handler := handlers.get(purpose)) and folder.is_dir():
+                await handler(min(folder.iterdir()))
+        except Problem as problem:
+            client.run_javascript(f"gaotApp.refuse(...{json.dumps([purpose, problem.message])})")
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
+    client = ui.context.client
     ui.on("files", arrived)
 
 
-def _follow(tab: Tab, client: Client) -> None:
+def _follow(tab: Tab, frame: Callable[[Tab], None], client: Client) -> None:
     """A tab that was closed or reloaded lingers for a while, and must start no more jobs."""
 
     def come() -> None:
@@ -105,48 +125,64 @@ def _follow(tab: Tab, client: Client) -> None:
         if listener in listeners:
             listeners.remove(listener)
 
-    listeners, listener = tab.session.listeners, partial(_hear, tab, client)
+    listeners, listener = tab.session.listeners, partial(_hear, tab, frame, client)
     listeners.append(listener)
     client.on_connect(come)
     client.on_disconnect(leave)
     client.on_delete(leave)
 
 
-def _hear(tab: Tab, client: Client, event: str, source: object) -> None:
-    problem = tab.session.search_problem
+def _hear(
+    tab: Tab, frame: Callable[[Tab], None], client: Client, event: str, source: object
+) -> None:
     if event == "deleted":
         client.open("/")
-    elif not tab.catalogue or source is tab:
+    elif not tab.catalogue:
         return
-    elif event == "searched" and tab.step == "search":
-        tab.go("choose" if not problem else "goal" if problem.is_bad_input else "search")
-    elif event == "edited" or (event == "searched" and tab.step not in ("data", "goal")):
+    elif event == "edited" and source is not tab:
         tab.redraw()
-    elif handler := tab.on.get(event):
-        handler()
+    else:
+        frame(tab)
+        tab.on.get(event, lambda: None)()
 
 
-def _draw(nav: Panel, body: Panel, tab: Tab, is_move: bool) -> None:
+def _open_steps(tab: Tab) -> dict[str, bool]:
+    """Whether each of this work's steps can be gone to."""
+    work = tab.work
+    ready = {"choose": bool(work.history), "use": bool(work.current), "take": bool(work.current)}
+    return dict.fromkeys(_STEPS, True) | ready if work.kind == "table" else ready
+
+
+def _draw(frame: Callable[[Tab], None], body: Panel, tab: Tab, is_move: bool) -> None:
     if body.element.is_deleted:
         return
-    steps = list(_STEPS if tab.work.kind == "table" else _WITH_FORMULAS)
-    if tab.step not in steps or (tab.step in _WITH_FORMULAS and not tab.work.has_formulas):
-        tab.step = "choose" if tab.work.has_formulas else "data"
+    if not _open_steps(tab).get(tab.step):
+        tab.step, tab.part = "choose" if tab.work.history else "data", ""
+    if tab.step in ("data", "goal") and not tab.session.reading:
+        tab.reread()
     tab.on.clear()
     tab.on_upload.clear()
-    tab.on["searched"] = partial(nav.fill, partial(_steps, tab, steps))
-    tab.on["searched"]()
     body.fill(partial(_STEPS[tab.step][1], tab))
+    frame(tab)
     place = urlencode({"work": tab.work.id, "step": tab.step, "part": tab.part}).removesuffix(
         "&part="
     )
     body.element.client.run_javascript(f"gaotApp.arrive('?{place}', {int(is_move)})")
 
 
-def _steps(tab: Tab, steps: list[str]) -> None:
+def _draw_frame(nav: Panel, standing: Panel, tab: Tab) -> None:
+    """Only what has changed, so that no click falls on a button that is being replaced."""
+    steps, notices = (tab.step, _open_steps(tab)), status.notices_of(tab)
+    if tab.drawn.get("steps") != steps:
+        nav.fill(partial(_steps, tab))
+    if tab.drawn.get("notices") != notices:
+        standing.fill(partial(status.show, tab, notices))
+    tab.drawn |= {"steps": steps, "notices": notices}
+
+
+def _steps(tab: Tab) -> None:
     with box("steps", "nav", aria_label="Steps"):
-        for step in steps:
-            is_open = tab.work.has_formulas or step not in _WITH_FORMULAS
+        for step, is_open in _open_steps(tab).items():
             state: Json = {} if is_open else {"disabled": True}
             state |= {"aria_current": "step"} if step == tab.step else {}
             button(_STEPS[step][0], partial(tab.go, step), "step", **state)

@@ -1,7 +1,9 @@
 """Small pieces of a screen. Text is set as text, and never parsed as HTML or as props."""
 
+import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterable
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -57,6 +59,34 @@ def html(template: str, /, **values: Any) -> ui.html:
     return ui.html(render(template, **values), sanitize=False)
 
 
+def on_entry(element: ui.element, action: Action) -> None:
+    """For a template's own controls: `action` gets the data attributes and the `value` of one."""
+    element.on("entered", lambda e: action(**e.args), js_handler="(e) => emit(e.detail)")
+
+
+def chips(options: Iterable[tuple[str, bool, Callable[[], Any]]], kind: str = "chip") -> None:
+    """A button for each label, whether it is pressed, and its action."""
+    with box("tabs" if kind == "tab" else "buttons"):
+        for label, is_pressed, action in options:
+            button(label, action, kind, aria_pressed=str(is_pressed).lower())
+
+
+def confirming(name: str, question: str, delete: Callable[[], Any]) -> None:
+    """A button that deletes something, after asking."""
+
+    def ask() -> None:
+        text(question, tag="span")
+        button("Yes, delete", delete, "danger")
+        button("Keep", partial(panel.fill, offer), "quiet", data_focus=name)
+
+    def offer() -> None:
+        label = f"Delete {name}"
+        button("Delete", partial(panel.fill, ask), "quiet", aria_label=label, data_focus=name)
+
+    panel = Panel("buttons")
+    panel.fill(offer)
+
+
 def alert(message: str) -> None:
     text(message, "problem", role="alert")
 
@@ -67,7 +97,7 @@ def waiting(message: str) -> None:
 
 def copyable(content: str, label: str) -> None:
     with box("copyable"):
-        text(content, tag="pre", tabindex=0, aria_label=label)
+        text(content, "code", "pre", tabindex=0, aria_label=label)
         button("Copy", None, "copy", aria_label=f"Copy {label}")
 
 
@@ -87,6 +117,21 @@ class Panel:
 
     def __init__(self, classes: str = "") -> None:
         self.element, self._asked = box(f"panel {classes}"), 0
+        self._outcome: asyncio.Future[Any] | None = None
+
+    async def outcome(self) -> Any:
+        """Of the job that was last asked for, once that is known; None if it failed."""
+        while awaited := self._outcome:
+            await asyncio.wait([awaited])
+            if awaited is self._outcome:
+                return None if awaited.exception() else awaited.result()
+        return None
+
+    def withdraw(self, message: str = "") -> None:
+        """What it shows, or waits for, no longer matches the entries."""
+        self._asked, self._outcome = self._asked + 1, None
+        if self.element.default_slot.children:
+            self.fill(lambda: message and text(message, "tip outdated", role="status"))
 
     def fill(self, draw: Callable[[], Any]) -> None:
         if not self.element.is_deleted:
@@ -95,7 +140,7 @@ class Panel:
                 draw()
 
     def load(self, job: str, *arguments: Any, show: Action, **how: Any) -> None:
-        self.wait(DESK.run(job, *arguments), show, **how)
+        self.wait(DESK.run(job, *deepcopy(arguments)), show, **how)
 
     def wait(
         self,
@@ -106,15 +151,16 @@ class Panel:
     ) -> None:
         async def run(asked: int) -> None:
             try:
-                draw = partial(show, await outcome)
+                draw = partial(show, await future)
             except Problem as problem:
                 draw = partial(on_problem, problem)
             if asked == self._asked:
                 self.fill(draw)
 
         self._asked += 1
+        self._outcome = future = asyncio.ensure_future(outcome)
         if self.element.default_slot.children:
             self.element.classes("busy")
-        else:
+        elif message:
             self.fill(lambda: waiting(message))
         background_tasks.create(run(self._asked))

@@ -6,33 +6,43 @@ from functools import partial
 from nicegui import ui
 
 from gaot.app.pages.front import error_title, front_chart
-from gaot.app.pages.parts import alert, box, button, heading, text
+from gaot.app.pages.parts import box, button, heading, text
 from gaot.app.pages.tab import Tab
 from gaot.app.workers import Control
 
 _STAGES = {"Evolving": "Trying formulas", "Cross-validating": "Testing them on unseen rows"}
 _LOADING = "Getting ready. The first time, this takes up to a minute"
+# A search that has not stopped after so long may be ended by force.
+_STOP_SECONDS = 10
 
 
 def show(tab: Tab) -> None:
+    def move_on() -> None:
+        work = tab.work
+        if tab.session.search or work.failure:
+            tab.redraw()
+        elif tab.session.search_problem:
+            tab.go("goal")
+        else:
+            tab.go("choose", str(work.added))
+
+    tab.on["searched"] = move_on
     if control := tab.session.search:
-        _running(control)
+        _running(tab, control)
         return
     heading(
         "Search",
         "Formulas of every size are tried, and then tested on rows that they have not seen.",
     )
-    if (problem := tab.session.search_problem) and not problem.is_bad_input:
-        alert(problem.message)
     with box("buttons"):
         button("Find a formula", tab.search, "primary")
-        if tab.work.run:
-            button("Search longer", partial(tab.search, True))
+        if searches := [entry.number for entry in tab.work.history if entry.is_search]:
+            button("Search longer", partial(tab.search, searches[-1]))
 
 
-def _running(control: Control) -> None:
+def _running(tab: Tab, control: Control) -> None:
     def stop() -> None:
-        control.stop()
+        tab.session.stop_search()
         update()
 
     def update() -> None:
@@ -40,7 +50,8 @@ def _running(control: Control) -> None:
         stage = _STAGES.get(news.get("stage", ""), news.get("stage", _LOADING))
         stage = "Stopping, and keeping what was found" if control.is_stopping else stage
         status.text = f"{stage}… {time.monotonic() - control.began:.0f} s"
-        stopper.text = "Stop now, and keep nothing" if control.is_stopping else "Stop"
+        is_stuck = control.is_stopping and time.monotonic() > control.stopped + _STOP_SECONDS
+        ender.set_visibility(is_stuck)
         bar.value = news.get("fraction", 0.0)
         chart.content = front_chart(
             news.get("front", ()), error_title("your rows", news.get("unit"))
@@ -53,8 +64,9 @@ def _running(control: Control) -> None:
         with box():
             heading("Searching")
             status = ui.label().classes("lead")
-        with box("button", "button", type="button").on("click", stop, []):
-            stopper = ui.label()
+        with box("buttons"):
+            ender = button("End it now, and keep nothing of it", control.kill, "quiet")
+            button("Stop", stop)
     bar = ui.linear_progress(0, show_value=False, size="6px").props('rounded aria-label="Progress"')
     with box("card"):
         chart = ui.html("", sanitize=False).classes("front live")

@@ -1,20 +1,18 @@
-"""The chosen formulas at work."""
+"""The current formulas at work."""
 
-import shutil
 from collections.abc import Callable
+from copy import deepcopy
 from functools import partial
-from pathlib import Path
 
 from nicegui import events, ui
 
-from gaot.app.pages import parts
+from gaot.app.pages import design, parts
 from gaot.app.pages.form import Form
-from gaot.app.pages.parts import Panel, box, button, download, drop_zone, heading, lines, text
+from gaot.app.pages.parts import Panel, box, button, chips, download, fold, heading, text
 from gaot.app.pages.tab import Tab
-from gaot.app.store import Work
-from gaot.app.values import MIX_BOXES, ON, Json
-
-_DESIGN_JOBS = ("from", "vary", "trade-off", "trials")
+from gaot.app.pages.uploads import table_place
+from gaot.app.values import Json, pairs_in
+from gaot.app.workers import DESK
 
 
 def show(tab: Tab) -> None:
@@ -23,60 +21,56 @@ def show(tab: Tab) -> None:
             heading("Use it")
         button("Next: take it away", partial(tab.go, "take"), "primary")
     chosen = tab.part if tab.part in _PARTS else "try"
-    with box("tabs"):
-        for part, (title, _) in _PARTS.items():
-            state = str(part == chosen).lower()
-            button(title, partial(tab.go, "use", part), "tab", aria_pressed=state)
+    chips(((t, p == chosen, partial(tab.go, "use", p)) for p, (t, _) in _PARTS.items()), "tab")
     _PARTS[chosen][1](tab)
 
 
 def keep_case(tab: Tab, event: events.GenericEventArguments) -> None:
-    tab.work.case = dict(event.args)
-    tab.work.save()
+    with tab.session.changing(event="status") as work:
+        work.case = dict(event.args)
 
 
 def _try(tab: Tab) -> None:
     text("Type a value or drag a slider. Each curve shows what one input does on its own.", "soft")
     mount = partial(parts.mount, parts=["profiler", "contour"], values=tab.work.case)
-    Panel().load("results.explorer", tab.work, show=mount)
+    Panel().load("showing.explorer", tab.work, show=mount)
 
 
-def _outcome(form: Form, outcome: Json) -> None:
-    form.show(None)
-    if "problem" in outcome:
-        form.state(outcome["problem"])
-    lines(outcome["lines"])
-    if "file" in outcome:
-        download("Download as a workbook", outcome["file"])
-    parts.html("outcome", headings=outcome["headings"], blocks=outcome["blocks"])
-    if "picture" in outcome:
-        box("picture", "img", src=outcome["picture"], alt="The least cost at each level of CO₂")
-
-
-def _on_table(tab: Tab, command: str, prompt: str, draw: Callable[[Form, Json], None]) -> None:
-    """A drop zone, and the outcome of the command's job on the table that was last dropped."""
+def _on_table(tab: Tab, command: str, prompt: str, draw: parts.Action) -> None:
+    """A place for a table, and the outcome of the command's job on it."""
 
     def load() -> None:
-        if tab.work.file(command):
-            job = f"using.{command}"
-            panel.load(job, tab.work, show=partial(draw, form), on_problem=form.state)
+        sheets.load("using.columns", tab.work, command, show=described, message="")
+        show = partial(draw, form, panel)
+        panel.load(f"using.{command}", tab.work, show=show, on_problem=form.state)
 
-    def receive(upload: Path) -> None:
-        tab.work.keep(command, upload)
-        tab.edited()
-        load()
+    def described(found: Json) -> None:
+        form.sheets(found["sheets"], found["sheet"], tab.redraw)
+        columns.fill(partial(_columns, form, found))
 
-    drop_zone(command, prompt)
-    form, panel = Form(tab, command, lambda row: load()), Panel()
-    form.fold("Which column is which", ["target", "symbol", "unit"])
-    form.fold("How the file is read", form.group("Reading the file"))
-    tab.on_upload[command] = receive
+    table_place(tab, command, prompt)
+    if not tab.work.file(command):
+        return
+    form, sheets, panel = Form(tab, command, lambda row: load()), Panel(), Panel()
+    with fold("Which column is which, and its unit", bool(form.texts.keys() & {"symbol", "unit"})):
+        form.place("symbol", "unit")
+        columns = Panel()
+    form.fold("Which tests count", ["keep-suspects", "keep-rows", "drop-rows", "where", "group"])
+    form.fold("How the file is read", [k for k in form.group("Reading the file") if k != "sheet"])
+    form.fold("What an update may change", ["refit"])
     load()
+
+
+def _columns(form: Form, found: Json) -> None:
+    told = {key: pairs_in(form.texts, key) for key in ("symbol", "unit")}
+    table = parts.html("columns", told=told, **found)
+    parts.on_entry(table, lambda key, name, value: form.pair(key, name, value.strip() or None))
 
 
 def _predict(tab: Tab) -> None:
     text("Columns are found by their names, in any order, and units are converted.", "soft")
-    _on_table(tab, "predict", "Drop a table of new rows here", _outcome)
+    prompt = "Drop a table of new rows here"
+    _on_table(tab, "predict", prompt, lambda form, _, found: design.outcome(form, found))
 
 
 def _check(tab: Tab) -> None:
@@ -84,59 +78,35 @@ def _check(tab: Tab) -> None:
     _on_table(tab, "check", "Drop a table of new tests here", _verdict)
 
 
-def _verdict(form: Form, outcome: Json) -> None:
-    def go_on() -> None:
-        work = Work.new(f"{form.tab.work.title}, updated", "formula")
-        work.keep("source", shutil.copytree(outcome["updated"], work.folder / "updated"))
-        ui.navigate.to(f"/?work={work.id}")
+def _verdict(form: Form, panel: Panel, outcome: Json) -> None:
+    async def updated() -> Json:
+        found: Json = await DESK.run("using.check", deepcopy(tab.work), True)
+        with tab.changing() as work:
+            work.use(found["added"])
+        if panel.element.is_deleted:  # The user has gone on to another step.
+            tab.redraw()
+        return found
+
+    def update() -> None:
+        panel.element.clear()
+        panel.wait(updated(), partial(_verdict, form, panel), "Updating…", form.state)
 
     form.show(None)
-    with box("buttons"):
-        if outcome["updated"]:
-            button("Go on with the updated formula", go_on, "primary")
-        if "update" in form.texts:
-            button("Check only", partial(form.set, "update", []))
-        else:
-            button("Update the formula", partial(form.set, "update", ON))
+    tab = form.tab
+    with box("buttons" + " tip" * bool(added := outcome["added"])):
+        if added:
+            before = outcome["before"]
+            text(f"The updated formula, no. {added}, is now the current one.", tag="b")
+            button(f"Go back to no. {before}", partial(tab.use, before), "quiet")
+        elif outcome["can_update"]:
+            button("Update the formula", update, "" if outcome["holds"] else "primary")
         download("Download this check", outcome["report"], "check.html", "quiet")
     ui.html(outcome["page"], sanitize=False)
-
-
-def _design(tab: Tab) -> None:
-    def run() -> None:
-        draw, message = partial(_outcome, form), "Looking for mixes…"
-        panel.load("using.design", tab.work, show=draw, message=message, on_problem=form.state)
-
-    def enter(event: events.GenericEventArguments) -> None:
-        key, start, typed = event.args
-        others = [entry for entry in boxes.get(key, ()) if not entry.startswith(start)]
-        boxes[key] = others + [start + typed.strip()] * bool(typed.strip())
-        tab.edited()
-
-    def typed_in(key: str, start: str) -> str:
-        found = (entry for entry in boxes.get(key, ()) if entry.startswith(start))
-        return next(found, "").removeprefix(start)
-
-    def grid(symbols: Json) -> None:
-        handler = "(e) => emit(e.target.dataset.key, e.target.dataset.start, e.target.value)"
-        parts.html("mix", typed_in=typed_in, **symbols).on("change", enter, js_handler=handler)
-
-    text("Find the cheapest mixes that meet your goals, close to those that were tested.", "soft")
-    form, boxes = Form(tab, "design"), tab.work.texts(MIX_BOXES)
-    Panel().load("using.symbols", tab.work, show=grid)
-    messages = box()
-    form.fold("Adjust a mix, weigh cost against CO₂, or plan trials", _DESIGN_JOBS)
-    form.fold("More settings", [key for key in form.group("Mix design") if key != "near"])
-    with messages:
-        form.place("goal", "cost", "co2", "limit", "fix")
-    with box("buttons"):
-        button("Find mixes", run, "primary")
-    panel = Panel()
 
 
 _PARTS: dict[str, tuple[str, Callable[[Tab], None]]] = {
     "try": ("Try values", _try),
     "predict": ("Predict new rows", _predict),
     "check": ("Check with new tests", _check),
-    "design": ("Design a mix", _design),
+    "design": ("Design a mix", design.show),
 }

@@ -2,7 +2,7 @@
 globalThis.gaotApp = (() => {
   const on = (type, handler) => document.addEventListener(type, handler);
   // Of a result folder, only these are read.
-  const WANTED = /(^|\/)(formula\.json|results\.json|fit\.npz)$/;
+  const WANTED = /(^|\/)(formula\.json|results\.json|(fit|seen)\.npz)$/;
 
   const zoneOf = (target) =>
     target.closest?.(".drop") ?? [...document.querySelectorAll(".drop")].find((zone) => !zone.closest("details"));
@@ -18,10 +18,12 @@ globalThis.gaotApp = (() => {
     });
   }
 
+  const sayAt = (zone, text, kind) => Object.assign(zone.querySelector(".status"), { textContent: text, className: `status ${kind}` });
+  const refuse = (purpose, message) => document.querySelectorAll(`.drop[data-purpose=${purpose}]`).forEach((zone) => sayAt(zone, message, "problem"));
+
   // `files` are [path, file] pairs.
   async function send(zone, files) {
-    const status = zone.querySelector(".status");
-    const say = (text, kind) => Object.assign(status, { textContent: text, className: `status ${kind}` });
+    const say = (text, kind) => sayAt(zone, text, kind);
     const batch = crypto.randomUUID();
     const isFolder = files.some(([path]) => path.includes("/"));
     const wanted = isFolder ? files.filter(([path]) => WANTED.test(path)) : files;
@@ -94,13 +96,16 @@ globalThis.gaotApp = (() => {
     };
     return [...(target.closest("svg")?.querySelectorAll(".dot[data-size]") ?? [])].sort((a, b) => away(a) - away(b))[0];
   }
-  on("click", async (event) => {
-    const [dot, copy] = [nearestDot(event), event.target.closest(".copy")];
+  async function copy([id, text]) {
+    await navigator.clipboard.writeText(text);
+    const label = document.getElementById(id).firstElementChild;
+    label.textContent = "Copied";
+    setTimeout(() => (label.textContent = "Copy"), 1500);
+  }
+  on("click", (event) => {
+    const [dot, copier] = [nearestDot(event), event.target.closest(".copy")];
     if (dot) pick(dot);
-    if (!copy) return;
-    await navigator.clipboard.writeText(copy.parentElement.querySelector("pre").textContent);
-    copy.firstElementChild.textContent = "Copied";
-    setTimeout(() => (copy.firstElementChild.textContent = "Copy"), 1500);
+    if (copier) copy([copier.id, copier.parentElement.querySelector("pre").textContent]);
   });
   on("keydown", (event) => {
     if (!event.target.matches(".dot[data-size]")) return;
@@ -112,14 +117,43 @@ globalThis.gaotApp = (() => {
     pick(dot);
   });
 
-  // A control that is drawn again gets the focus back, and a new message is never folded away.
+  // The second half of a double click would press whatever has taken the first one's place.
+  const once = (event) => {
+    if (event.detail < 2 || !event.target.closest(".button, .sheet label") || event.target.closest(".pages")) return;
+    event.stopPropagation();
+    event.preventDefault();
+  };
+  document.addEventListener("click", once, true);
+
+  // The templates' own controls say what was entered: a text once it is left, anything else at once.
+  const isTyped = (element) => element.matches?.("textarea, input:not([type=checkbox], [type=radio], [type=file], [type=range])");
+  let typedIn;
+  function enter(control, value) {
+    if (control === typedIn) typedIn = undefined;
+    control.dispatchEvent(new CustomEvent("entered", { bubbles: true, detail: { ...control.dataset, focus: undefined, value } }));
+  }
+  const finish = (box) => box === typedIn && box.isConnected && enter(box, box.value);
+  on("input", ({ target }) => isTyped(target) && (typedIn = target));
+  // Not at once, since a box that is being drawn again loses the focus too.
+  on("focusout", ({ target }) => queueMicrotask(() => finish(target)));
+  on("keydown", ({ key, target }) => key === "Enter" && target.matches("input") && finish(target));
+  on("change", ({ target }) => isTyped(target) || enter(target, target.type === "checkbox" && !target.checked ? "" : target.value));
+  on("click", ({ target }) => target.matches("button[data-value]") && enter(target, target.dataset.value));
+
+  // A control that is drawn again gets back its focus and typing. A new message is never folded away.
   const nameOf = (element) => element.dataset?.focus ?? element.getAttribute("aria-label") ?? element.textContent;
   const seen = new WeakSet();
   let focused;
+  function restore(old) {
+    const twin = [...document.querySelectorAll(old.localName)].find((each) => nameOf(each) === nameOf(old));
+    twin?.focus({ preventScroll: true });
+    if (!twin || !isTyped(twin)) return;
+    if (old === typedIn) Object.assign(twin, { value: old.value }).dispatchEvent(new Event("input", { bubbles: true }));
+    if (twin.value === old.value) twin.setSelectionRange(old.selectionStart, old.selectionEnd);
+  }
   on("focusin", ({ target }) => (focused = target));
   new MutationObserver(() => {
-    if (focused && !focused.isConnected && document.activeElement === document.body)
-      [...document.querySelectorAll(focused.localName)].find((each) => nameOf(each) === nameOf(focused))?.focus({ preventScroll: true });
+    if (focused && !focused.isConnected && document.activeElement === document.body) restore(focused);
     for (const message of document.querySelectorAll("[role=alert]")) {
       if (seen.has(message)) continue;
       seen.add(message);
@@ -144,5 +178,5 @@ globalThis.gaotApp = (() => {
     if (element) gaot.mount(element, data, { parts, values: values ?? {}, onChange });
   }
 
-  return { arrive, mount };
+  return { arrive, copy, mount, refuse };
 })();

@@ -28,7 +28,7 @@ from gaot_formulas.refitting.least_squares import Objective, Problem
 from gaot_formulas.rounding import round_formula
 from gaot_formulas.simplifying import simplify
 
-_MAX_CONSTANTS = 40
+MAX_CONSTANTS = 40
 # For constants whose shortest values would pass a bound.
 _BOUNDED_DIGITS = 4
 # Of a whole plain search, for a function of one argument.
@@ -114,11 +114,11 @@ class FormRegressor(FormulaRegressor):
     def _fitted(self, text: str, start: Mapping[str, float], data: TrainingData) -> Formula:
         form = replace(read_form(text, data, start), is_gentle=bool(law_named(self.form)))
         names = list(form.with_tables().constants.values())
-        if len(names) > min(len(data.y), _MAX_CONSTANTS):
+        if len(names) > min(len(data.y), MAX_CONSTANTS):
             raise GaotError(
                 f"The form has {len(names)} constants ({', '.join(names)}), which is more than "
                 f"the {len(data.y)} sample{'s' * (len(data.y) > 1)} (distinct rows) or the limit "
-                f"of {_MAX_CONSTANTS}."
+                f"of {MAX_CONSTANTS}."
             )
         given = {symbol: start.get(name, np.nan) for symbol, name in form.constants.items()}
         form = with_stand_ins(form.having(np.nan_to_num([*given.values()], nan=1.0)), data)

@@ -4,6 +4,8 @@ import io
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -25,6 +27,25 @@ _NUMBERS_OF_A_TABLE = 100
 def is_workbook(data: bytes) -> bool:
     """By its content, since instruments often write text into a file called .xls."""
     return data.startswith((_ZIP, _OLD_EXCEL))
+
+
+def sheets_in(path: Path) -> list[str]:
+    """Those that a user sees, whatever they hold. Any other file, or a damaged one, has none."""
+    with suppress(OSError, calamine.CalamineError), path.open("rb") as file:
+        if is_workbook(file.read(len(_OLD_EXCEL))):
+            file.seek(0)
+            with calamine.load_workbook(file) as workbook:
+                return _visible(workbook)
+    return []
+
+
+def _visible(workbook: calamine.CalamineWorkbook) -> list[str]:
+    return [
+        sheet.name
+        for sheet in workbook.sheets_metadata
+        if sheet.visible == calamine.SheetVisibleEnum.Visible
+        and sheet.typ == calamine.SheetTypeEnum.WorkSheet
+    ]
 
 
 class SheetGrid:
@@ -55,7 +76,7 @@ class SheetGrid:
             RuntimeError,
         ) as error:
             raise self._damaged(error) from None
-        self.description = f"{name} (sheet {chosen.name!r})"
+        self.sheet, self.description = chosen.name, f"{name} (sheet {chosen.name!r})"
         self._rows: list[list[Any]] = chosen.to_python(skip_empty_area=False, preserve_errors=True)
         for row in self._rows:
             if calamine.CellError in map(type, row):
@@ -85,13 +106,7 @@ class SheetGrid:
             by_number = text not in names and text.isdecimal() and 1 <= int(text) <= len(names)
             name = names[int(text) - 1] if by_number else find_name(text, names, "sheet")
             return self._sheet(workbook, name)
-        visible = [
-            sheet.name
-            for sheet in workbook.sheets_metadata
-            if sheet.visible == calamine.SheetVisibleEnum.Visible
-            and sheet.typ == calamine.SheetTypeEnum.WorkSheet
-        ]
-        sheets = []
+        visible, sheets = _visible(workbook), []
         for name in visible:
             if (sheet := self._sheet(workbook, name)).end is not None:
                 sheets.append((sheet, *self._merits(sheet)))

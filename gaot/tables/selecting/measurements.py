@@ -14,6 +14,7 @@ from gaot.tables.reading.table import Table
 from gaot.tables.selecting.blocks import with_blocks_filled
 from gaot.tables.selecting.choosing import Choice, choose_columns, is_switched_off
 from gaot.tables.selecting.context import label_columns
+from gaot.tables.selecting.converting import with_units_converted
 from gaot.tables.selecting.dating import first_date
 from gaot.tables.selecting.groups import evident_groups, given_groups, group_names, too_few_groups
 from gaot.tables.selecting.identifiers import CODES
@@ -119,7 +120,10 @@ def load_each_target(
     """Measurements for each target that is named. None of them is an input of another."""
     expect("options", options, TableOptions, "a TableOptions")
     expect("min_rows", min_rows, Integral, "a whole number")
-    table = open_table(source, options)
+    table, stated = open_table(source, options), options
+    if not is_switched_off([str(mark) for mark in options.missing]):
+        table = without_placeholders(table)
+    table, options = with_units_converted(table, options)
     targets = table.find_all(options.target or ())
     check_enough_rows(table, len(table.rows), min_rows)
     if len(targets) > 1 and options.uncertainty:
@@ -127,8 +131,6 @@ def load_each_target(
             f"{spell('uncertainty')} belongs to one target; fit the targets one at a time.",
             "uncertainty",
         )
-    if not is_switched_off([str(mark) for mark in options.missing]):
-        table = without_placeholders(table)
     table = with_blocks_filled(
         table, [*targets, *table.find_all([*options.zero, *options.unknown])]
     )
@@ -139,9 +141,8 @@ def load_each_target(
     named: Sequence[str | None] = targets or [None]
     choices = [choose_columns(table, options, target, targets) for target in named]
     ask(question for choice in choices for question in choice.questions)
-    return [
-        replace(_measurements(choice, options, min_rows), dropped=dropped) for choice in choices
-    ]
+    each = (_measurements(choice, options, min_rows) for choice in choices)
+    return [replace(data, dropped=dropped, options=stated) for data in each]
 
 
 def _measurements(choice: Choice, options: TableOptions, min_rows: int) -> Measurements:

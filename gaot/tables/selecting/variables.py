@@ -40,7 +40,10 @@ def variables_of(
     table: Table, names: Sequence[str], categories: Mapping[str, Category], options: TableOptions
 ) -> list[Variable]:
     def by_name(given: Mapping[str, str]) -> dict[str, str]:
-        return {find_name(key, names, "column in use"): text for key, text in given.items()}
+        """What is said of a column that is not in use, as of another target, is passed over."""
+        known = list(dict.fromkeys([*names, *table.columns]))
+        found = {find_name(key, known): text for key, text in given.items()}
+        return {name: text for name, text in found.items() if name in names}
 
     chosen = by_name(options.symbols)
     for name, symbol in chosen.items():

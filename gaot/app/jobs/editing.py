@@ -1,0 +1,82 @@
+"""A formula that the user changes by hand, refitted and tested on the rows of its fit."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from gaot.api import Fit, fit
+from gaot.app.history import Entry
+from gaot.app.jobs.stored import Result, add, entry_of, results_of, same_rows
+from gaot.app.store import Work
+from gaot.app.values import Json, keywords_of, rows_of, values_of, with_points
+from gaot.assessment.editing import Editable, editable, names_in, with_fixed
+from gaot.methods.forms.regressor import MAX_CONSTANTS
+from gaot.options import METHOD_SETTINGS, command_line
+from gaot.options.table import TABLE_SETTINGS
+from gaot_formulas import GaotError
+from gaot_formulas.constants import significant_digits
+from gaot_formulas.exports.digits import digits
+from gaot_formulas.tape import constant_count
+
+# Of the search's settings, those that hold for an edit too.
+_KEPT = ("loss", "monotonic", "valid_range")
+
+
+def _editable(work: Work, number: int, position: int) -> tuple[Fit, Editable]:
+    own = results_of(work, number)[position].fit
+    assert own
+    if constant_count(own.formula) > MAX_CONSTANTS:
+        raise GaotError(f"A formula with over {MAX_CONSTANTS} constants cannot be edited.")
+    return own, editable(own.formula, own.sample.used_table[0])
+
+
+def form(work: Work, number: int, position: int) -> Json:
+    """The equations with letters, each letter's value, and the parts that can be dropped."""
+    found = _editable(work, number, position)[1]
+    constants = []
+    for name, value in found.constants.items():
+        fewer = significant_digits(value) - 1
+        rounded = digits(float(f"{value:.{min(fewer, 3)}g}")) if fewer > 0 else ""
+        constants.append({"name": name, "value": digits(value), "rounded": rounded})
+    return {"text": found.text, "constants": constants, "parts": list(found.omissions())}
+
+
+def edit(work: Work, number: int, position: int, text: str, fixed: dict[str, str]) -> int:
+    """Adds the formula of that form, with the `fixed` letters as numbers; gives its number."""
+    own, found = _editable(work, number, position)
+    text = with_points(text)
+    for name, typed in fixed.items():
+        try:
+            text = with_fixed(text, name, rows_of("fit")["level"].parse([with_points(typed)]))
+        except GaotError:
+            raise GaotError(f"{name} needs a number such as 1250 or 0.5, not {typed!r}.") from None
+    start = {name: x for name, x in found.constants.items() if name in names_in(text)}
+    earlier = own.formula.about.get("settings", {})
+    settings = {name: earlier[name] for name in _KEPT if name in earlier}
+    if not (start or found.tables):  # Nothing may be left to fit, and so to steer.
+        settings = {name: settings[name] for name in settings.keys() & {"loss"}}
+    entry, results = entry_of(work, number), results_of(work, number)
+    same: Json = {"form": text, "start": start or None, "seed": own.setup.seed, "level": own.level}
+    same |= {"splits": keywords_of("fit", entry.in_force)[1].get("splits")}
+    same |= {"holdout": own.holdout if own.holdout and (start or found.tables) else None}
+    new = fit(same_rows(own), n_jobs=1, **same, **settings)
+    about = {"structure": "chosen after seeing the rows"}
+    new.candidates = [
+        replace(each, formula=replace(each.formula, about={**each.formula.about, **about}))
+        for each in new.candidates
+    ]
+    results[position] = Result.of(new)
+    commands = _commands(entry, same | settings) * (entry.count == 1)
+    changes: Json = {"parent": number, "commands": commands, "is_stopped": False, "unfitted": {}}
+    return add(work, replace(entry, origin="edit", is_repeatable=True, **changes), results)
+
+
+def _commands(entry: Entry, settings: Json) -> list[str]:
+    if not entry.request.source:
+        return []
+    rows = {row.name: row for row in rows_of("fit").values()} | METHOD_SETTINGS
+    values = values_of("fit", entry.in_force).items()
+    kept = {r: x for r, x in values if r is TABLE_SETTINGS.get(r.name) or r.name == "test_group"}
+    given = settings | {"form": "; ".join(settings["form"].splitlines()), "out": "results"}
+    given |= {"test": Path(entry.request.test).name} if entry.request.test else {}
+    kept |= {rows[name]: value for name, value in given.items() if value is not None}
+    return [command_line("fit", [Path(entry.request.source).name], kept)]

@@ -8,6 +8,8 @@ from http.client import HTTPConnection
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+import numpy as np
+
 # The first search on a computer compiles its kernels.
 PATIENCE = 180_000
 
@@ -68,3 +70,35 @@ def download(page, name):
     with page.expect_download() as arriving:
         page.get_by_role("link", name=name).click()
     return arriving.value.path()
+
+
+def beams(shift=0.0, seed=0):
+    """A made-up table with two results."""
+    random = np.random.default_rng(seed)
+    span, load = random.uniform(2, 6, 40).round(2), random.uniform(5, 40, 40).round(1)
+    moment = (span * load / 4 + random.normal(0, 0.5, 40) + shift).round(2)
+    rows = (
+        f"{a},{b},{c},{2 * a + b + c % 1:.2f}" for a, b, c in zip(span, load, moment, strict=True)
+    )
+    return "\n".join(["Span (m),Load (kN),Moment (kN·m),Cost", *rows])
+
+
+def enter(page, settings):
+    for label in settings:
+        page.get_by_label(label, exact=True).wait_for(state="attached")
+    page.locator("details").evaluate_all("folds => folds.forEach((fold) => (fold.open = true))")
+    for label, value in settings.items():
+        page.get_by_label(label, exact=True).fill(value)
+
+
+def aim(page, **settings):
+    """From the table of beams to its goal."""
+    page.get_by_label("Role of Cost").select_option("ignore")
+    click(page, "Goal")
+    click(page, "Moment (kN·m)")
+    page.wait_for_selector(".trend")
+    enter(page, settings)
+
+
+def give(page, purpose, file):
+    page.locator(f"[data-purpose={purpose}] [type=file]").set_input_files(file)

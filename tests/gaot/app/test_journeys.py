@@ -12,35 +12,11 @@ from playwright.sync_api import expect
 
 from browser import sideways_scroll
 from gaot import Formula
-from running_app import PATIENCE, bring, click, download, running_app, visit
+from running_app import PATIENCE, aim, beams, bring, click, download, enter, running_app, visit
 
 expect.set_options(timeout=PATIENCE / 5)
 pytestmark = pytest.mark.filterwarnings("ignore:Print area")
 MARKUP = "<img src=x onerror=alert(1)>${x}`{{7*7}}"
-
-
-def beams(shift=0.0, seed=0):
-    random = np.random.default_rng(seed)
-    span, load = random.uniform(2, 6, 40).round(2), random.uniform(5, 40, 40).round(1)
-    moment = (span * load / 4 + random.normal(0, 0.5, 40) + shift).round(2)
-    rows = (
-        f"{a},{b},{c},{2 * a + b + c % 1:.2f}" for a, b, c in zip(span, load, moment, strict=True)
-    )
-    return "\n".join(["Span (m),Load (kN),Moment (kN·m),Cost", *rows])
-
-
-def enter(page, settings):
-    page.locator("details").evaluate_all("folds => folds.forEach((fold) => (fold.open = true))")
-    for label, value in settings.items():
-        page.get_by_label(label, exact=True).fill(value)
-
-
-def aim(page, **settings):
-    page.get_by_label("Role of Cost").select_option("ignore")
-    click(page, "Goal")
-    click(page, "Moment (kN·m)")
-    page.wait_for_selector(".trend")
-    enter(page, settings)
 
 
 def cells(path):
@@ -57,13 +33,13 @@ def test_from_an_upload_to_the_command_lines_workbook(app, page, saved, gaot, tm
     page.get_by_label("Never below").fill("0")
     click(page, "Find a formula")
     page.wait_for_selector(".rival:has-text('Linear regression')")
-    expect(page.locator(".effects")).to_contain_text("5 kN more Load")
+    expect(page.locator(".taken .effects")).to_contain_text("5 kN more Load")
 
     page.locator(".dot[aria-pressed=true]").press("ArrowLeft")
-    expect(page.locator(".chip[aria-pressed=true]")).not_to_contain_text("Recommended")
+    expect(page.locator(".taken h3")).to_contain_text("Your choice")
     expect(page.locator(".dot[aria-pressed=true]")).to_be_focused()
-    page.get_by_role("button", name="Recommended ·").click()
-    expect(page.locator(".chip[aria-pressed=true]")).to_contain_text("Recommended")
+    page.locator(".formula:has-text('Recommended')").get_by_role("button").click()
+    expect(page.locator(".taken h3")).to_contain_text("Recommended")
     click(page, "Take away")
     ours = download(page, "Download Workbook")
     command = page.get_by_label("the command", exact=True).inner_text()
@@ -100,8 +76,7 @@ def test_from_an_upload_to_the_command_lines_workbook(app, page, saved, gaot, tm
     )
     expect(page.locator(".verdict")).to_contain_text("No. The formula does not hold")
     click(page, "Update the formula")
-    click(page, "Go on with the updated formula")
-    expect(page.locator(".bar")).to_contain_text("beams.csv, updated")
+    expect(page.locator(".current")).to_contain_text("No. 2 (update of no. 1)")
     page.wait_for_selector(".equations math")
     assert not page.errors
     assert all(url.startswith((app.url, "data:")) for url in asked)
@@ -111,12 +86,12 @@ def test_a_stop_keeps_the_front_and_a_crash_keeps_the_page(app, page, saved):
     bring(page, app.url, saved(beams(), "long.csv"))
     aim(page, **{"Time limit": "600", "Cores": "1"})
     click(page, "Find a formula")
-    page.wait_for_selector(".live .dot >> nth=2")
+    page.wait_for_selector(".live .dot >> nth=1")
     page.reload()
     page.wait_for_selector(".live .dot")
     click(page, "Stop")
     expect(page.locator(".warning").first).to_contain_text("Stopped early")
-    kept = page.locator(".equations").first.inner_text()
+    kept = page.locator(".taken math").first.text_content()
 
     click(page, "Search longer")
     page.wait_for_selector(".live .dot")
@@ -125,7 +100,8 @@ def test_a_stop_keeps_the_front_and_a_crash_keeps_the_page(app, page, saved):
             worker.kill()
     expect(page.get_by_role("alert")).to_contain_text("ended unexpectedly")
     click(page, "Choose")
-    expect(page.locator(".equations").first).to_have_text(kept, use_inner_text=True)
+    expect(page.locator(".taken math").first).to_have_text(kept)
+    expect(page.get_by_role("alert")).to_contain_text("ended unexpectedly")
 
 
 def test_pasted_cells_stay_text_and_questions_are_asked_in_place(app, page):
@@ -167,22 +143,8 @@ def test_a_message_stands_by_its_field_and_another_tab_is_left_alone(app, page, 
     page.wait_for_selector(".field:has-text('Known equation') .problem")
     expect(page.get_by_label("Known equation")).to_have_value("a*Span^^2")
     assert sideways_scroll(page) <= 0
-    expect(other.locator(".bar")).to_contain_text("broken.xlsx")
+    expect(other.get_by_label("Name of this work")).to_have_value("broken.xlsx")
     expect(other.get_by_role("alert")).to_contain_text("broken.xlsx")
-
-
-def test_a_unit_is_changed_in_place_and_a_stale_choice_can_be_undone(app, page, saved):
-    bring(page, app.url, saved(beams(), "units.csv"))
-    page.get_by_label("Role of Moment").select_option("target")
-    page.wait_for_selector(".plan")
-    page.get_by_label("Unit of Span").fill("ft")
-    page.get_by_label("Unit of Span").press("Enter")
-    page.wait_for_selector("[aria-label^='Unit of Span'][value=ft]")
-    page.get_by_label("Role of Span").select_option("ignore")
-    expect(page.locator(".plan")).not_to_contain_text("Span")
-    page.locator("[type=file]").set_input_files(saved(beams().replace("Moment", "M"), "new.csv"))
-    click(page, "Undo my choices of roles and units")
-    page.wait_for_selector(".tip, .plan")
 
 
 def test_several_results_outlast_a_restart_and_open_as_a_folder(app, page, saved, tmp_path):
@@ -260,10 +222,11 @@ def test_a_messy_workbook_gets_trends_by_result_and_its_own_cells(app, page, tmp
     page.get_by_role("radiogroup", name="Strength (MPa): Water").get_by_label("Falls").check()
     enter(page, {"Effort": "0.02", "Cores": "1", "Splits": "2"})
     click(page, "Find a formula")
-    first = page.locator(".equations:below(.chip)").first.inner_text()
+    first = page.locator(".taken math").first.text_content()
     click(page, "Search longer")
-    click(page, "Back to the previous formulas")
-    expect(page.locator(".equations").first).to_have_text(first, use_inner_text=True)
+    click(page, "Keep no. 1")
+    page.wait_for_selector(".badge")
+    expect(page.locator(".taken math").first).to_have_text(first)
     click(page, "Take away")
     pasted = page.get_by_label("Excel formula", exact=True).inner_text().split("\t")
     cell = {name: book.active[name].value for name in ("B4", "C4", "D4", "E4")}

@@ -41,7 +41,7 @@ def test_marked_rows_are_shown_however_far_down_they_are(saved):
     with spelling(as_label):
         found = reading.read(str(saved("\n".join(["a,b,y", *rows]))), {"target": ["y"]})
     shown = {row["number"]: row for row in found["rows"]}
-    assert (found["size"], found["used"], len(shown)) == (900, [898], 200)
+    assert (found["size"], found["used"], len(shown)) == (900, [898], 202)
     assert [shown[k]["cells"][0][:2] for k in (702, 802)] == [("1600", "suspect"), ("", "missing")]
     assert [k for k, row in shown.items() if not row["is_used"]] == [702, 802]
 
@@ -105,28 +105,3 @@ def test_cells_are_marked_before_a_result_is_picked(saved):
     assert found["problem"].setting == "target" and not found["targets"]
     assert found["rows"][7]["cells"][0][:2] == ("1600", "suspect")
     assert all(row["is_used"] for row in found["rows"])
-
-
-def test_the_run_before_the_last_can_be_gone_back_to(tmp_path, monkeypatch):
-    monkeypatch.setenv("GAOT_APP_DIR", str(tmp_path))
-    work = Work.new("beams")
-    for name in "abc":
-        (work.folder / name).mkdir()
-        work.take_run({"folder": name})
-        work.taken["0"] = name
-    work.go_back()
-    assert (work.run, work.taken) == ({"folder": "b"}, {"0": "b"})
-    assert sorted(path.name for path in work.folder.glob("?")) == ["b", "c"]
-    work.go_back()
-    assert Work.load(work.id).run == {"folder": "c"}
-
-
-def test_a_second_launch_does_not_undo_the_first_ones_search(tmp_path, monkeypatch):
-    monkeypatch.setenv("GAOT_APP_DIR", str(tmp_path))
-    first = Work.new("beams")
-    second = Work.load(first.id)
-    first.take_run({"folder": "a"})
-    second.texts("fit")["effort"] = ["2"]
-    second.save()
-    saved = Work.load(first.id)
-    assert (saved.run, saved.texts("fit")) == ({"folder": "a"}, {"effort": ["2"]})

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from gaot_formulas.cpp_runtime import load_cpp_runtime
 from gaot_formulas.errors import GaotError
 from gaot_formulas.variable import Category, Variable
 
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
     from gaot_formulas.formula import Band, Formula, Record, Step
 
 __all__ = ["Band", "Category", "Formula", "GaotError", "Record", "Step", "Variable"]
+
+# Here, so that it comes before numba whichever module imports that first.
+load_cpp_runtime()
 
 
 def __getattr__(name: str) -> Any:

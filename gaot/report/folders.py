@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from gaot_formulas.arguments import expect_path
 from gaot_formulas.errors import GaotError, spell
+from gaot_formulas.files import rename, why_not_replaced
 
 Place = str | PathLike[str]
 
@@ -133,9 +134,9 @@ def copy_results(folder: Path, part: Path, to: Path) -> None:
 
 
 def _move(new: Path, folder: Path) -> str:
-    """Or says why not. Windows refuses to rename a folder while a virus scanner reads in it."""
+    """Or says why not. A folder that cannot be renamed may still be copied."""
     with suppress(OSError):
-        new.rename(folder)
+        rename(new, folder)
         return ""
     try:
         folder.mkdir()
@@ -145,7 +146,8 @@ def _move(new: Path, folder: Path) -> str:
             undo.pop_all()
     except OSError as error:
         return f"Cannot write {folder}: {error.strerror or 'its files were refused'}."
-    (new / _RECORD).unlink()
+    with suppress(OSError):
+        (new / _RECORD).unlink()
     return ""
 
 
@@ -249,10 +251,10 @@ def _merge(new: Path, folder: Path, old: Path, overwrite: bool, command: str) ->
         for source, target in moves:
             try:
                 target.parent.mkdir(parents=True, exist_ok=True)
-                source.rename(target)
+                rename(source, target)
             except OSError as error:
-                return f"Cannot replace {error.filename}: {error.strerror}. Is it open?"
-            undo.callback(target.rename, source)
+                return f"Cannot replace {error.filename}: {why_not_replaced(error)}"
+            undo.callback(rename, target, source)
         undo.pop_all()
     left = {parent for name in earlier.files for parent in Path(name).parents[:-1]}
     for emptied in sorted(left, reverse=True):

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -83,14 +84,14 @@ def test_results_that_appear_during_the_work_cost_neither(tmp_path):
 def test_a_workbook_held_open_leaves_the_earlier_results_whole(tmp_path, monkeypatch):
     earlier = {"formula.json": "old", "formula.xlsx": "old"}
     write(tmp_path, earlier)
-    rename = Path.rename
+    rename = Path.replace
 
     def as_on_windows(source, target):
         if source == tmp_path / "formula.xlsx":
             raise PermissionError(13, "Permission denied", str(source))
         return rename(source, target)
 
-    monkeypatch.setattr(Path, "rename", as_on_windows)
+    monkeypatch.setattr(Path, "replace", as_on_windows)
     with pytest.raises(GaotError, match="Is it open"):
         write(tmp_path, dict.fromkeys(earlier, "new"), overwrite=True)
     assert contents(tmp_path) == earlier | {f"results-2/{name}": "new" for name in earlier}
@@ -186,8 +187,20 @@ def refuse(*arguments, **keywords):
     raise PermissionError(13, "Access is denied")
 
 
+@pytest.mark.parametrize("earlier", [{}, {"formula.json": "old"}])
+def test_a_virus_scanner_only_delays_the_results(tmp_path, monkeypatch, earlier):
+    if earlier:
+        write(tmp_path / "out", earlier)
+    turns = cycle([refuse, refuse, Path.replace])
+    monkeypatch.setattr(Path, "replace", lambda *paths: next(turns)(*paths))
+    monkeypatch.setattr("shutil.copytree", refuse)
+    write(tmp_path / "out", {"formula.json": "new"}, overwrite=True)
+    assert contents(tmp_path) == {"out/formula.json": "new"}
+
+
 def test_a_refused_rename_keeps_the_finished_work(tmp_path, monkeypatch):
-    monkeypatch.setattr(Path, "rename", refuse)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    monkeypatch.setattr(Path, "replace", refuse)
     write(tmp_path / "out", {"formula.json": "first"})
     assert contents(tmp_path) == {"out/formula.json": "first"}
     with pytest.raises(GaotError, match="results-2"):

@@ -1,6 +1,6 @@
 """Where one launch of the app listens, and the key without which it answers nothing."""
 
-import os
+import errno
 import secrets
 import socket
 import threading
@@ -26,7 +26,7 @@ class Address:
         try:
             return cls(socket.create_server((HOST, port or 0)), secrets.token_urlsafe(24))
         except (OSError, OverflowError) as error:
-            reason = os.strerror(error.errno or 0) if isinstance(error, OSError) else "no such port"
+            reason = _reason(error) if isinstance(error, OSError) else "no such port"
             advice = f"Leave out {spell('port')} to get a free one."
             raise GaotError(f"Cannot use port {port}: {reason}. {advice}", "port") from None
 
@@ -40,3 +40,10 @@ class Address:
 
     def open_in_browser(self) -> None:
         threading.Thread(target=webbrowser.open, args=[self.url], daemon=True).start()
+
+
+def _reason(error: OSError) -> str:
+    """The error's own words, since `os.strerror` does not know the codes of Windows' sockets."""
+    if error.errno == errno.EADDRINUSE:
+        return "it is in use"
+    return (error.strerror or str(error)).partition(" (while attempting")[0].rstrip(".")

@@ -4,12 +4,13 @@ Command modules import nothing heavy at the top, so that `gaot --help` is quick.
 """
 
 import atexit
+import errno
 import gc
 import io
 import os
 import sys
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 import typer
 from typer.core import TyperGroup
@@ -83,16 +84,43 @@ for _name in COMMANDS:
     app.command(_name, short_help=(_function(_name).__doc__ or "").partition("\n")[0])(lambda: None)
 
 
+class _Output(io.FileIO):
+    """Drops what is written once its reader has gone, as `head` does, so that the work goes on."""
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            is_closed_on_windows = sys.platform == "win32" and error.errno == errno.EINVAL
+            if isinstance(error, BrokenPipeError) or is_closed_on_windows:
+                return len(data)
+            raise
+
+
+def _outlasting_its_reader(stream: TextIO) -> TextIO:
+    is_standard = stream is sys.__stdout__ or stream is sys.__stderr__
+    if not (is_standard and isinstance(stream, io.TextIOWrapper)) or stream.isatty():
+        return stream
+    return io.TextIOWrapper(
+        io.BufferedWriter(_Output(stream.fileno(), "w", closefd=False)),
+        stream.encoding,
+        stream.errors,
+        line_buffering=stream.line_buffering or stream.write_through,
+    )
+
+
 def main() -> None:
     # The matrices are small, and BLAS's idle threads would spin on the cores that the fits need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # On its way out, Python would search every object for cycles, only to free them all.
     atexit.register(gc.freeze)
+    sys.stdout, sys.stderr = map(_outlasting_its_reader, (sys.stdout, sys.stderr))
     # Redirected output on Windows is in a code page that lacks most letters of column names.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="gaot")
+        # On Windows, typer would take the equation "b*x" for a pattern of file names.
+        app(prog_name="gaot", windows_expand_args=False)
     except Exception as error:
         if not (message := _message(error)):
             raise

@@ -37,8 +37,8 @@ def with_options(name: str, command: Callable[..., None]) -> Callable[..., None]
                 except Question as question:
                     given = answered(question, given, rows.values())
                 except BrokenPipeError:
-                    # Left to typer, it would end the command without a word.
-                    raise GaotError("The output was closed before all of it was written.") from None
+                    # Not the output's pipe. Left to typer, it would end the command without a word.
+                    raise GaotError("A pipe to another process was closed.") from None
 
     parameters = [*arguments, *(_parameter(key, row) for key, row in rows.items())]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

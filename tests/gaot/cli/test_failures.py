@@ -46,14 +46,42 @@ def raising(error):
 
 
 @pytest.mark.parametrize("command", [command for command in COMMANDS if command != "app"])
-@pytest.mark.parametrize(("code", "words"), [(errno.ENOSPC, "space"), (errno.EPIPE, "closed")])
-def test_output_that_cannot_be_written(gaot, formula, monkeypatch, command, code, words):
+def test_output_that_cannot_be_written(gaot, formula, monkeypatch, command):
     if command == "take":
         assert not gaot(f"fit {LINES['fit']} --out earlier")[1]
-    monkeypatch.setattr("typer.echo", raising(OSError(code, os.strerror(code))))
+    monkeypatch.setattr("typer.echo", raising(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))))
     _, error = gaot(f"{command} {LINES[command]}")
-    assert words in error
+    assert "space" in error
     assert "\n" not in error
+
+
+@pytest.mark.parametrize(
+    ("command", "code", "result"),
+    [
+        (f"fit {LINES['fit']}", 0, "slump-fit/formula.json"),
+        ("check Slump=Water slump", 3, "slump-check/report.html"),
+        ("predict f.json slump", 0, ""),
+        ("--help", 0, ""),
+    ],
+)
+@pytest.mark.parametrize("closed", [["stdout"], ["stdout", "stderr"]])
+def test_a_closed_pipe_is_no_error_and_loses_nothing(
+    formula, tmp_path, command, code, result, closed
+):
+    reader, writer = os.pipe()
+    os.close(reader)
+    streams = {"stderr": subprocess.PIPE} | dict.fromkeys(closed, writer)
+    line = [sys.executable, "-m", "gaot", *command.split()]
+    done = subprocess.run(line, cwd=tmp_path, **streams)
+    os.close(writer)
+    assert done.returncode == code
+    assert b"Error" not in (done.stderr or b"")
+    assert (tmp_path / result).exists()
+
+
+def test_another_broken_pipe_is_an_error(gaot, monkeypatch):
+    monkeypatch.setattr("gaot.api.fit", raising(OSError(errno.EPIPE, "Broken pipe")))
+    assert "another process" in gaot(f"fit {LINES['fit']}")[1]
 
 
 def test_an_os_error_inside_a_librarys_error(gaot, formula, monkeypatch):

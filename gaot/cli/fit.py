@@ -47,7 +47,7 @@ def command(
         kept = other_results(folder, [str(each[0].y.name)]) if result.interrupted else {}
         if kept and not isinstance(result, Fits):
             result = Fits({str(each[0].y.name): result}, interrupted=True)
-        # Saved even if the lines cannot be printed, as when a pipe has closed.
+        # Saved even if the lines cannot be printed.
         try:
             typer.echo("\n".join(["", *result.lines(screen_width())]))
         finally:

@@ -7,7 +7,7 @@ from typing import Any
 
 from nicegui import ui
 
-from gaot.app.pages.parts import Panel, alert, box, button, chips, fold, text
+from gaot.app.pages.parts import Panel, alert, box, button, chips, fold, on_entry, text
 from gaot.app.pages.tab import Tab
 from gaot.app.values import ON, Problem, Texts, key_of, pairs_in, rows_of, spelled_for, value_of
 from gaot.options import Setting
@@ -168,7 +168,9 @@ class Form:
         else:
             make = ui.textarea if kind in _LISTS else ui.input
             example = f"e.g. {row.example}" + ", one to a line" * (kind in _LISTS)
-            control = make(label, value="\n".join(now), placeholder=example)
+            with box() as holder:
+                control = make(label, value="\n".join(now), placeholder=example)
+            on_entry(holder, lambda value: self.set(key, value.splitlines()))
             control.props(f"{_PAUSE} spellcheck=false" + " autogrow" * (kind in _LISTS))
             control.on_value_change(lambda event: self.set(key, event.value.splitlines()))
         control.props(_STYLE)
@@ -195,17 +197,16 @@ class Form:
     def ends(self, key: str, labels: tuple[str, str]) -> None:
         """A range as two boxes, either of which may be left automatic."""
 
-        def change() -> None:
-            typed = [entry.value.strip() for entry in entries]
+        def change(end: str, value: str) -> None:
+            typed = [*"".join(self.texts.get(key, [])).partition(":")[::2]]
+            typed[int(end)] = value.strip()
             self.set(key, [":".join(typed) * any(typed)])
 
         ends = "".join(self.texts.get(key, [])).partition(":")[::2]
-        with box("pair"):
-            entries = [
-                ui.input(label, value=end, placeholder="automatic", on_change=change)
-                for label, end in zip(labels, ends, strict=True)
-            ]
-        for entry in entries:
-            entry.props(f"{_STYLE} {_PAUSE} inputmode=decimal")
+        with box("pair") as pair:
+            for end, (label, value) in enumerate(zip(labels, ends, strict=True)):
+                entry = ui.input(label, value=value, placeholder="automatic")
+                entry.props(f"{_STYLE} inputmode=decimal data-end={end}")
+        on_entry(pair, change)
         self.place(key)
         self._is_sound(key)

@@ -125,7 +125,7 @@ globalThis.gaotApp = (() => {
   };
   document.addEventListener("click", once, true);
 
-  // The templates' own controls say what was entered: a text once it is left, anything else at once.
+  // Controls say what was entered: a text once it is left, anything else at once.
   const isTyped = (element) => element.matches?.("textarea, input:not([type=checkbox], [type=radio], [type=file], [type=range])");
   let typedIn;
   function enter(control, value) {
@@ -136,6 +136,8 @@ globalThis.gaotApp = (() => {
   on("input", ({ target }) => isTyped(target) && (typedIn = target));
   // Not at once, since a box that is being drawn again loses the focus too.
   on("focusout", ({ target }) => queueMicrotask(() => finish(target)));
+  // What was typed reaches the server before the click that follows it, however soon that is.
+  document.addEventListener("click", ({ target }) => typedIn && target !== typedIn && finish(typedIn), true);
   on("keydown", ({ key, target }) => key === "Enter" && target.matches("input") && finish(target));
   on("change", ({ target }) => isTyped(target) || enter(target, target.type === "checkbox" && !target.checked ? "" : target.value));
   on("click", ({ target }) => target.matches("button[data-value]") && enter(target, target.dataset.value));

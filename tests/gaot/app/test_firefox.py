@@ -8,6 +8,8 @@ import pytest
 from outside import program
 from running_app import PATIENCE, beams
 
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:mozrunner")
+
 
 @pytest.fixture
 def firefox(tmp_path):
@@ -17,14 +19,13 @@ def firefox(tmp_path):
         port = free.getsockname()[1]
     prefs = {"browser.download.folderList": 2, "browser.download.dir": str(tmp_path / "saved")}
     (tmp_path / "saved").mkdir()
-    prefs["focusmanager.testmode"] = True  # With no window, no box would ever have the focus.
     logs = {"gecko_log": str(tmp_path / "gecko.log"), "workspace": str(tmp_path)}
     driver = Marionette(port=port, bin=program("firefox-esr"), headless=True, prefs=prefs, **logs)
     driver.start_session()
     driver.timeout.implicit = PATIENCE / 1000
     yield driver
     driver.quit(in_app=False)
-    driver.cleanup()
+    driver.instance.close(clean=True)
 
 
 def test_from_an_upload_to_an_edited_formulas_workbook(app, firefox, saved, tmp_path):

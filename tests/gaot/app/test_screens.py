@@ -239,7 +239,7 @@ def test_a_second_result_keeps_the_first_and_a_ceiling_keeps_the_floor(app, page
     assert taken_away(page).ceiling == 27.5
     expect(page.get_by_label("the command", exact=True)).to_contain_text("--bounds auto:27.5")
     click(page, "Goal")
-    page.get_by_role("button", name="Flow").click()
+    page.get_by_role("button", name="Water").click()
     expect(page.locator(".chip[aria-pressed=true]")).to_have_count(2)
     expect(page.get_by_label("Never above")).to_have_value("")
     page.get_by_role("link", name="gaot").click()

@@ -18,7 +18,7 @@ from filelock import BaseFileLock, FileLock
 
 from gaot.app.history import Entry, Request
 from gaot.app.migration import from_format_2
-from gaot.app.values import Json, Texts
+from gaot.app.values import Json, Texts, table_keys
 from gaot_formulas.files import write_text
 
 _RECORD, _FORMAT = "work.json", 3
@@ -171,8 +171,9 @@ class Work:
 
         What was said of the earlier one goes with it. A table that was searched stays on disk.
         """
-        self.forms.pop(purpose, None)
-        old = self.files.pop(purpose, None)
+        if (old := self.files.pop(purpose, None)) and purpose in self.forms:
+            texts = self.forms[purpose]
+            self.forms[purpose] = {k: texts[k] for k in texts.keys() - table_keys(purpose)}
         if upload:
             # A new path, so that whatever came of the earlier file is seen to be out of date.
             (place := self.folder / "in" / purpose / secrets.token_hex(4)).mkdir(parents=True)

@@ -40,6 +40,12 @@ def rows_of(command: str) -> dict[str, Setting]:
     return {key_of(row): row for row in settings_of(command)}
 
 
+def table_keys(command: str) -> set[str]:
+    """Of the settings that are about the command's table."""
+    rows = rows_of(command).items()
+    return {key for key, row in rows if row is TABLE_SETTINGS.get(row.name)}
+
+
 def with_points(text: str, setting: str | None = None) -> str:
     """With 0.11 for 0,11. A line whose functions take several arguments stays as it is."""
 
@@ -120,6 +126,8 @@ class Problem(Exception):
 
     @classmethod
     def of(cls, error: BaseException) -> Self:
+        if isinstance(error, cls):
+            return error
         if isinstance(error, Question):
             others = tuple(map(Problem.of, error.questions[1:]))
             return cls(error.question, error.setting, error.column, error.answers, True, others)

@@ -117,3 +117,10 @@ def test_a_correction_keeps_the_bounds_trends_and_ranges(correction):
 )
 def test_a_slump_is_one_whenever_it_is_measured(name, ceiling):
     assert limits_of(Variable(name, "s", "mm", 10, 280)) == (0, ceiling)
+
+
+def test_a_ceiling_may_leave_the_floor_automatic():
+    X = pd.DataFrame({"a": np.arange(30.0), "b": np.arange(30.0) % 5})
+    y = pd.Series((X["a"] / 4) ** 2 + 0.1, name="Slump (cm)")
+    formulas = (PolynomialRegressor(bounds=(low, 40)).fit(X, y).formula_ for low in ("auto", None))
+    assert [(each.floor, each.ceiling) for each in formulas] == [(0, 40), (None, 40)]

@@ -84,6 +84,6 @@ def _outcome(job: str, arguments: tuple[Any, ...]) -> tuple[str, Any]:
         with spelled_for("fit"), progress.watching(LINE):
             return "value", getattr(_module(module), function)(*arguments)
     except (Exception, KeyboardInterrupt) as error:
-        if not isinstance(error, GaotError | KeyboardInterrupt):
+        if not isinstance(error, GaotError | Problem | KeyboardInterrupt):
             traceback.print_exc()
         return "problem", Problem.of(error)

@@ -7,8 +7,7 @@ is kept but neither shown nor in force.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gaot.app.values import ROLES, TRENDS, Texts, keywords_of, pairs_in, rows_of
-from gaot.options.table import TABLE_SETTINGS
+from gaot.app.values import ROLES, TRENDS, Texts, keywords_of, pairs_in, table_keys
 from gaot.tables.options import TableOptions
 from gaot.tables.reading import Table, open_table
 from gaot.tables.selecting.measurements import Measurements
@@ -16,8 +15,8 @@ from gaot.tables.selecting.measurements import Measurements
 
 def options_of(texts: Texts) -> TableOptions:
     """A mistake in any other setting does not keep the table from being read."""
-    own = [key for key, row in rows_of("fit").items() if row in TABLE_SETTINGS.values()]
-    return TableOptions(**keywords_of("fit", {key: texts.get(key, []) for key in own})[0])
+    own = {key: texts[key] for key in table_keys("fit") & texts.keys()}
+    return TableOptions(**keywords_of("fit", own)[0])
 
 
 def opened(source: str, texts: Texts) -> tuple[Table, Texts]:

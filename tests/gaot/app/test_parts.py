@@ -4,15 +4,19 @@ import shlex
 import socket
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from gaot import GaotError, fit, load_dataset
-from gaot.app.jobs import reading
+from gaot.app import jobs
+from gaot.app.jobs import reading, showing
 from gaot.app.pages.home import EXAMPLES
 from gaot.app.shortcut import launcher
 from gaot.app.store import Work
-from gaot.app.values import ROLES, as_label, keywords_of, rows_of
+from gaot.app.values import ROLES, Problem, as_label, keywords_of, rows_of, values_of
 from gaot.options import SETTINGS
 from gaot.tables.reading.datasets import DATASETS
 from gaot_formulas.errors import spelling
@@ -105,3 +109,54 @@ def test_cells_are_marked_before_a_result_is_picked(saved):
     assert found["problem"].setting == "target" and not found["targets"]
     assert found["rows"][7]["cells"][0][:2] == ("1600", "suspect")
     assert all(row["is_used"] for row in found["rows"])
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "value"),
+    [
+        ("cost", "C=0,11,W=0", {"C": "0.11", "W": "0"}),
+        ("goal", "Slump=17,5..22,5", ["Slump=17.5..22.5"]),
+        ("limit", "W<=min(180,200)", ["W<=min(180,200)"]),
+        ("drop-rows", "7,12", [7, 12]),
+    ],
+)
+def test_a_comma_is_a_decimal_mark_only_where_it_can_be_nothing_else(key, typed, value):
+    assert list(values_of("design", {key: [typed]}).values()) == [value]
+
+
+def test_a_comma_that_may_part_thousands_is_refused():
+    with pytest.raises(GaotError, match=r"could be 1250 or 1\.250"):
+        values_of("design", {"limit": ["C<=1,250"]})
+
+
+def test_a_jobs_own_message_reaches_the_page(monkeypatch):
+    def refuse():
+        raise Problem("Nothing new.")
+
+    monkeypatch.setattr(jobs, "_module", lambda name: SimpleNamespace(refuse=refuse))
+    assert jobs._outcome("any.refuse", ()) == ("problem", Problem("Nothing new."))
+
+
+def test_what_was_said_of_a_table_goes_with_it_and_nothing_else(tmp_path, monkeypatch, saved):
+    monkeypatch.setenv("GAOT_APP_DIR", str(tmp_path / "home"))
+    work = Work.new("net", "network")
+    with work.changing():
+        work.keep("import", saved("a,b\n1,2"))
+        work.forms["import"] = {"variable": ["second"], "sheet": ["Old"]}
+        work.keep("import", None)
+    assert (work.texts("import"), work.files) == ({"variable": ["second"]}, {})
+    assert not list(work.folder.rglob("*.csv"))
+
+
+def test_a_message_names_the_field_of_its_own_screen():
+    assert as_label("start", command="design") == "“Mix to adjust”"
+    assert as_label("start") == "“First guesses”"
+
+
+def test_the_front_falls_under_the_robust_loss():
+    random = np.random.default_rng(1)
+    X = pd.DataFrame(random.uniform(1, 5, (60, 2)), columns=["a", "b"])
+    y = (X["a"] * X["b"] + random.standard_t(1.5, 60)).rename("y")
+    front = showing._front(fit(X, y, loss="robust", effort=0.02, splits=2, n_jobs=1))["front"]
+    errors = [point["error"] for point in front]
+    assert len(errors) > 1 and errors == sorted(errors, reverse=True)

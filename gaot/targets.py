@@ -140,11 +140,16 @@ def fit_each(
     return fits
 
 
+def has_trees(result: Fit) -> bool:
+    """Whether it holds a tree search that can go on."""
+    return any(hasattr(model, "trees_") for model in result.models.values())
+
+
 def _longer(earlier: Fit | None, settings: dict[str, Any]) -> dict[str, Any]:
     """A result that was read from its folder has no search to go on from, so it starts again."""
     if not earlier:
         return settings
-    is_warm = any(hasattr(model, "trees_") for model in earlier.models.values())
+    is_warm = has_trees(earlier)
     has_effort = "time_limit" not in settings and (is_warm or "gaot" in earlier.setup.methods)
     more = {"effort": earlier.effort * (1 if is_warm else 2)} if has_effort else {}
     return settings | more | ({"warm_start": earlier} if is_warm else {})

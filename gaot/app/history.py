@@ -32,6 +32,7 @@ class Entry:
     request: that of the search that it stems from. `in_force` are the texts that applied.
     sheet: where the user's file has the first test, and which inputs are formatted as %.
     unfitted: why each other result has no formula.
+    can_go_on: for a search, whether a longer one could find more.
     commands: for an edit or update, what repeats it.
     taken, labels: by a result's position, which formula was clicked, and that one in a few words.
     """
@@ -44,6 +45,7 @@ class Entry:
     sheet: Json = field(default_factory=dict)
     unfitted: dict[str, str] = field(default_factory=dict)
     is_stopped: bool = False
+    can_go_on: bool = True
     is_repeatable: bool = True
     commands: list[str] = field(default_factory=list)
     taken: dict[str, str] = field(default_factory=dict)

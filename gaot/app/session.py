@@ -128,7 +128,8 @@ class Session:
         failure = ""
         try:
             await SEARCHES.run("searching.search", work, longer, control=control)
-        except Problem as problem:
+        except Exception as error:
+            problem = Problem.of(error)
             self.search_problem = problem if problem.is_bad_input and not longer else None
             failure = "" if self.search_problem else problem.message
         try:

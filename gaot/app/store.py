@@ -43,7 +43,7 @@ class Work:
 
     files: by purpose, the path of an upload inside the folder. "source" is the table, formula or
         network that the work began with, unless that is an `example`.
-    forms: what was entered, by the command that would take it.
+    forms: what was entered, by the command that would take it or the sheet that it was for.
     current, offered, added: the numbers of the entry in use, of a newer one that the user has not
         answered yet, and of the last to be added; or 0.
     failure: why the last search gave nothing. It is set while one runs, in case the app is closed.
@@ -165,23 +165,32 @@ class Work:
             self.history.remove(entry)
             self.offered *= self.offered != number
             shutil.rmtree(self.folder / entry.folder, ignore_errors=True)
+            self._clear_uploads()
 
     def keep(self, purpose: str, upload: Path | None) -> None:
         """Moves a file or folder in, in place of any earlier one for that purpose.
 
         What was said of the earlier one goes with it. A table that was searched stays on disk.
         """
-        if (old := self.files.pop(purpose, None)) and purpose in self.forms:
+        if self.files.pop(purpose, None) and purpose in self.forms:
             texts = self.forms[purpose]
             self.forms[purpose] = {k: texts[k] for k in texts.keys() - table_keys(purpose)}
+        shelf = f"{'fit' if purpose == 'source' else purpose} on sheet "
+        self.forms = {name: x for name, x in self.forms.items() if not name.startswith(shelf)}
         if upload:
             # A new path, so that whatever came of the earlier file is seen to be out of date.
             (place := self.folder / "in" / purpose / secrets.token_hex(4)).mkdir(parents=True)
             shutil.move(upload, place / upload.name)
             self.files[purpose] = (place / upload.name).relative_to(self.folder).as_posix()
-        is_needed = self.failure or any(old in entry.request[1:] for entry in self.history)
-        if old and not (is_needed and purpose in ("source", "test")):
-            shutil.rmtree((self.folder / old).parent, ignore_errors=True)
+        self._clear_uploads()
+
+    def _clear_uploads(self) -> None:
+        """But for those in use, and the tables of the history and of any search that is running."""
+        needed = {*self.files.values(), *(x for entry in self.history for x in entry.request[1:])}
+        kept = {(self.folder / path).parent for path in needed}
+        for place in set(self.folder.glob("in/*/*")) - kept:
+            if not (self.failure and place.parent.name in ("source", "test")):
+                shutil.rmtree(place, ignore_errors=True)
 
     def delete(self) -> None:
         with lock_of(self.id):

@@ -25,6 +25,9 @@ ROLES = {
     "weights": "Weights",
     "uncertainty": "Uncertainty",
 }
+# Beside the settings of "fit": the results, with their units, for which the bounds were typed.
+BOUNDS_FOR = "bounds for"
+COLUMNS_FOLD = "Which column is which, and its unit"
 TRENDS = {"increasing": "Rises", "decreasing": "Falls"}
 # Besides plain numbers and ranges, the settings in which a comma between digits is a decimal mark.
 _WITH_NUMBERS = {"form", "derived", "start", "valid_range", "goals", "limits", "margins"}
@@ -76,6 +79,11 @@ def values_of(command: str, texts: Texts) -> dict[Setting, Any]:
     return {row: value_of(row, texts[key]) for key, row in rows if texts.get(key)}
 
 
+def bounds_in(texts: Texts, results: list[str]) -> str:
+    """What was typed for them, unless that was for other results or units."""
+    return "".join(texts.get("bounds", ())) * (texts.get(BOUNDS_FOR, results) == results)
+
+
 def pairs_in(texts: Texts, key: str) -> dict[str, str]:
     """The entries NAME=VALUE of a setting, by name."""
     return dict(entry.rpartition("=")[::2] for entry in texts.get(key, ()))
@@ -98,6 +106,8 @@ def spelled_for(command: str) -> Iterator[None]:
 
 
 def as_label(name: str, value: Any = ..., command: str = "fit") -> str:
+    if name in ("symbols", "units") and command in ("predict", "check"):
+        return f"it under “{COLUMNS_FOLD}”"
     rows = [row for row in SETTINGS if row.name == name]
     rows = [row for row in rows if command in row.commands.split()] or rows
     if not rows:

@@ -7,7 +7,16 @@ is kept but neither shown nor in force.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gaot.app.values import ROLES, TRENDS, Texts, keywords_of, pairs_in, table_keys
+from gaot.app.values import (
+    BOUNDS_FOR,
+    ROLES,
+    TRENDS,
+    Texts,
+    bounds_in,
+    keywords_of,
+    pairs_in,
+    table_keys,
+)
 from gaot.tables.options import TableOptions
 from gaot.tables.reading import Table, open_table
 from gaot.tables.selecting.measurements import Measurements
@@ -28,13 +37,19 @@ def opened(source: str, texts: Texts) -> tuple[Table, Texts]:
     for key in ("unit", "convert"):
         pairs = pairs_in(texts, key).items()
         kept[key] = [f"{name}={unit}" for name, unit in pairs if name in table.columns]
-    if ends := "".join(texts.get("bounds", ())):
-        kept["bounds"] = [":".join(end or "auto" for end in ends.split(":"))]
     return table, {key: typed for key, typed in kept.items() if typed}
 
 
-def with_trends_of(each: Sequence[Measurements], names: dict[str, str], texts: Texts) -> Texts:
-    """Only the trends of these results and their inputs. `names` has the file's name for each."""
+def results_in(each: Sequence[Measurements]) -> list[str]:
+    return [f"{data.y.name} in {data.y.attrs['units'][data.y.name]}" for data in each]
+
+
+def for_results(each: Sequence[Measurements], table: Table, texts: Texts) -> Texts:
+    """With only the bounds and trends of these results and their inputs."""
+    # The file's name for each column, by the one that it has once its unit is converted.
+    names = dict(zip((role.name for role in each[0].roles), table.columns, strict=True))
+    ends = bounds_in(texts, results_in(each))
+    bounds = [":".join(end or "auto" for end in ends.split(":"))] * bool(ends)
     known: dict[str, str] = {}
     for data in each:
         for column in map(str, data.X):
@@ -42,9 +57,5 @@ def with_trends_of(each: Sequence[Measurements], names: dict[str, str], texts: T
             known[name] = column
             known[f"{names[target]}: {name}"] = f"{target}: {column}" if each[1:] else column
     trends = {key: [known[x] for x in texts.get(key, ()) if x in known] for key in TRENDS}
-    return {key: typed for key, typed in (texts | trends).items() if typed}
-
-
-def names_in_file(table: Table, data: Measurements) -> dict[str, str]:
-    """By the name that a column has once its unit is converted."""
-    return dict(zip((role.name for role in data.roles), table.columns, strict=True))
+    kept = texts | trends | {"bounds": bounds, BOUNDS_FOR: []}
+    return {key: typed for key, typed in kept.items() if typed}

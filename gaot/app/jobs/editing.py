@@ -12,9 +12,11 @@ from gaot.assessment.editing import Editable, editable, names_in, with_fixed
 from gaot.methods.forms.regressor import MAX_CONSTANTS
 from gaot.options import METHOD_SETTINGS, command_line
 from gaot.options.table import TABLE_SETTINGS
+from gaot.tables.selecting.variables import described
 from gaot_formulas import GaotError
 from gaot_formulas.constants import significant_digits
 from gaot_formulas.exports.digits import digits
+from gaot_formulas.names.naming import listing
 from gaot_formulas.tape import constant_count
 
 # Of the search's settings, those that hold for an edit too.
@@ -37,14 +39,17 @@ def form(work: Work, number: int, position: int) -> Json:
         fewer = significant_digits(value) - 1
         rounded = digits(float(f"{value:.{min(fewer, 3)}g}")) if fewer > 0 else ""
         constants.append({"name": name, "value": digits(value), "rounded": rounded})
-    return {"text": found.text, "constants": constants, "parts": list(found.omissions())}
+    inputs = listing(dict.fromkeys(map(described, found.formula.inputs)), 30)
+    parts = list(found.omissions())
+    return {"text": found.text, "inputs": inputs, "constants": constants, "parts": parts}
 
 
 def edit(work: Work, number: int, position: int, text: str, fixed: dict[str, str]) -> int:
     """Adds the formula of that form, with the `fixed` letters as numbers; gives its number."""
     own, found = _editable(work, number, position)
-    text = with_points(text)
-    for name, typed in fixed.items():
+    if not (text := with_points(text).strip()):
+        raise GaotError("Type the equations, or close the editor to keep the formula as it is.")
+    for name, typed in (pair for pair in fixed.items() if pair[1]):
         try:
             text = with_fixed(text, name, rows_of("fit")["level"].parse([with_points(typed)]))
         except GaotError:

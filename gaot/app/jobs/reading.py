@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gaot.app.jobs.answers import opened, options_of
+from gaot.app.jobs.answers import opened, options_of, results_in
 from gaot.app.values import Json, Problem, Texts, key_of, pairs_in
 from gaot.methods.choices import choices, exports_taking
 from gaot.options import SETTINGS
@@ -80,6 +80,7 @@ def read(source: str, texts: Texts, first_row: int = 0) -> Json:
         "sheet": getattr(table.grid, "sheet", ""),
         "columns": columns,
         "targets": [names[str(sample.data.y.name)] for sample in samples],
+        "results": results_in([sample.data for sample in samples]),
         "size": len(table.rows),
         "used": [len(sample.used) for sample in samples],
         "lines": _lines(samples) or shown.summary(),
@@ -192,6 +193,7 @@ def _rows(
         found = sample.suspects
         for kind, cells in (("unusual", found.outliers), ("suspect", found.set_aside)):
             marks |= {(int(places[cell.row]), cell.column): (kind, cell.reason) for cell in cells}
+    is_used[list(aside)] = False
     is_used &= ~(is_dropped := np.isin(table.rows, options.drop_rows))
     most, count = max(10, min(_MOST_ROWS, _MOST_CELLS // len(table.columns))), len(table.rows)
     start = min(int(np.searchsorted(table.rows, first)), max(0, count - 1))

@@ -13,7 +13,7 @@ import numpy as np
 from gaot.api import Fit, fit
 from gaot.app.history import Entry, Request
 from gaot.app.jobs import LINE
-from gaot.app.jobs.answers import names_in_file, opened, options_of, with_trends_of
+from gaot.app.jobs.answers import for_results, opened, options_of
 from gaot.app.jobs.stored import Result, add, entry_of, results_of, same_rows
 from gaot.app.store import Work
 from gaot.app.values import Json, Problem, keywords_of
@@ -26,7 +26,7 @@ from gaot.runs.store import is_compiled
 from gaot.studies.sample import Sample, sample_of
 from gaot.tables.reading import Table
 from gaot.tables.selecting.measurements import Measurements, load_each_target, load_measurements
-from gaot.targets import fit_each
+from gaot.targets import fit_each, has_trees
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.exports.legend import titled
 from gaot_formulas.watchers import Formulas
@@ -105,6 +105,7 @@ def search(work: Work, longer: int = 0) -> int:
         parent=longer,
         unfitted={name: why for name, why in fits.unfitted.items() if name not in earlier},
         is_stopped=fits.interrupted,
+        can_go_on=bool(fits.interrupted or fits.unfitted) or any(map(has_trees, new.values())),
         is_repeatable=not (longer or fits.interrupted or "time_limit" in settings),
     )
     return add(work, entry, results)
@@ -114,7 +115,7 @@ def _prepared(work: Work, request: Request) -> tuple[Entry, list[Measurements], 
     table, texts = opened(work.path(request.source), request.texts)
     form = keywords_of("fit", {"form": texts.get("form", [])})[1]
     each = load_each_target(*opened_for(table, options_of(texts), form))
-    texts = with_trends_of(each, names_in_file(table, each[0]), texts)
+    texts = for_results(each, table, texts)
     settings = keywords_of("fit", texts)[1]
     settings |= {"test": work.path(request.test)} if request.test else {}
     return Entry("search", request, in_force=texts, sheet=_sheet(table, each)), each, settings

@@ -26,7 +26,7 @@ from gaot.studies.saved import FILE_NAME, save_fit, save_seen
 from gaot.tables.options import TableOptions
 from gaot.tables.selecting.measurements import Measurements
 from gaot_formulas import Formula, GaotError
-from gaot_formulas.exports.legend import plain_name
+from gaot_formulas.exports.legend import titled
 from gaot_formulas.sources import formula_files
 
 
@@ -45,7 +45,7 @@ class Result(NamedTuple):
 
     @property
     def label(self) -> str:
-        label = f"{plain_name(self.formula.output)}, size {self.formula.size}"
+        label = f"{titled(self.formula.output)}, size {self.formula.size}"
         if self.fit and self.fit.unseen and math.isfinite(self.fit.chosen.error):
             label += f", error {error_of(self.fit, self.fit.chosen)}"
         return label

@@ -25,12 +25,12 @@ def show(tab: Tab) -> None:
         how: Json = {"on_problem": form.state, "message": "Typesetting…"}
         panel.load("showing.view", tab.work, number, tab.result, show=draw, **how)
 
-    def take(position: int, formula: Json) -> None:
+    def take(position: int, formula: Json, is_used: bool = True) -> None:
         with tab.changing() as work:
             if entry := work.entry(number):
                 entry.taken[str(position)] = formula["which"]
                 entry.labels[str(position)] = formula["label"]
-                work.use(number)
+                work.use(number if is_used else 0)
         frame()
         load()
 
@@ -69,8 +69,10 @@ def _top(tab: Tab, entry: Entry) -> None:
                 heading(entry.title, f"This is not the current formula.{still}")
         with box("buttons"):
             if not is_current and work.current:
-                button(f"Keep no. {work.current}", partial(status.decline, tab), "quiet")
-            if entry.is_search and not tab.session.search:
+                button(
+                    f"Keep no. {work.current}", partial(status.decline, tab, entry.number), "quiet"
+                )
+            if entry.is_search and entry.can_go_on and not tab.session.search:
                 button("Search longer", partial(tab.search, entry.number))
             if is_current:
                 button("Next: use it", partial(tab.go, "use"), "primary")
@@ -123,11 +125,14 @@ def _view(tab: Tab, number: int, take_at: parts.Action, view: Json) -> None:
     with box("columns"):
         if len(front) > 1:
             with box("card"):
-                text("Shorter or more accurate? Click any dot to use it.", tag="h3")
+                aim = "use" if number == tab.work.current else "see"
+                text(f"Shorter or more accurate? Click a dot to {aim} it.", tag="h3")
                 title = error_title(view["measure"], view["unit"])
                 chart = ui.html(front_chart(view["front"], title, True), sanitize=False)
                 chart.classes("front").on(
-                    "pick", lambda e: take(front[str(e.args)]), js_handler="(e) => emit(e.detail)"
+                    "pick",
+                    lambda e: take(front[str(e.args)], False),
+                    js_handler="(e) => emit(e.detail)",
                 )
         if view["own"]:
             with box("card"):

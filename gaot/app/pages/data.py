@@ -22,7 +22,7 @@ from gaot.app.pages.parts import (
 )
 from gaot.app.pages.tab import Tab
 from gaot.app.rendering import render
-from gaot.app.values import ROLES, Json
+from gaot.app.values import ROLES, Json, pairs_in
 from gaot.app.workers import DESK
 
 _SUSPECTS = {
@@ -74,6 +74,10 @@ async def _replace(form: Form, upload: Path) -> None:
         work.example, texts = "", work.texts("fit")
         work.keep("source", upload)
         work.forms["fit"] = {key: texts[key] for key in texts if key not in form.positional}
+        # A wish for a unit stays where the heading says what the numbers are in.
+        pairs = pairs_in(texts, "convert").items()
+        stated = pairs_in(texts, "unit")
+        work.forms["fit"]["convert"] = [f"{n}={unit}" for n, unit in pairs if n not in stated]
         work.forms["fit"]["sheet"] = [name for name in texts.get("sheet", ()) if name in sheets]
     tab.session.reading, tab.session.first_row = None, 0
     tab.reread()
@@ -102,7 +106,6 @@ def give_role(form: Form, column: Json, role: str) -> None:
     role = "categorical" if role == "include" and column["is_text"] else role
     targets = targets_of(form, form.tab.session.reading or {})
     if (role == "target") != (column["name"] in targets):
-        form.set("bounds", [])  # They were those of the earlier result.
         form.set("target", targets)
     if role == "group":
         form.toggle("group", "none", False)
@@ -136,8 +139,6 @@ def _use_row(form: Form, number: str, is_used: bool) -> None:
 
 def _give_unit(form: Form, column: Json, unit: str, is_converted: bool) -> None:
     name, is_converted = column["name"], is_converted and unit != column["own_unit"]
-    if name in targets_of(form, form.tab.session.reading or {}):
-        form.set("bounds", [])
     form.pair("convert", name, unit if is_converted and unit != column["stated_unit"] else None)
     if not is_converted:
         form.pair("unit", name, None if unit == column["own_unit"] else unit)
@@ -159,7 +160,7 @@ def _notices(form: Form, reading: Json) -> None:
         waiting("Reading your table…")
         return
     form.sheets(reading.get("sheets", ()), reading.get("sheet", ""), partial(_turn_to, form, 0))
-    problem, entered = reading["problem"], {form.rows[key].name for key in form.texts}
+    problem, entered = reading["problem"], {form.rows[key].name for key in form.entered}
     if is_goal_missing(form, reading):
         tip = "Set the column that you want to predict to “Result”, here or in the next step."
         lines([tip], "tip")

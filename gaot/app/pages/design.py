@@ -20,10 +20,13 @@ from gaot.app.pages.parts import (
     text,
 )
 from gaot.app.pages.tab import Tab
+from gaot.app.store import Work
 from gaot.app.values import ON, Json, Texts
 
 # The form that holds the boxes, each as the entry that it gives: "fc>=40" under "goal".
 _BOXES = "mix"
+# By each box's key and start, the quantity and unit for which it was filled in.
+_FILLED_FOR = "mix for"
 _JOBS = {
     "cheapest": "Find new mixes",
     "adjust": "Adjust a mix",
@@ -90,29 +93,37 @@ def _screen(tab: Tab, job: str, symbols: Json) -> None:
         form.show(None)
         panel.withdraw(_CHANGED)
 
+    def typed_in(key: str, start: str) -> str | None:
+        own = [names[key, start]]
+        is_own = tab.work.texts(_FILLED_FOR).get(f"{key} {start}", own) == own
+        return _entry(tab.work.texts(_BOXES), key, start) if is_own else None
+
+    def put(work: Work, key: str, start: str, value: str) -> None:
+        typed = _entry(boxes := work.texts(_BOXES), key, start)
+        others = [e for e in boxes.get(key, ()) if typed is None or e != start + typed]
+        new = [start + value * (key != "vary")] * bool(value)
+        work.forms[_BOXES] = boxes | {key: others + new}
+        work.forms.setdefault(_FILLED_FOR, {})[f"{key} {start}"] = [names[key, start]]
+
     def enter(key: str, start: str, value: str) -> None:
         with tab.changing() as work:
-            boxes = work.texts(_BOXES)
-            typed = _entry(boxes, key, start)
-            others = [e for e in boxes.get(key, ()) if typed is None or e != start + typed]
-            new = [start + value.strip() * (key != "vary")] * bool(value.strip())
-            work.forms[_BOXES] = boxes | {key: others + new}
+            put(work, key, start, value.strip())
         changed()
 
     def start_from(amounts: Json) -> None:
         with tab.changing() as work:
-            work.forms[_BOXES]["from"] = [f"{key}={value}" for key, value in amounts.items()]
+            for key, start in (pair for pair in names if pair[0] == "from"):
+                put(work, key, start, str(amounts.get(start.removesuffix("="), "")))
         grid.fill(draw)
         changed()
 
     def draw() -> None:
-        typed_in = partial(_entry, tab.work.texts(_BOXES))
         on_entry(html("mix", rows=rows, typed_in=typed_in), enter)
 
     def run() -> None:
-        boxes, texts = tab.work.texts(_BOXES), {key: form.texts.get(key, []) for key in fields}
-        for _, key, start, _ in (each for _, _, own in rows for each in own):
-            if (typed := _entry(boxes, key, start)) is not None:
+        texts = {key: form.texts.get(key, []) for key in fields}
+        for key, start in names:
+            if (typed := typed_in(key, start)) is not None:
                 texts[key] = [*texts.get(key, ()), start + typed]
         texts |= {"trade-off": ON} if job == "trade-off" else {}
         texts |= {"trials": texts["trials"] or ["8"]} if job == "trials" else {}
@@ -122,6 +133,7 @@ def _screen(tab: Tab, job: str, symbols: Json) -> None:
         panel.load("designing.design", tab.work, texts, job == "adjust", show=show, **how)
 
     form, rows = Form(tab, "design", lambda row: changed()), list(_rows(job, symbols))
+    names = {(each.key, each.start): name for _, name, own in rows for each in own}
     fields = [*_MORE, *_FIELDS.get(job, ("trials",))]
     if job == "adjust":
         _sources(tab, symbols, start_from)

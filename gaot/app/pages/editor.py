@@ -27,7 +27,7 @@ def editor(tab: Tab, number: int, position: int) -> Action:
 
 
 def _form(tab: Tab, number: int, position: int, close: Action, form: Json) -> None:
-    async def refit(equations: str | None, fixed: dict[str, str]) -> None:
+    async def refit(equations: str | None = None) -> None:
         if busy:
             return
         busy.append(True)
@@ -44,7 +44,13 @@ def _form(tab: Tab, number: int, position: int, close: Action, form: Json) -> No
         finally:
             busy.clear()
 
+    async def fix(name: str, value: str, submits: str) -> None:
+        fixed[name] = value.strip()
+        if submits:
+            await refit()
+
     busy: list[bool] = []
+    fixed: dict[str, str] = {}
     with box("card"):
         with box("top"):
             text("Edit this formula", tag="h3")
@@ -54,14 +60,15 @@ def _form(tab: Tab, number: int, position: int, close: Action, form: Json) -> No
                 lines = ui.textarea("Equations", value=form["text"]).classes("code")
                 lines.props("outlined dense autogrow stack-label spellcheck=false")
                 text("Letters that are not inputs are fitted. Numbers stay as typed.", "hint")
+                text(f"Inputs: {form['inputs']}", "hint")
                 with box("buttons"):
-                    button("Refit and test", partial(refit, None, {}), "primary")
+                    button("Refit and test", partial(refit, None), "primary")
             constants = html("constants", constants=form["constants"])
-            on_entry(constants, lambda name, value: value.strip() and refit(None, {name: value}))
+            on_entry(constants, fix)
         if form["parts"]:
             with box("buttons"):
                 text("Drop:", "soft", "span")
                 for line, part, without in form["parts"]:
                     label = f"Drop {part} from {line}"
-                    button(part, partial(refit, without, {}), "chip", aria_label=label, title=label)
+                    button(part, partial(refit, without), "chip", aria_label=label, title=label)
         message = Panel()

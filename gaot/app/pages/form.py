@@ -13,7 +13,7 @@ from gaot.app.values import ON, Problem, Texts, key_of, pairs_in, rows_of, spell
 from gaot.options import Setting
 from gaot_formulas.errors import Answer, GaotError
 
-_STYLE = "outlined dense stack-label hide-bottom-space"
+STYLE = "outlined dense stack-label hide-bottom-space"
 _PAUSE = "debounce=500"
 _SHOWN_WITH: dict[str | None, str] = {"monotonic": "increasing"}
 _LISTS = ("texts", "pairs")
@@ -37,12 +37,17 @@ class Form:
     def texts(self) -> Texts:
         return self.tab.work.texts(self.command)
 
+    @property
+    def entered(self) -> list[str]:
+        """The keys of the settings that have a value."""
+        return [key for key in self.texts if key in self.rows]
+
     def set(self, key: str, texts: Iterable[str]) -> None:
         if (typed := [entry for entry in texts if entry.strip()]) == self.texts.get(key, []):
             return
         with self.tab.changing() as work:
             work.forms.setdefault(self.command, {})[key] = typed
-        self._is_sound(key)
+        self.check(key)
         self._on_change(self.rows[key])
 
     def toggle(self, key: str, name: str, is_in: bool) -> None:
@@ -70,7 +75,7 @@ class Form:
                 # A switch's help says what turning its default round does.
                 is_on = row.is_switch and row.default
                 text("If off: " * is_on + hint[0].upper() + hint[1:], "hint")
-        self._is_sound(key)
+        self.check(key)
 
     def fields(self, keys: Iterable[str]) -> None:
         with box("fields"):
@@ -110,7 +115,7 @@ class Form:
             return
         if not problem.answers:
             alert(problem.message)
-            for key in (key for key in self.texts if self.rows[key].name == problem.setting):
+            for key in (key for key in self.entered if self.rows[key].name == problem.setting):
                 button(f"Clear “{self.rows[key].label}”", partial(self._clear, key), "quiet")
             return
         for question in (problem, *problem.others):
@@ -135,18 +140,16 @@ class Form:
             self.set(key, [*earlier, *row.texts(answer.value)])
         self.tab.redraw()
 
-    def _is_sound(self, key: str) -> bool:
-        row, place = self.rows[key], self._places.get(key)
-        try:
-            with spelled_for(self.command):
-                value_of(row, self.texts.get(key, []))
-        except GaotError as error:
-            if place:
+    def check(self, key: str) -> None:
+        """Says beside its field if what was typed cannot be read."""
+        if place := self._places.get(key):
+            try:
+                with spelled_for(self.command):
+                    value_of(self.rows[key], self.texts.get(key, []))
+            except GaotError as error:
                 place.fill(partial(alert, str(error)))
-            return False
-        if place:
-            place.fill(lambda: None)
-        return True
+            else:
+                place.fill(lambda: None)
 
     def _control(self, key: str, label: str, choices: Sequence[str], unset: str) -> None:
         row, now = self.rows[key], self.texts.get(key, [])
@@ -173,14 +176,17 @@ class Form:
             on_entry(holder, lambda value: self.set(key, value.splitlines()))
             control.props(f"{_PAUSE} spellcheck=false" + " autogrow" * (kind in _LISTS))
             control.on_value_change(lambda event: self.set(key, event.value.splitlines()))
-        control.props(_STYLE)
+        control.props(STYLE)
 
     def sheets(self, names: Sequence[str], read: str, then: Callable[[], Any]) -> None:
-        """What was said of one sheet's cells and rows does not hold for another."""
+        """What was said of one sheet's cells and rows is put by until it is picked again."""
 
         def pick(name: str) -> None:
-            for key in self.positional if name != read else ():
-                self.set(key, [name] * (key == "sheet"))
+            with self.tab.changing() as work:
+                texts, shelf = work.texts(self.command), f"{self.command} on sheet "
+                work.forms[shelf + read] = {key: texts.pop(key, []) for key in self.positional}
+                own = work.forms.pop(shelf + name, {})
+                work.forms[self.command] = texts | own | {"sheet": [name]}
             then()
 
         if names[1:]:
@@ -190,23 +196,6 @@ class Form:
 
     @property
     def positional(self) -> list[str]:
-        """The settings that are about one table's layout, cells or rows."""
-        rows = ("drop-rows", "keep-rows", "keep-suspects", "where")
+        """The settings that are about one table's layout, rows or units."""
+        rows = ("drop-rows", "keep-rows", "keep-suspects", "where", "unit", "convert")
         return [*self.group("Reading the file"), *(key for key in rows if key in self.rows)]
-
-    def ends(self, key: str, labels: tuple[str, str]) -> None:
-        """A range as two boxes, either of which may be left automatic."""
-
-        def change(end: str, value: str) -> None:
-            typed = [*"".join(self.texts.get(key, [])).partition(":")[::2]]
-            typed[int(end)] = value.strip()
-            self.set(key, [":".join(typed) * any(typed)])
-
-        ends = "".join(self.texts.get(key, [])).partition(":")[::2]
-        with box("pair") as pair:
-            for end, (label, value) in enumerate(zip(labels, ends, strict=True)):
-                entry = ui.input(label, value=value, placeholder="automatic")
-                entry.props(f"{_STYLE} inputmode=decimal data-end={end}")
-        on_entry(pair, change)
-        self.place(key)
-        self._is_sound(key)

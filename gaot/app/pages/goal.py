@@ -5,7 +5,7 @@ from functools import partial
 from nicegui import ui
 
 from gaot.app.pages.data import give_role, is_goal_missing, targets_of
-from gaot.app.pages.form import Form
+from gaot.app.pages.form import STYLE, Form
 from gaot.app.pages.parts import (
     Panel,
     box,
@@ -20,7 +20,7 @@ from gaot.app.pages.parts import (
 )
 from gaot.app.pages.tab import Tab
 from gaot.app.pages.uploads import table_place
-from gaot.app.values import TRENDS, Json, Problem
+from gaot.app.values import BOUNDS_FOR, TRENDS, Json, Problem, bounds_in
 from gaot.options import Setting
 from gaot.options.table import TABLE_SETTINGS
 
@@ -41,7 +41,7 @@ def show(tab: Tab) -> None:
         results.fill(partial(_results, form, reading))
         trends.fill(partial(_trends, form, reading))
         symbols.fill(partial(_symbols, reading))
-        limits.fill(partial(form.ends, "bounds", ("Never below", "Never above")))
+        limits.fill(partial(_limits, form, reading.get("results", [])))
         notices.fill(partial(_notices, form, reading))
 
     form = Form(tab, "fit", changed)
@@ -71,7 +71,7 @@ def show(tab: Tab) -> None:
                 )
     elsewhere = [*_NOT_HERE, *_IN_SIGHT, *form.group("Columns"), *form.group("Reading the file")]
     has_test = "test" in tab.work.files
-    with fold("More settings", has_test or bool(form.texts.keys() - elsewhere)):
+    with fold("More settings", has_test or bool({*form.entered} - {*elsewhere})):
         form.folds(elsewhere)
         with fold("Test on a second table", has_test):
             table_place(tab, "test", "Drop tests that the search must not see")
@@ -122,6 +122,30 @@ def _trends(form: Form, reading: Json) -> None:
     on_entry(html("trends", results=targets, inputs=inputs, now=now, trends=choices), change)
     if not targets:
         text("The inputs are listed here once the table is read and has a result.", "soft")
+
+
+def _limits(form: Form, results: list[str]) -> None:
+    """Either of the two boxes may be left automatic."""
+
+    def typed() -> list[str]:
+        return [*bounds_in(form.texts, results).partition(":")[::2]]
+
+    def change(end: str, value: str) -> None:
+        ends = typed()
+        ends[int(end)] = value.strip()
+        with form.tab.changing() as work:
+            bounds = {"bounds": [":".join(ends)] * any(ends), BOUNDS_FOR: results * any(ends)}
+            work.forms["fit"] = work.texts("fit") | bounds
+        form.check("bounds")
+
+    with box("pair") as pair:
+        for end, label in enumerate(("Never below", "Never above")):
+            entry = ui.input(label, value=typed()[end], placeholder="automatic")
+            entry.props(f"{STYLE} inputmode=decimal data-end={end}")
+    on_entry(pair, change)
+    form.place("bounds")
+    if any(typed()):
+        form.check("bounds")
 
 
 def _symbols(reading: Json) -> None:

@@ -36,7 +36,7 @@ def show(tab: Tab) -> None:
     )
     with box("buttons"):
         button("Find a formula", tab.search, "primary")
-        if searches := [entry.number for entry in tab.work.history if entry.is_search]:
+        if searches := [e.number for e in tab.work.history if e.is_search and e.can_go_on]:
             button("Search longer", partial(tab.search, searches[-1]))
 
 

@@ -49,7 +49,7 @@ def show(tab: Tab, notices: list[Notice]) -> None:
             }
             actions = offers.get(kind, {})
             if kind == "offered" and tab.work.current:
-                actions["Keep the current one"] = partial(decline, tab)
+                actions["Keep the current one"] = partial(decline, tab, number)
             for label, action in actions.items():
                 button(label, action, "quiet")
 
@@ -59,9 +59,9 @@ def _dismiss(tab: Tab) -> None:
         work.failure = ""
 
 
-def decline(tab: Tab) -> None:
+def decline(tab: Tab, number: int) -> None:
     """The offered entry stays in the history."""
     with tab.session.changing(event="status") as work:
-        work.offered = 0
+        work.offered *= work.offered != number
     if tab.step == "choose":
         tab.go("choose")

@@ -11,7 +11,7 @@ from gaot.app.pages.form import Form
 from gaot.app.pages.parts import Panel, box, button, chips, download, fold, heading, text
 from gaot.app.pages.tab import Tab
 from gaot.app.pages.uploads import table_place
-from gaot.app.values import Json, pairs_in
+from gaot.app.values import COLUMNS_FOLD, Json, pairs_in
 from gaot.app.workers import DESK
 
 
@@ -52,7 +52,7 @@ def _on_table(tab: Tab, command: str, prompt: str, draw: parts.Action) -> None:
     if not tab.work.file(command):
         return
     form, sheets, panel = Form(tab, command, lambda row: load()), Panel(), Panel()
-    with fold("Which column is which, and its unit", bool(form.texts.keys() & {"symbol", "unit"})):
+    with fold(COLUMNS_FOLD, bool(form.texts.keys() & {"symbol", "unit"})):
         form.place("symbol", "unit")
         columns = Panel()
     form.fold("Which tests count", ["keep-suspects", "keep-rows", "drop-rows", "where", "group"])
@@ -97,6 +97,7 @@ def _verdict(form: Form, panel: Panel, outcome: Json) -> None:
         if added:
             before = outcome["before"]
             text(f"The updated formula, no. {added}, is now the current one.", tag="b")
+            text(f"Below is the check of no. {before}, and then the change.", tag="span")
             button(f"Go back to no. {before}", partial(tab.use, before), "quiet")
         elif outcome["can_update"]:
             button("Update the formula", update, "" if outcome["holds"] else "primary")

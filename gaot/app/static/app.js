@@ -88,13 +88,13 @@ globalThis.gaotApp = (() => {
   });
 
   const pick = (dot) => dot.dispatchEvent(new CustomEvent("pick", { bubbles: true, detail: dot.dataset.size }));
-  // Dots may overlap, and a finger is blunt, so a click anywhere on the chart takes the nearest.
+  // Dots may overlap, and a finger is blunt, so a click takes the nearest within a fingertip.
   function nearestDot({ target, clientX, clientY }) {
     const away = (dot) => {
       const { x, y, width, height } = dot.getBoundingClientRect();
       return Math.hypot(x + width / 2 - clientX, y + height / 2 - clientY);
     };
-    return [...(target.closest("svg")?.querySelectorAll(".dot[data-size]") ?? [])].sort((a, b) => away(a) - away(b))[0];
+    return [...(target.closest("svg")?.querySelectorAll(".dot[data-size]") ?? [])].filter((dot) => away(dot) < 24).sort((a, b) => away(a) - away(b))[0];
   }
   async function copy([id, text]) {
     await navigator.clipboard.writeText(text);
@@ -128,9 +128,9 @@ globalThis.gaotApp = (() => {
   // Controls say what was entered: a text once it is left, anything else at once.
   const isTyped = (element) => element.matches?.("textarea, input:not([type=checkbox], [type=radio], [type=file], [type=range])");
   let typedIn;
-  function enter(control, value) {
+  function enter(control, value, more) {
     if (control === typedIn) typedIn = undefined;
-    control.dispatchEvent(new CustomEvent("entered", { bubbles: true, detail: { ...control.dataset, focus: undefined, value } }));
+    control.dispatchEvent(new CustomEvent("entered", { bubbles: true, detail: { ...control.dataset, focus: undefined, value, ...more } }));
   }
   const finish = (box) => box === typedIn && box.isConnected && enter(box, box.value);
   on("input", ({ target }) => isTyped(target) && (typedIn = target));
@@ -138,7 +138,11 @@ globalThis.gaotApp = (() => {
   on("focusout", ({ target }) => queueMicrotask(() => finish(target)));
   // What was typed reaches the server before the click that follows it, however soon that is.
   document.addEventListener("click", ({ target }) => typedIn && target !== typedIn && finish(typedIn), true);
-  on("keydown", ({ key, target }) => key === "Enter" && target.matches("input") && finish(target));
+  on("keydown", ({ key, target }) => {
+    if (key !== "Enter" || !target.matches("input")) return;
+    if (target.dataset.submits === undefined) finish(target);
+    else enter(target, target.value, { submits: "now" });
+  });
   on("change", ({ target }) => isTyped(target) || enter(target, target.type === "checkbox" && !target.checked ? "" : target.value));
   on("click", ({ target }) => target.matches("button[data-value]") && enter(target, target.dataset.value));
 

@@ -106,13 +106,14 @@ def test_an_edit_and_an_update_are_what_is_taken_away(app, page, saved, gaot):
     page.get_by_label("Fix b at").fill("1,000")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("b needs a number")
+    page.get_by_label("Fix a at").fill("0,2")
     page.get_by_label("Fix b at").fill("0,25")
     page.keyboard.press("Enter")
     expect(page.locator(".taken .verdict")).to_contain_text("chosen after seeing these rows")
     twice(page, "Use no. 2")
     expect(page.get_by_role("heading", level=1)).to_have_text("Your formula")
     edited = taken_away(page)
-    assert str(edited).endswith("+ 0.25")
+    assert re.fullmatch(r"\w+ = 0\.2\*\w+\*\w+ \+ 0\.25", str(edited))
     command = page.get_by_label("the command", exact=True).inner_text()
     assert str(edited) in gaot(command.removeprefix("gaot "))[0]
 
@@ -187,19 +188,28 @@ def test_units_are_converted_or_corrected_and_go_with_their_column(app, page, sa
     expect(page.locator(".plan")).not_to_contain_text("Cost")
     click(page, "Goal")
     page.get_by_role("radiogroup", name="Span").get_by_label("Rises").check()
+    enter(page, {"Never above": "50"})
     find(page, "a*Span")
-    assert [(v.name, v.unit, v.high > 500) for v in taken_away(page).inputs] == [
-        ("Span (cm)", "cm", True)
-    ]
+    formula = taken_away(page)
+    assert [(v.name, v.unit, v.high > 500) for v in formula.inputs] == [("Span (cm)", "cm", True)]
+    assert formula.ceiling == 50
+    click(page, "Use")
+    click(page, "Design a mix")
+    page.get_by_label("Moment (kN·m): At least").fill("20")
 
     click(page, "Data")
     give(page, "source", saved(beams().replace("Span (m)", "Length (m)"), "renamed.csv"))
     expect(page.locator(".plan")).to_contain_text("from Length")
+    page.get_by_label("Unit of Moment").fill("N·m")
     expect(page.locator(".outdated")).to_be_visible()
     click(page, "Goal")
     enter(page, {"Known equation": "a*Length"})
     click(page, "Find a formula")
     click(page, "Use no. 2")
+    assert taken_away(page).ceiling is None
+    click(page, "Use")
+    click(page, "Design a mix")
+    expect(page.get_by_label("Moment (N·m): At least")).to_have_value("")
 
 
 def test_a_sheet_and_single_rows_are_picked_by_a_click(app, page):
@@ -211,6 +221,8 @@ def test_a_sheet_and_single_rows_are_picked_by_a_click(app, page):
     click(page, "Production 2024")
     expect(page.locator(".sheet tbody tr")).to_have_count(60)
     assert not page.locator(".unused").count()
+    click(page, "Trial mixes 2023")
+    expect(page.locator(".unused th")).to_have_text("6")
 
     bring(page, app.url, CASES / "low_slump.txt")
     page.get_by_label("Role of Slump").select_option("target")

@@ -114,7 +114,7 @@ def _tests(predictions: Predictions, measured: Values, options: ReadOptions) -> 
     factor, offset = (
         (1.0, 0.0) if same_unit(unit, output.unit) else conversion(unit, output.unit, output)
     )
-    units = {v.name: v.unit for v in formula.used_inputs} | {output.name: unit}
+    inputs, units = _in_own_units(formula, X, table, options)
     typed = measured.numbers if factor == 1 else measured.column.numbers
     return Tested(
         formula,
@@ -126,8 +126,22 @@ def _tests(predictions: Predictions, measured: Values, options: ReadOptions) -> 
         1 / factor,
         -offset / factor,
         unusable=places.loc[lost].assign(reason=reasons, least_ratio=least),
-        table=SeenRows(X, pd.Series(typed[rows], rows), units),
+        table=SeenRows(inputs, pd.Series(typed[rows], rows), units | {output.name: unit}),
     )
+
+
+def _in_own_units(
+    formula: Formula, X: pd.DataFrame, table: Table, options: ReadOptions
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The inputs in the table's units, in which they were rounded; and those units."""
+    X, units = X.copy(), {v.name: v.unit for v in formula.used_inputs}
+    for v, values in input_values(formula, table, options).items():
+        if not (v.category or same_unit(unit := _unit_of(values, v, options), v.unit)):
+            # A dose in % of the binder has no factor of its own, and stays an amount.
+            with suppress(GaotError):
+                factor, offset = conversion(unit, v.unit, v)
+                X[v.name], units[v.name] = (X[v.name] - offset) / factor, unit
+    return X, units
 
 
 @np.errstate(all="ignore")
@@ -169,8 +183,7 @@ def _in_context(
     tests: Tested, table: Table, others: Mapping[str, Column], options: ReadOptions
 ) -> tuple[Tested, list[str]]:
     """With their groups and labels, and in the order of time; and lines that say so."""
-    formula, whole = tests.formula, tests.table
-    assert whole is not None
+    formula = tests.formula
     columns, lines = _group_columns(formula, table, options)
     is_ungrouped = is_switched_off(columns)
     # As in the fit, rows that differ in an input are different tests, even if it went unused.
@@ -202,7 +215,7 @@ def _in_context(
     elif name := _falling_count(tests, others):
         tests = replace(tests.take(slice(None, None, -1)), reversed_by=name)
         lines.append(f"In the order of {name}.")
-    seen = were_seen(formula, whole._replace(X=tests.X, y=whole.y[tests.X.index]))
+    seen = were_seen(tests)
     tests = replace(tests, places=tests.places.assign(fitted=seen))
     if "date" not in tests.places:
         tests = replace(tests, sorted_by=_sorted_by(tests.take(~seen | seen.all()), others))

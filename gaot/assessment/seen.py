@@ -9,8 +9,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import maximum_flow
+from scipy.spatial import KDTree
 
-from gaot.assessment.tested import fit_record
+from gaot.assessment.tested import Tested, fit_record
 from gaot.studies.saved import seen_in
 from gaot_formulas import Formula
 from gaot_formulas.arrays import Flags, Floats
@@ -23,6 +26,10 @@ from gaot_formulas.units import conversion
 _CHECKSUM = re.compile("[0-9a-f]{16}")
 # The share of a copy's rows that agree with the original. A few may have been corrected.
 _MOST = 0.9
+# A number with more digits than this is taken to be rounded to so many.
+_DIGITS = 7
+# In halves of a rounding step, with room for a tie that arithmetic has moved.
+_REACH = 1.001
 
 
 def load_with_rows(source: Any) -> list[Formula]:
@@ -41,14 +48,19 @@ def load_with_rows(source: Any) -> list[Formula]:
     ]
 
 
-def were_seen(formula: Formula, table: SeenRows) -> Flags:
-    """For tests in the order in which they were made."""
+def were_seen(tests: Tested) -> Flags:
+    formula, whole = tests.formula, tests.table
+    assert whole is not None
+    table = whole._replace(X=whole.X.loc[tests.X.index], y=whole.y[tests.X.index])
     own = _columns(formula, table)
     assert own is not None
-    known = [(rows, columns) for rows in formula.seen_rows if (columns := _columns(formula, rows))]
-    found = [_among(_keys(own), _keys(columns)) for _, columns in known]
-    found += [_but_for_rounding(formula, table, rows) for rows, _ in known]
-    found += [*_by_hashes(formula, table.X, own[0]), *_by_checksums(formula, table)]
+    found = []
+    for rows in formula.seen_rows:
+        if columns := _columns(formula, rows):
+            found.append(_among(_keys(own), _keys(columns)))
+            if found[-1].sum() < min(len(table.y), len(rows.y)):
+                found.append(_but_for_rounding(formula, table, rows))
+    found += [*_by_hashes(formula, tests.X, own[0]), *_by_checksums(formula, table)]
     return np.asarray(np.any(found or [np.full(len(table.y), _has_ranges(formula, own))], axis=0))
 
 
@@ -78,41 +90,80 @@ def _among(keys: "pd.Series[int]", known: "pd.Series[int]") -> Flags:
     """A row that the formula saw twice accounts for two of its kind, and a third is new."""
     times = keys.map(known.value_counts()).fillna(0)
     found = np.asarray(keys.groupby(keys).cumcount() < times)
-    # New tests repeat known rows by chance about as often as those repeat one another.
-    by_chance = known.duplicated(keep=False).mean() * len(keys)
-    may_be_chance = found.sum() < min(by_chance + 3 * np.sqrt(by_chance), len(known) / 2)
-    return np.zeros_like(found) if may_be_chance and not found.all() else found
+    return found & (found.all() or _is_no_chance(found, known.duplicated(keep=False).to_numpy()))
+
+
+def _is_no_chance(found: Flags, is_repeated: Flags) -> bool:
+    """New tests repeat known rows by chance about as often as those repeat one another."""
+    by_chance = is_repeated.mean() * len(found)
+    return bool(found.sum() >= min(by_chance + 3 * np.sqrt(by_chance), len(is_repeated) / 2))
 
 
 def _but_for_rounding(formula: Formula, table: SeenRows, known: SeenRows) -> Flags:
-    """Rows with the same inputs are paired in the order of the files. If most pairs differ only by
-    the rounding of a result, those are the same tests; new ones would scatter."""
+    """Rows that agree in every column but for rounding, if most of those that agree in the inputs
+    do. New tests of the same inputs would scatter."""
+    (own, own_slack), (old, old_slack) = (_with_slack(formula, rows) for rows in (table, known))
+    places = np.column_stack(list(map(_in_slacks, own, own_slack, old, old_slack)))
+    new, seen = np.split(places, [len(table.y)])
+    if not (found := _paired(new, seen)).any():
+        return found
+    inputs = [np.c_[np.zeros(len(rows)), rows[:, 1:]] for rows in (new, seen)]
+    is_copy = found.sum() >= _MOST * _paired(*inputs).sum()
+    points, which, counts = np.unique(seen, axis=0, return_inverse=True, return_counts=True)
+    gaps = KDTree(points).query(points, [2], p=np.inf, distance_upper_bound=_REACH)[0][:, 0]
+    return found & (is_copy and _is_no_chance(found, ((gaps < _REACH) | (counts > 1))[which]))
 
-    def listed(rows: SeenRows) -> pd.DataFrame:
-        y = np.asarray(rows.y, np.float64)
-        exact, upper = (
-            _columns(formula, rows._replace(y=y + by)) for by in (0, _last_digit(y) / 2)
-        )
-        assert exact is not None
-        assert upper is not None
-        inputs = _keys([np.zeros(len(y)), *exact[1:]])
-        frame = pd.DataFrame({"inputs": inputs, "y": exact[0], "slack": upper[0] - exact[0]})
-        frame = frame.reset_index().iloc[np.argsort(rows.X.index, kind="stable")]
-        return frame.assign(turn=frame.groupby("inputs").cumcount())
 
-    pairs = listed(table).merge(listed(known), on=["inputs", "turn"], suffixes=("", "_known"))
-    slack = np.maximum(pairs["slack"], pairs["slack_known"]) * (1 + 1e-6)
-    is_same = (pairs["y"] - pairs["y_known"]).abs() <= slack
-    is_copy = is_same.sum() >= _MOST * len(pairs)
-    return np.isin(np.arange(len(table.y)), pairs["index"][is_same]) & is_copy
+def _with_slack(formula: Formula, rows: SeenRows) -> tuple[list[Floats], list[Floats]]:
+    """Its `_columns`, and how far each value may have been moved by rounding in its own unit."""
+    X = rows.X.apply(lambda column: column + _rounding_step(column.to_numpy(np.float64)) / 2)
+    y = rows.y + _rounding_step(np.asarray(rows.y, np.float64)) / 2
+    exact, upper = _columns(formula, rows), _columns(formula, rows._replace(X=X, y=y))
+    assert exact is not None
+    assert upper is not None
+    return exact, list(np.subtract(upper, exact))
 
 
 @np.errstate(all="ignore")
-def _last_digit(values: Floats) -> Floats:
-    """The place of each one's last digit, other than a 0, or 0 if it has more than six digits."""
-    places = 10.0 ** (np.floor(np.log10(np.abs(values))) - np.arange(6)[:, None])
+def _rounding_step(values: Floats) -> Floats:
+    """The place of the last digit in each decade, which suits decimals and significant digits
+    alike. It is the upper quartile's, since rows that were added later may have more digits."""
+    decades = np.floor(np.log10(np.abs(values)))
+    places = 10.0 ** (decades - np.arange(_DIGITS)[:, None])
     is_round = np.abs(values / places - np.round(values / places)) < 1e-6
-    return np.asarray(np.where(is_round, places, 0).max(axis=0, initial=0))
+    last = pd.Series(np.where(is_round, places, places[-1]).max(axis=0))
+    return np.asarray(last.groupby(decades).transform("quantile", 0.75, "lower"))
+
+
+def _in_slacks(own: Floats, own_slack: Floats, old: Floats, old_slack: Floats) -> Floats:
+    """Both columns, end to end, on a scale on which the coarser rounding moves a value by 1."""
+    grid, which = np.unique(np.r_[own, old], return_inverse=True)
+    slack = np.zeros(len(grid))
+    for values, slacks in ((own, own_slack), (old, old_slack)):
+        # A zero has no digits to go by, and takes the slack of its neighbours.
+        order = np.argsort(values)
+        if len(order := order[slacks[order] > 0]):
+            slack = np.maximum(slack, np.interp(grid, values[order], slacks[order]))
+    steps = np.diff(grid) / np.maximum(np.maximum(slack[1:], slack[:-1]), np.diff(grid) / 2)
+    return np.asarray(np.r_[0, np.cumsum(steps)][which])
+
+
+def _paired(new: Floats, seen: Floats) -> Flags:
+    """As many of the `new` points as can each have a `seen` one of their own within reach.
+
+    It is a maximum flow between the distinct points, so that repeats cost nothing.
+    """
+    ours, which, wanted = np.unique(new, axis=0, return_inverse=True, return_counts=True)
+    theirs, offered = np.unique(seen, axis=0, return_counts=True)
+    near = KDTree(ours).sparse_distance_matrix(KDTree(theirs), _REACH, np.inf, "ndarray")
+    # Node 0 is the source and node 1 the sink.
+    left, right = np.split(2 + np.arange(len(ours) + len(theirs)), [len(ours)])
+    starts = np.r_[np.zeros_like(left), left[near["i"]], right].astype(np.int32)
+    ends = np.r_[left, right[near["j"]], np.ones_like(right)].astype(np.int32)
+    limits = np.r_[wanted, wanted[near["i"]], offered].astype(np.int32)
+    network = csr_array((limits, (starts, ends)), (right[-1] + 1,) * 2)
+    taken = maximum_flow(network, 0, 1).flow[[0]].toarray()[0, left]
+    return np.asarray(pd.Series(which).groupby(which).cumcount() < taken[which])
 
 
 def _by_hashes(formula: Formula, X: pd.DataFrame, measured: Floats) -> Iterator[Flags]:

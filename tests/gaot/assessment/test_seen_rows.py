@@ -60,6 +60,49 @@ def test_every_row_is_known_at_any_size_in_any_order_and_unit(fit_beams, tmp_pat
         assert judged(check(source, grown)) == ("yes", 12)
 
 
+def three_digits(table):
+    return table.map(lambda value: float(f"{value:.3g}"))
+
+
+@pytest.mark.parametrize("count", [30, 3000])
+@pytest.mark.parametrize(
+    "saved_again",
+    [
+        lambda table: table.round({"b (mm)": 0, "fc (MPa)": 0}),
+        lambda table: table.round(0),
+        three_digits,
+        lambda table: table.assign(**{"d (mm)": (table["d (mm)"] / 25.4).round(1)}).rename(
+            columns={"d (mm)": "d (in)"}
+        ),
+    ],
+    ids=["inputs", "all", "three digits", "inches"],
+)
+def test_a_rounded_copy_is_not_new(fit_beams, count, saved_again):
+    formula = fit_beams(table := beams(count)).formula
+    grown = saved_again(pd.concat([table, beams(12, seed=1)]).sample(frac=1, random_state=0))
+    assert judged(check(formula, saved_again(table)[::-2])) == ("cannot tell", 0)
+    assert judged(check(formula, grown)) == ("yes", 12)
+    assert judged(check(formula, saved_again(beams(12, seed=1)))) == ("yes", 12)
+
+
+def test_nor_is_the_original_of_a_rounded_copy_or_a_copy_that_grew_unrounded(fit_beams):
+    table = beams(40)
+    assert judged(check(fit_beams(table.round(0)).formula, table)) == ("cannot tell", 0)
+    grown = pd.concat([table.round(0), beams(20, seed=1)])
+    assert judged(check(fit_beams(table).formula, grown)) == ("yes", 20)
+
+
+def test_rounded_rows_among_close_neighbours_are_each_counted_once():
+    def log(count, seed):
+        rng = np.random.default_rng(seed)
+        W = rng.uniform(160, 180, count)
+        return pd.DataFrame({"W": W, "Slump": 4 * W - 550 + rng.normal(0, 8, count)}).round(1)
+
+    formula = gaot.fit(log(2000, 0), target="Slump", form="a*W + b").formula
+    assert judged(check(formula, log(40, 1).round(0))) == ("yes", 40)
+    assert judged(check(formula, pd.concat([log(2000, 0), log(40, 1)]).round(0)))[1] == 40
+
+
 def test_the_file_alone_knows_its_table_as_a_whole(fit_beams, tmp_path):
     fit_beams(table := beams(60)).formula.save(tmp_path / "alone.json")
     assert judged(check(tmp_path / "alone.json", table[::-1])) == ("cannot tell", 0)

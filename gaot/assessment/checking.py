@@ -229,10 +229,9 @@ def drift_in(formula: Formula, sample: Sample) -> tuple[Check, list[Shift]] | No
     rows = rows[~np.isnat(dates[rows]) & np.isfinite(formula.predict(data.X)[rows])]
     if len(rows) < FEWEST_FOR_YES:
         return None
-    places = pd.DataFrame({"date": dates, "group": sample.groups, "fitted": True})
+    places = pd.DataFrame({"date": dates, "group": sample.table_groups, "fitted": True})
     tests = Tested(formula, data.X, measured, places, unit=formula.output.unit)
-    is_given = bool(data.options and data.options.group)
-    tests = replace(tests, labels=data.label_columns, has_given_groups=is_given)
+    tests = replace(tests, labels=data.label_columns, has_given_groups=sample.has_given_groups)
     check = Check.of(tests.take(rows[np.argsort(dates[rows], kind="stable")]))
     # The band was made from these very errors, so it is no further evidence on their scatter.
     errors = replace(check.errors, is_stated=False)

@@ -309,7 +309,7 @@ def _note_unweighted(setup: Setup, sample: Sample) -> None:
 
 
 def _splits(sample: Sample, splits: Any, share: float, seed: int) -> list[Split]:
-    X, groups = sample.data.X, sample.data.groups
+    X, groups = sample.data.X, sample.groups
     if splits is None and (designed := design_splits(sample, sample.training)):
         return designed
     if splits is None and len(sample.test):
@@ -324,6 +324,6 @@ def _splits(sample: Sample, splits: Any, share: float, seed: int) -> list[Split]
         raise GaotError(problem, "test_share")
     # Drawn before suspects are taken out, so that none of them moves the other rows.
     rows = np.setdiff1d(np.arange(len(X)), sample.test)
-    X, groups = X.iloc[rows], None if groups is None else groups.iloc[rows]
+    X, groups = X.iloc[rows], groups[rows]
     drawn = [holdout(X, share, groups, seed + k) for k in range(splits)]
     return within([(rows[train], rows[test]) for train, test in drawn], sample.training)

@@ -43,7 +43,7 @@ def design_splits(sample: Sample, rows: Integers) -> list[Split]:
     Such a table has no point to spare for larger folds. One that a quadratic cannot do without is
     tested a run at a time, and not at all if it has only one.
     """
-    groups = pd.factorize(sample.groups[rows])[0]
+    groups = pd.factorize(sample.table_groups[rows])[0]
     if groups.max() >= _DESIGN_POINTS:
         return []
     X = sample.data.X.to_numpy()[rows]

@@ -343,7 +343,7 @@ def _rows(sample: Sample, setup: Setup, share: float | None) -> tuple[Split, flo
         raise GaotError(problem, "holdout")
     if not share:
         return whole, 0.0
-    return sample.narrowed(splitting.holdout(X, share, sample.data.groups, setup.seed)), share
+    return sample.narrowed(splitting.holdout(X, share, sample.groups, setup.seed)), share
 
 
 def _folds(sample: Sample, fitted: Integers, splits: Any, seed: int) -> list[Split]:

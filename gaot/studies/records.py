@@ -82,7 +82,7 @@ def seen_rows(data: Measurements) -> tuple[SeenRows, ...]:
 @np.errstate(all="ignore")
 def _groups(sample: Sample, rows: Integers, fitted: Scored, is_ratio: bool) -> dict[str, Any]:
     """How the rows were grouped, so that new tests can be; and what they were worth as tests."""
-    data, groups = sample.data, sample.groups[rows]
+    data, groups = sample.data, sample.table_groups[rows]
     if data.options and is_switched_off(data.options.group):
         return {"groups": {"columns": ["none"]}}
     errors = (fitted.measured - fitted.predicted) / (np.abs(fitted.predicted) if is_ratio else 1)
@@ -111,7 +111,7 @@ def recorded_split(formula: Formula, sample: Sample) -> Split | None:
     try:
         record = about["held_out"]
         share = about.get("holdout", record["rows"] / len(data.y))
-        split = sample.narrowed(holdout(data.X, share, data.groups, about["seed"]))
+        split = sample.narrowed(holdout(data.X, share, sample.groups, about["seed"]))
         error = sample.tried(formula, split[1]).errors()["rmse"]
         is_same = len(split[1]) == record["rows"] and np.isclose(error, record["rmse"], 1e-9, 0)
     except (KeyError, TypeError, ValueError, ArithmeticError):

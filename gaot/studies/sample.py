@@ -16,10 +16,10 @@ from gaot.tables.suspects import Suspects, find_suspects
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.arrays import Flags, Floats, Integers
 from gaot_formulas.errors import spell
-from gaot_formulas.learning.grouping import find_groups
+from gaot_formulas.learning.grouping import are_enough, find_groups, held_out_together
 from gaot_formulas.learning.losses import loss_value
 from gaot_formulas.learning.measures import error_measures
-from gaot_formulas.learning.splits import Split, split_groups
+from gaot_formulas.learning.splits import Split, row_groups, split_groups
 
 # Fewer groups than this, such as a laboratory or two, show no scatter of their own.
 _FEWEST_GROUPS = 5
@@ -61,9 +61,32 @@ class Sample:
         return None if self.data.weights is None else np.asarray(self.data.weights, np.float64)
 
     @cached_property
-    def groups(self) -> Integers:
-        """A number for each row, shared by those that stay on one side of every split."""
+    def table_groups(self) -> Integers:
+        """A number for each row, shared by repeats and by the rows of one specimen or source."""
         return split_groups(self.data.X, self.data.groups)
+
+    @cached_property
+    def groups(self) -> Integers:
+        """The same for the rows that stay on one side of every split.
+
+        Tests of one date do so too, unless the user named the groups or too few would be left.
+        """
+        data = self.data
+        if data.dates is None or self.has_given_groups:
+            return self.table_groups
+        joined = row_groups(self.table_groups[:, None], data.dates.dt.normalize())
+        return joined if are_enough(joined) else self.table_groups
+
+    @property
+    def has_given_groups(self) -> bool:
+        """Groups that the reader found come with a sentence that says how."""
+        data = self.data
+        is_named = bool(data.options and data.options.group)
+        return is_named or (data.groups is not None and not data.grouping)
+
+    @property
+    def is_by_day(self) -> bool:
+        return bool(self.groups.max() < self.table_groups.max())
 
     @cached_property
     def used(self) -> Integers:
@@ -118,7 +141,7 @@ class Sample:
         return train, test
 
     def run(self, estimator: Any, train: Integers, test: Integers, with_front: bool = False) -> Run:
-        groups = None if self.data.groups is None else self.groups
+        groups = self.groups if self.data.groups is not None or self.is_by_day else None
         data = self.data
         return Run(
             estimator, data.X, data.y, self.sound(train), test, with_front, self.weights, groups
@@ -195,8 +218,13 @@ def unscreened(X: Any, y: Any, groups: Any, sample_weight: Any, table_name: str 
     data = X if y is None else Measurements(*_as_table(X, y), None, (), "")
     data = with_rows_described(replace(data, name=table_name or data.name), groups, sample_weight)
     if data.groups is None and (found := find_groups(data.X)):
-        return Sample(replace(data, groups=pd.Series(found.labels)), Suspects(), found.sentence)
-    return Sample(data, Suspects())
+        sample = Sample(replace(data, groups=pd.Series(found.labels)), Suspects(), found.sentence)
+    else:
+        sample = Sample(data, Suspects())
+    if not sample.is_by_day:
+        return sample
+    days = held_out_together("Tests of one date", sample.groups)
+    return replace(sample, grouping=f"{sample.grouping} {days}".strip())
 
 
 def with_rows_described(data: Measurements, groups: Any, sample_weight: Any) -> Measurements:

@@ -72,6 +72,24 @@ def test_days_are_sources():
     assert safety(LAW, table).factors == safety(LAW, table, TableOptions(group="Date")).factors
 
 
+def test_a_fit_holds_days_out_together_unless_groups_are_given():
+    table = days(12, 0)
+    by_day, named, none = (
+        fit(table, target="R", form="k*a*c", group=group, n_jobs=1)
+        for group in (None, "Date", "none")
+    )
+    assert by_day.unseen.predicted.tolist() == named.unseen.predicted.tolist()
+    assert "Tests of one date are held out together: 60 rows in 12 groups" in said(by_day)
+    assert len(set(none.sample.groups)) == 60
+
+
+def test_days_that_tie_all_specimens_together_leave_the_specimens_whole():
+    mixes = made(np.ones(20)).loc[np.repeat(range(20), 2)]
+    dates = pd.Timestamp("2026-01-01") + pd.to_timedelta((np.arange(40) + 1) // 2, "D")
+    table = mixes.assign(R=mixes.R * np.resize([0.99, 1.01], 40), Date=dates.astype(str))
+    assert fit(table, target="R", form="k*a*c").sample.groups.tolist() == mixes.index.tolist()
+
+
 def test_days_that_share_an_error_raise_no_more_alarms_than_chance():
     formula = fit(days(40, 0), target="R", form="k*a*c", n_jobs=1).formula
     assert formula.about["days"]["correlation"] == pytest.approx(0.5, abs=0.15)

@@ -37,9 +37,11 @@ _WORST_RATIO = 100.0
 _ARITHMETIC = 1e-12
 
 
-def with_band(formula: Formula, measured: Any, predicted: Any, level: float = 0.9) -> Formula:
+def with_band(
+    formula: Formula, measured: Any, predicted: Any, level: float = 0.9, design_effect: float = 1.0
+) -> Formula:
     """With a band from held-out predictions, which stops where the quantity itself must."""
-    band = conformal_band(measured, predicted, level)
+    band = conformal_band(measured, predicted, level, design_effect)
     lowest, highest = limits_of(formula.output)
     if formula.floor is not None or (lowest is not None and np.min(measured) < lowest):
         lowest = None
@@ -52,11 +54,14 @@ def with_band(formula: Formula, measured: Any, predicted: Any, level: float = 0.
 
 
 @np.errstate(all="ignore")
-def conformal_band(measured: Any, predicted: Any, level: float = 0.9) -> Band:
+def conformal_band(
+    measured: Any, predicted: Any, level: float = 0.9, design_effect: float = 1.0
+) -> Band:
     """The band that holds the share `level` of new measurements, from held-out predictions.
 
     It follows the scatter where that clearly varies with the prediction. With too few rows for
     `level`, it holds every residual and states the lower level that this supports.
+    The quantile leaves room for one new test, and `design_effect` rows are worth one.
     """
     check_level(level)
     measured, predicted = (np.asarray(v, dtype=np.float64).ravel() for v in (measured, predicted))
@@ -70,9 +75,8 @@ def conformal_band(measured: Any, predicted: Any, level: float = 0.9) -> Band:
     if not is_defined.any():
         raise GaotError("An error band needs at least one held-out prediction.")
     # A row with no prediction counts as a miss.
-    rank = math.ceil(level * (len(measured) + 1) - 1e-9)
-    if rank > is_defined.sum():
-        rank = int(is_defined.sum())
+    rank = min(math.ceil(level * (len(measured) + design_effect) - 1e-9), int(is_defined.sum()))
+    if level * (len(measured) + 1) - 1e-9 > rank:
         level = math.floor(100 * rank / (len(measured) + 1)) / 100 or 0.01
     measured, predicted = measured[is_defined], predicted[is_defined]
     errors, few = np.abs(measured - predicted), slice(None, None, len(measured) // _SHAPE_ROWS + 1)

@@ -19,7 +19,7 @@ from gaot.runs.run import Outcome, carry_out, fit_model, weight_keyword
 from gaot.runs.scheduling import Workers, run_all
 from gaot.studies import evidence, scoring
 from gaot.studies.choice import faults, reading_size
-from gaot.studies.cross_validation import CrossValidation, design_splits, inner_splits
+from gaot.studies.cross_validation import CrossValidation, OutOfFold, design_splits, inner_splits
 from gaot.studies.records import Study
 from gaot.studies.sample import Sample, sample_of
 from gaot.studies.testing import check_count, given_splits, split_warnings, within
@@ -112,7 +112,8 @@ class Comparison(Study):
         if getattr(model, "interrupted_", False):
             raise progress.Stopped
         folds = (self.choice or self).tested
-        unseen = self.sample.scored(folds.rows, folds.predicted(name))
+        scored = self.sample.scored(folds.rows, folds.predicted(name))
+        unseen = OutOfFold.of(scored, folds.rows, 1.0, self.setup.loss)
         return self.recorded(model.formula_, name, self.splits[0], unseen), model
 
 

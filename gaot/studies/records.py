@@ -9,14 +9,15 @@ import pandas as pd
 
 from gaot.methods.candidates import Setup
 from gaot.methods.given import checksum
+from gaot.studies.cross_validation import OutOfFold
 from gaot.studies.sample import Sample, Scored
 from gaot.tables.selecting.choosing import is_switched_off
 from gaot.tables.selecting.measurements import Measurements
 from gaot_formulas import Formula
-from gaot_formulas.arrays import Floats, Integers
+from gaot_formulas.arrays import Integers
 from gaot_formulas.bands import with_band
 from gaot_formulas.formula import SeenRows
-from gaot_formulas.learning.intraclass import Anova, are_shared, effective_count, widened
+from gaot_formulas.learning.intraclass import Anova, are_shared, effective_count, widened, worth
 from gaot_formulas.learning.losses import PROPORTIONAL
 from gaot_formulas.learning.splits import Split, holdout
 
@@ -37,15 +38,23 @@ class Study:
         return self.setup.methods[name].kind == "given"
 
     def recorded(
-        self, formula: Formula, name: str, split: Split, unseen: Scored | None, level: float = 0.9
+        self,
+        formula: Formula,
+        name: str,
+        split: Split,
+        unseen: OutOfFold | None,
+        level: float = 0.9,
     ) -> Formula:
         """With its record, and a band from the `unseen` predictions or else the held-out rows."""
         sample, setup = self.sample, self.setup
         fitted, held_out = (sample.tried(formula, rows) for rows in split)
         if self.is_given(name):
             if formula.band is None and np.isfinite(fitted.predicted).any():
-                formula = with_band(formula, *fitted[:2], level)
+                formula = _banded(formula, fitted, sample.groups[split[0]], level)
             return formula
+        tested = [(unseen.rows, unseen.allowed())] if unseen else []
+        tested = [t for t in (*tested, (split[1], held_out)) if np.isfinite(t[1].predicted).any()]
+        rows, evidence = tested[0] if tested else (split[0], fitted)
         description = setup.methods[name].title_of(formula)
         about = {**formula.about, "method": name, "description": description}
         about |= {"seed": setup.seed, "data": sample.data.name or None}
@@ -56,7 +65,7 @@ class Study:
             "zero": sample.data.X.attrs.get("zero"),
             "percent_cells": [v.name for v in formula.inputs if v.name in percentages],
             "weighted": sample.weights is not None,
-            **_groups(sample, split[0], fitted, setup.loss in PROPORTIONAL),
+            **_groups(sample, split[0], rows, evidence, setup.loss in PROPORTIONAL),
             "rows_set_aside": len(sample.suspects.rows),
         }
         about |= {key: value for key, value in optional.items() if value}
@@ -66,10 +75,14 @@ class Study:
             predicted = sample.tried(formula, aside).predicted
             scored["with_set_aside"] = sample.with_set_aside(next(iter(scored.values())), predicted)
         about |= {key: _errors(rows) for key, rows in scored.items()}
-        unseen = unseen and unseen.allowed()
-        evidence = next((s for s in (unseen, held_out) if s and np.isfinite(s[1]).any()), None)
         formula = replace(formula, band=None, about=about, seen=seen_rows(sample.data))
-        return with_band(formula, *evidence[:2], level) if evidence else formula
+        return _banded(formula, evidence, sample.groups[rows], level) if tested else formula
+
+
+def _banded(formula: Formula, scored: Scored, groups: Integers, level: float) -> Formula:
+    """The rows of a group count for less, as far as their errors are alike in size."""
+    sizes = pd.Series(np.abs(scored.measured - scored.predicted)).rank(na_option="bottom")
+    return with_band(formula, *scored[:2], level, len(groups) / worth(sizes.to_numpy(), groups))
 
 
 def seen_rows(data: Measurements) -> tuple[SeenRows, ...]:
@@ -80,26 +93,32 @@ def seen_rows(data: Measurements) -> tuple[SeenRows, ...]:
 
 
 @np.errstate(all="ignore")
-def _groups(sample: Sample, rows: Integers, fitted: Scored, is_ratio: bool) -> dict[str, Any]:
-    """How the rows were grouped, so that new tests can be; and what they were worth as tests."""
-    data, groups = sample.data, sample.table_groups[rows]
+def _groups(
+    sample: Sample, fitted: Integers, rows: Integers, scored: Scored, is_ratio: bool
+) -> dict[str, Any]:
+    """How the rows were grouped, so that new tests can be; and what the `fitted` ones were worth.
+
+    That goes by the errors of held-out `rows`: a fit takes up much of what its own groups share.
+    """
+    data, groups = sample.data, sample.table_groups
     if data.options and is_switched_off(data.options.group):
         return {"groups": {"columns": ["none"]}}
-    errors = (fitted.measured - fitted.predicted) / (np.abs(fitted.predicted) if is_ratio else 1)
-    errors, record = np.nan_to_num(errors, posinf=0, neginf=0), {}
-    if Anova.of(errors, groups).within_freedom:
-        record["groups"] = {"columns": list(data.group_columns), **_worth(errors, groups)}
+    errors = (scored.measured - scored.predicted) / (np.abs(scored.predicted) if is_ratio else 1)
+    rows, firsts = np.unique(rows, return_index=True)
+    errors, record = np.nan_to_num(errors[firsts], posinf=0, neginf=0), {}
+
+    def described(groups: Integers) -> dict[str, Any]:
+        correlation = Anova.of(errors, groups[rows]).correlation
+        count = effective_count(groups[fitted], correlation)
+        return {"tests": round(count), "correlation": round(correlation, 2)}
+
+    if np.bincount(groups[fitted]).max() > 1:
+        record["groups"] = {"columns": list(data.group_columns), **described(groups)}
     if data.dates is not None:
-        days = widened(groups, pd.factorize(data.dates.dt.normalize())[0][rows])
-        if are_shared(errors, groups, days):
-            record["days"] = _worth(errors, days)
+        days = widened(groups, pd.factorize(data.dates.dt.normalize())[0])
+        if are_shared(errors, groups[rows], days[rows]):
+            record["days"] = described(days)
     return record
-
-
-def _worth(errors: Floats, groups: Integers) -> dict[str, Any]:
-    correlation = Anova.of(errors, groups).correlation
-    count = effective_count(groups, correlation)
-    return {"tests": round(count), "correlation": round(correlation, 2)}
 
 
 def recorded_split(formula: Formula, sample: Sample) -> Split | None:

@@ -16,6 +16,9 @@ from gaot_formulas.learning.intraclass import Anova
 K_CHARACTERISTIC, K_DESIGN = 1.64, 3.04
 CHARACTERISTIC_SHARE, DESIGN_SHARE = 0.05, float(stats.norm.sf(K_DESIGN))
 _MANY_TESTS = 100
+# With this chance of passing the bound on the variance between sources, simulated design values
+# hold for 4 or more sources, whatever share of the scatter is theirs.
+BOUND_CHANCE = 0.1
 # The lowest ratios, whose spread is carried on to the design value.
 _TAIL_SHARE, _FEWEST_IN_TAIL = 0.1, 3
 
@@ -27,12 +30,21 @@ class Factors(NamedTuple):
     design: float
 
 
+class Spent(NamedTuple):
+    """The shares of the degrees of freedom that a fit to the tests has used up."""
+
+    overall: float
+    between_sources: float
+
+
+NONE_SPENT = Spent(0.0, 0.0)
+
+
 @dataclass(frozen=True)
 class Steps:
     """`mean` and `s` are of Δ = ln(measured ÷ (b·predicted)), over `n` tests.
 
     `anova` is of Δ by source, where the next test is to come from a new one.
-    `spent` is the share of the degrees of freedom that a fit to these tests has used up.
     """
 
     n: int
@@ -41,7 +53,7 @@ class Steps:
     s: float
     v_rt: float = 0.0
     anova: Anova | None = None
-    spent: float = 0.0
+    spent: Spent = NONE_SPENT
 
     @staticmethod
     def of(
@@ -88,20 +100,31 @@ class Steps:
         """The degrees of freedom of each."""
         anova = self.anova
         assert anova is not None
-        return max((1 - self.spent) * anova.between_freedom, 1), anova.within_freedom
+        return max(
+            (1 - self.spent.between_sources) * anova.between_freedom, 1
+        ), anova.within_freedom
+
+    @property
+    def most_between(self) -> float:
+        """The upper confidence bound of the first part, since sources can agree by chance."""
+        return self.source_parts[0] / float(stats.f.ppf(BOUND_CHANCE, *self.source_freedom))
+
+    @property
+    def pooled_freedom(self) -> float:
+        """Satterthwaite's. From the parts as found, a small s would bring a small k with it."""
+        parts = np.array([self.most_between, self.source_parts[1]])
+        return float(parts.sum() ** 2 / np.sum(parts**2 / self.source_freedom))
 
     @property
     def ks(self) -> Factors:
         """k_n and k_d,n. Student's t gives the standard's tables to within 0.03."""
-        left = 1 - self.spent
         if self.anova:
-            # Each part of the variance has its own t, as in Banerjee's (1961) interval.
-            ts = stats.t.ppf([[0.95], [0.999]], self.source_freedom)
-            return Factors(*np.sqrt(ts**2 @ self.source_parts).round(2).tolist())
-        if self.n >= _MANY_TESTS:
+            freedom, variance = self.pooled_freedom, sum(self.source_parts)
+        elif self.n >= _MANY_TESTS:
             return Factors(K_CHARACTERISTIC, K_DESIGN)
-        ks = stats.t.ppf([0.95, 0.999], max(left * (self.n - 1), 1)) * math.sqrt(1 + 1 / self.n)
-        return Factors(*(round(float(k), 2) for k in ks))
+        else:
+            freedom, variance = max((1 - self.spent.overall) * (self.n - 1), 1), 1 + 1 / self.n
+        return Factors(*(stats.t.ppf([0.95, 0.999], freedom) * variance**0.5).round(2).tolist())
 
     @property
     def factors(self) -> Factors:

@@ -11,7 +11,14 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from gaot.assessment.fractiles import CHARACTERISTIC_SHARE, Factors, Steps, counted_factors
+from gaot.assessment.fractiles import (
+    CHARACTERISTIC_SHARE,
+    NONE_SPENT,
+    Factors,
+    Spent,
+    Steps,
+    counted_factors,
+)
 from gaot.assessment.optimism import as_if_new
 from gaot.assessment.standardising import rounded_down, rounded_up
 from gaot.assessment.tested import Tested
@@ -85,7 +92,7 @@ class SafeVersion:
     v_rt: float
     unpredicted: Tested
     is_annex_d: bool = False
-    spent: float = 0.0
+    spent: Spent = NONE_SPENT
     few_sources: Sources | None = None
 
     @staticmethod
@@ -101,7 +108,7 @@ class SafeVersion:
             )
         tests, few_sources = _with_sources(tests)
         basis: Basis = "fitted" if tests.is_fitted.any() else "independent"
-        predicted, spent = (tests.predicted, 0.0) if is_annex_d else as_if_new(tests)
+        predicted, spent = (tests.predicted, NONE_SPENT) if is_annex_d else as_if_new(tests)
         is_used = predicted > 0
         if is_used.sum() < FEWEST_TESTS:
             raise GaotError(

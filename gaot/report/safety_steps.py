@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from gaot.assessment.fractiles import BOUND_CHANCE
 from gaot.assessment.safety import (
     FEWEST_TESTS,
     MEAN_VALUES,
@@ -192,7 +193,6 @@ def _source_table(safe: SafeVersion) -> TextTable:
     steps, anova = safe.by_source, safe.by_source.anova
     assert anova is not None
     (between, within), (outer, inner) = steps.source_parts, steps.source_freedom
-    k = "√(A·t({0}, ν_b)² + B·t({0}, ν_w)²)"
     return _equation_table(
         [
             ("Sources", "m", anova.between_freedom + 1),
@@ -203,8 +203,10 @@ def _source_table(safe: SafeVersion) -> TextTable:
             ("", "ν_w", inner),
             ("Shares of the variance", "A = M_b·(1 + 1/m) ÷ (n_0·s²)", between),
             ("", "B = M_w·(1 − 1/n_0) ÷ s²", within),
-            ("With Student's t", f"k_n = {k.format(0.95)}", steps.ks.characteristic),
-            ("", f"k_d,n = {k.format(0.999)}", steps.ks.design),
+            ("Upper bound of A", f"U = A ÷ F({BOUND_CHANCE}, ν_b, ν_w)", steps.most_between),
+            ("Freedom of their sum", "ν = (U + B)² ÷ (U²/ν_b + B²/ν_w)", steps.pooled_freedom),
+            ("With Student's t", "k_n = t(0.95, ν)·√(A + B)", steps.ks.characteristic),
+            ("", "k_d,n = t(0.999, ν)·√(A + B)", steps.ks.design),
         ]
     )
 

@@ -146,6 +146,18 @@ def test_a_new_laboratory_is_allowed_for():
     assert design < 0.002
 
 
+@pytest.mark.parametrize("shared", [0.2, 0.5, 0.8])
+def test_a_few_laboratories_make_the_design_value_no_lower_than_it_must_be(shared):
+    rng, groups, shares = np.random.default_rng(0), np.arange(50) // 10, []
+    for _ in range(3000):
+        errors = shared**0.5 * rng.normal(size=5)[groups] + (1 - shared) ** 0.5 * rng.normal(
+            size=50
+        )
+        factors = Steps.of(np.exp(0.1 * errors), np.ones(50), groups=groups).centred().factors
+        shares.append(stats.norm.cdf(np.log(factors.design) / 0.1))
+    assert 0.0003 < np.mean(shares) < 0.0012
+
+
 def test_the_factors_depend_on_neither_the_seed_nor_how_the_formula_is_given(case, tmp_path):
     table = case("six_labs")
     fits = [fit(table, target="V", form="a*d^n", group="Lab", seed=s, splits=3) for s in (0, 1)]

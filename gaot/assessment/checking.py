@@ -100,7 +100,7 @@ class Check:
 
     @cached_property
     def families(self) -> list[list[Family]]:
-        return families_of(self.tests)
+        return families_of(self.tests, self.errors.correlation or 0.0)
 
     @cached_property
     def shifts(self) -> list[Shift]:

@@ -12,6 +12,7 @@ from gaot_formulas import Variable
 from gaot_formulas.arrays import Flags
 from gaot_formulas.error_band import cut
 from gaot_formulas.expression import Expr, Number, Symbol, mul
+from gaot_formulas.learning.intraclass import Anova, effective_count
 from gaot_formulas.names.naming import name_variables
 from gaot_formulas.parsing.choices import opposite, with_flag
 from gaot_formulas.variable import ANY_OTHER, unused_symbol
@@ -37,10 +38,14 @@ class Family:
     separation: float = 1.0
 
 
-def families_of(tests: Tested) -> list[list[Family]]:
-    """Each different way to divide the tests. Where two agree, a label names them best."""
+def families_of(tests: Tested, correlation: float) -> list[list[Family]]:
+    """Each different way to divide the tests. Where two agree, a label names them best.
+
+    `correlation` is the share of their errors that the tests of a group have in common.
+    """
     ways = [_by_label(tests, name) for name in tests.labels.columns]
-    ways += [list(_clusters(tests, v)) for v in tests.formula.used_inputs if not v.category]
+    inputs = (v for v in tests.formula.used_inputs if not v.category)
+    ways += [list(_clusters(tests, v, correlation)) for v in inputs]
     distinct: dict[frozenset[bytes], list[Family]] = {}
     for way in (way for way in ways if len(way) > 1):
         distinct.setdefault(frozenset(np.packbits(each.rows).tobytes() for each in way), way)
@@ -55,10 +60,14 @@ def _by_label(tests: Tested, column: str) -> list[Family]:
     return [Family(codes == k, column, label, separation=separation) for k, label in named]
 
 
-def _clusters(tests: Tested, variable: Variable) -> Iterator[Family]:
+def _clusters(tests: Tested, variable: Variable, correlation: float) -> Iterator[Family]:
     """Parted at none of an ingredient, and at gaps that an even spread leaves once in 20 times."""
-    x, count = tests.X[variable.name].to_numpy(), len(tests)
-    values = np.unique(x)
+    x, groups = tests.X[variable.name].to_numpy(), tests.groups
+    # Readings of one specimen fill no gaps.
+    values, count = (
+        np.unique(x),
+        effective_count(groups, correlation * Anova.of(x, groups).correlation),
+    )
     widest = max(_LEAST_GAP, math.log(20 * count) / count) * np.ptp(values)
     cuts = np.flatnonzero((np.diff(values) > widest) | ((values[:-1] == 0) & (values[0] == 0))) + 1
     padded = np.r_[-np.inf, values, np.inf].tolist()

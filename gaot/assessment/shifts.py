@@ -240,14 +240,19 @@ class Errors:
     def _all(self) -> Flags:
         return np.ones(len(self.values), bool)
 
+    @cached_property
+    def _least_spread(self) -> float:
+        """For a few tests, which may agree by chance: the band's, unless all scatter less."""
+        own = _robust_spread(self.values - np.median(self.values))
+        return max(min(own, 1.0) * self.is_stated, _LEAST_SPREAD)
+
     def _robust(self, rows: Flags, values: Floats | None = None) -> tuple[float, Floats]:
         """The winsorised mean and residuals: one weak specimen is no shift."""
         values = (self.values if values is None else values)[rows]
         # Of two middle values the milder is taken, so that this holds for a pair of tests too.
         middle = [(len(values) - 1) // 2, len(values) // 2]
         centre = min(np.partition(values, middle)[middle], key=abs)
-        least = 1.0 if self.is_stated else _LEAST_SPREAD
-        reach = _MOST_ERROR * max(_robust_spread(values - centre), least)
+        reach = _MOST_ERROR * max(_robust_spread(values - centre), self._least_spread)
         clipped = np.clip(values, centre - reach, centre + reach)
         return float(clipped.mean()), clipped - clipped.mean()
 

@@ -98,6 +98,50 @@ def test_days_that_share_an_error_raise_no_more_alarms_than_chance():
     assert check(formula, lost.assign(R=0.9 * lost.R)).verdict == "no"
 
 
+def cubes(count, seed, each=3):
+    """Of each batch. Four fifths of their errors' variance is the batch's."""
+    batches = made(np.ones(count), seed).loc[np.repeat(range(count), each)].reset_index(drop=True)
+    own = np.random.default_rng([1, seed]).normal(0, 0.02, len(batches))
+    return batches.assign(R=(batches.R * np.exp(own)).round(2))
+
+
+def test_what_batches_share_is_not_hidden_by_the_fit():
+    fits = (fit(cubes(8, seed), target="R", form="k*a^m*c^n + j") for seed in range(8))
+    assert np.mean([each.formula.about["groups"]["tests"] for each in fits]) < 9.6
+
+
+def test_the_band_leaves_room_for_a_new_batch_and_not_only_a_new_cube():
+    table = made(np.ones(20))
+    once, often = (
+        fit(rows, target="R", form="k*a*c").formula.band
+        for rows in (table, pd.concat([table.assign(R=table.R + k / 1000) for k in range(6)]))
+    )
+    assert often.constant + often.slope == pytest.approx(once.constant + once.slope, rel=0.03)
+
+
+def test_cubes_that_agree_give_the_factors_of_their_batches():
+    table = made(np.ones(12))
+    thrice = pd.concat([table.assign(R=table.R + k / 100) for k in (-1, 0, 1)])
+    one, three = (safety(fit(t, target="R", form="k*a^m*c^n").formula, t) for t in (table, thrice))
+    found, expected = (safe.details.by_source.centred().factors for safe in (three, one))
+    assert [*found] == pytest.approx([*expected], abs=0.001)
+
+
+def test_cubes_of_a_few_batches_are_no_mix_families():
+    formula = fit(cubes(30, 0), target="R", form="k*a*c").formula
+    found = [check(formula, cubes(15, seed)).checks["R"].families for seed in range(1, 9)]
+    assert sum(map(bool, found)) <= 2
+
+
+def test_weak_specimens_hide_no_weak_family_in_a_wide_band():
+    wide, factors = replace(BANDED, band=Band(0.9, slope=0.3)), np.repeat([1, 0.85], [37, 8])
+    factors[:3] = 0.5
+    table = made(factors).assign(
+        Kind=np.where(factors == 0.85, "Oak", np.resize(["Ash", "Elm"], 45))
+    )
+    assert "not hold for Kind Oak" in said(check(wide, table.sample(frac=1, random_state=0)))
+
+
 def test_days_count_together_only_where_the_errors_show_it():
     assert check(LAW, days(12, 2)).checks["R"].count < 30
     logs = (dated(made(np.repeat([1, 0.85], 30), seed), 5) for seed in range(5))

@@ -17,6 +17,7 @@ import pandas as pd
 
 import gaot
 from gaot.assessment.checking import drift_in
+from gaot.assessment.fractiles import DESIGN_SHARE
 from known_truths import DESIGNS, KINDS, Truth
 from protocol import print_table, rmse
 
@@ -32,6 +33,13 @@ AIMS = {
     "design": ("Below design, %", 0, 0.3),
     "set aside": ("Rows set aside, %", 0, 0.05),
 }
+# Those that have no aim. The second is well under 1 where a design value is needlessly low.
+OTHERS = {
+    "in range": "Below design, in valid ranges, %",
+    "economy": "Design ÷ true fractile",
+    "drift": "Drift reported, %",
+}
+MEDIANS = ("stated", "economy")
 SMALL_DESIGN, MOST_FOR_SMALL_DESIGNS = 30, 1.6
 
 
@@ -49,6 +57,8 @@ def trial(kind: str, size: int, seed: int, method: str = "form", months: int = 4
     sound = (truth.month(*((MONTH, WEAK), (15, 3))[k % 2]) for k in range(months))
     weak = (truth.month(MONTH, WEAK, LOSS) for _ in range(months))
     drift = drift_in(formula, result.sample)
+    ratios = measured.to_numpy() / safe.design.predict(new)
+    is_outside = np.any([measured.isna(), *safe.design.outside_range(new).values()], axis=0)
     return {
         "kind": kind,
         "size": size,
@@ -59,32 +69,52 @@ def trial(kind: str, size: int, seed: int, method: str = "form", months: int = 4
         "caught": 100 * np.mean([gaot.check(formula, m).verdict == "no" for m in weak]),
         "characteristic": 100 * np.mean(measured < safe.characteristic.predict(new)),
         "design": 100 * np.mean(measured < safe.design.predict(new)),
+        "in range": 100 * np.mean((ratios < 1)[~is_outside]),
+        "economy": 1 / np.nanquantile(ratios, DESIGN_SHARE),
         "set aside": 100 * len(result.suspects) / len(table),
         "drift": 100.0 * bool(drift[1]) if drift else np.nan,
     }
 
 
 def figures(trials: pd.DataFrame) -> dict[str, float]:
-    pooled = {"set aside": np.average(trials["set aside"], weights=trials["rows"])}
-    return (
-        {name: trials[name].mean() for name in AIMS} | pooled | {"stated": trials.stated.median()}
-    )
+    found = {n: trials[n].agg("median" if n in MEDIANS else "mean") for n in (*AIMS, *OTHERS)}
+    return found | {"set aside": np.average(trials["set aside"], weights=trials["rows"])}
 
 
-def missed(trials: pd.DataFrame) -> list[str]:
-    aims = {name: ends for name, (_, *ends) in AIMS.items()}
+def missed(trials: pd.DataFrame, standard_errors: float = 0) -> list[str]:
+    """The aims that are missed by more than so many standard errors of the tables' mean."""
+    aims, found = {name: ends for name, (_, *ends) in AIMS.items()}, figures(trials)
     if trials["kind"].isin(DESIGNS).all() and trials["rows"].min() < SMALL_DESIGN:
         aims["stated"][1] = MOST_FOR_SMALL_DESIGNS
-    return [name for name, x in figures(trials).items() if not aims[name][0] <= x <= aims[name][1]]
+    slack = standard_errors * trials[list(AIMS)].sem().fillna(0)
+    return [
+        n for n, (low, high) in aims.items() if not low - slack[n] <= found[n] <= high + slack[n]
+    ]
 
 
 def lines(parts: Iterable[tuple[object, pd.DataFrame]]) -> Iterator[list[str]]:
+    digits = {"inside": 1, "alarms": 1, "caught": 1, "characteristic": 1, "drift": 0}
     for title, trials in parts:
-        misses, drift = missed(trials), trials["drift"].mean()
-        digits = dict.fromkeys(AIMS, 1) | {"stated": 2, "design": 2, "set aside": 2}
-        texts = {name: f"{x:.{digits[name]}f}" for name, x in figures(trials).items()}
-        cells = [f"**{text}**" if name in misses else text for name, text in texts.items()]
-        yield [str(title), *cells, "" if np.isnan(drift) else f"{drift:.0f}"]
+        marks = dict.fromkeys(missed(trials), "*") | dict.fromkeys(missed(trials, 1), "**")
+        found = ((marks.get(n, ""), x, digits.get(n, 2)) for n, x in figures(trials).items())
+        yield [str(title), *("" if np.isnan(x) else f"{m}{x:.{d}f}{m}" for m, x, d in found)]
+
+
+def report(trials: pd.DataFrame) -> None:
+    sizes = ((f"All, {size} tests", part) for size, part in trials.groupby("size"))
+    print_table(
+        ["Kind", *(heading for heading, *_ in AIMS.values()), *OTHERS.values()],
+        [
+            [
+                "Aim",
+                *(f"{low:g} to {high:g}" for _, low, high in AIMS.values()),
+                *[""] * len(OTHERS),
+            ],
+            *lines([*trials.groupby("kind", sort=False), *sizes]),
+        ],
+    )
+    print("Ratios are medians and shares are means. A figure in bold misses its aim by more than")
+    print("its standard error, and one in italics by less.")
 
 
 def main() -> None:
@@ -106,15 +136,7 @@ def main() -> None:
         )
     if args.save:
         trials.to_csv(args.save, index=False)
-    sizes = ((f"All, {size} tests", part) for size, part in trials.groupby("size"))
-    print_table(
-        ["Kind", *(heading for heading, *_ in AIMS.values()), "Drift reported, %"],
-        [
-            ["Aim", *(f"{low:g} to {high:g}" for _, low, high in AIMS.values()), ""],
-            *lines([*trials.groupby("kind", sort=False), *sizes]),
-        ],
-    )
-    print("The first figure is a median, and the others are means. Those in bold miss their aim.")
+    report(trials)
 
 
 if __name__ == "__main__":

@@ -90,7 +90,8 @@ def _among(keys: "pd.Series[int]", known: "pd.Series[int]") -> Flags:
     """A row that the formula saw twice accounts for two of its kind, and a third is new."""
     times = keys.map(known.value_counts()).fillna(0)
     found = np.asarray(keys.groupby(keys).cumcount() < times)
-    return found & (found.all() or _is_no_chance(found, known.duplicated(keep=False).to_numpy()))
+    is_repeated = known.duplicated(keep=False).to_numpy()
+    return np.asarray(found & (found.all() or _is_no_chance(found, is_repeated)))
 
 
 def _is_no_chance(found: Flags, is_repeated: Flags) -> bool:
@@ -111,7 +112,8 @@ def _but_for_rounding(formula: Formula, table: SeenRows, known: SeenRows) -> Fla
     is_copy = found.sum() >= _MOST * _paired(*inputs).sum()
     points, which, counts = np.unique(seen, axis=0, return_inverse=True, return_counts=True)
     gaps = KDTree(points).query(points, [2], p=np.inf, distance_upper_bound=_REACH)[0][:, 0]
-    return found & (is_copy and _is_no_chance(found, ((gaps < _REACH) | (counts > 1))[which]))
+    is_repeated = ((gaps < _REACH) | (counts > 1))[which]
+    return np.asarray(found & (is_copy and _is_no_chance(found, is_repeated)))
 
 
 def _with_slack(formula: Formula, rows: SeenRows) -> tuple[list[Floats], list[Floats]]:

@@ -82,7 +82,7 @@ class Study:
 def _banded(formula: Formula, scored: Scored, groups: Integers, level: float) -> Formula:
     """The rows of a group count for less, as far as their errors are alike in size."""
     sizes = pd.Series(np.abs(scored.measured - scored.predicted)).rank(na_option="bottom")
-    return with_band(formula, *scored[:2], level, len(groups) / worth(sizes.to_numpy(), groups))
+    return with_band(formula, *scored[:2], level, len(groups) / worth(np.asarray(sizes), groups))
 
 
 def seen_rows(data: Measurements) -> tuple[SeenRows, ...]:

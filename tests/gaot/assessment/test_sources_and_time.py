@@ -111,7 +111,7 @@ def test_what_batches_share_is_not_hidden_by_the_fit():
 
 
 def test_the_band_leaves_room_for_a_new_batch_and_not_only_a_new_cube():
-    table = made(np.ones(20))
+    table = made(np.ones(15))
     once, often = (
         fit(rows, target="R", form="k*a*c").formula.band
         for rows in (table, pd.concat([table.assign(R=table.R + k / 1000) for k in range(6)]))

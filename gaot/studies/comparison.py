@@ -19,7 +19,7 @@ from gaot.runs.run import Outcome, carry_out, fit_model, weight_keyword
 from gaot.runs.scheduling import Workers, run_all
 from gaot.studies import evidence, scoring
 from gaot.studies.choice import faults, reading_size
-from gaot.studies.cross_validation import CrossValidation, design_splits, inner_splits
+from gaot.studies.cross_validation import CrossValidation, OutOfFold, design_splits, inner_splits
 from gaot.studies.records import Study
 from gaot.studies.sample import Sample, sample_of
 from gaot.studies.testing import check_count, given_splits, split_warnings, within
@@ -112,7 +112,8 @@ class Comparison(Study):
         if getattr(model, "interrupted_", False):
             raise progress.Stopped
         folds = (self.choice or self).tested
-        unseen = self.sample.scored(folds.rows, folds.predicted(name))
+        scored = self.sample.scored(folds.rows, folds.predicted(name))
+        unseen = OutOfFold.of(scored, folds.rows, 1.0, self.setup.loss)
         return self.recorded(model.formula_, name, self.splits[0], unseen), model
 
 
@@ -309,7 +310,7 @@ def _note_unweighted(setup: Setup, sample: Sample) -> None:
 
 
 def _splits(sample: Sample, splits: Any, share: float, seed: int) -> list[Split]:
-    X, groups = sample.data.X, sample.data.groups
+    X, groups = sample.data.X, sample.groups
     if splits is None and (designed := design_splits(sample, sample.training)):
         return designed
     if splits is None and len(sample.test):
@@ -324,6 +325,6 @@ def _splits(sample: Sample, splits: Any, share: float, seed: int) -> list[Split]
         raise GaotError(problem, "test_share")
     # Drawn before suspects are taken out, so that none of them moves the other rows.
     rows = np.setdiff1d(np.arange(len(X)), sample.test)
-    X, groups = X.iloc[rows], None if groups is None else groups.iloc[rows]
+    X, groups = X.iloc[rows], groups[rows]
     drawn = [holdout(X, share, groups, seed + k) for k in range(splits)]
     return within([(rows[train], rows[test]) for train, test in drawn], sample.training)

@@ -72,12 +72,74 @@ def test_days_are_sources():
     assert safety(LAW, table).factors == safety(LAW, table, TableOptions(group="Date")).factors
 
 
+def test_a_fit_holds_days_out_together_unless_groups_are_given():
+    table = days(12, 0)
+    by_day, named, none = (
+        fit(table, target="R", form="k*a*c", group=group, n_jobs=1)
+        for group in (None, "Date", "none")
+    )
+    assert by_day.unseen.predicted.tolist() == named.unseen.predicted.tolist()
+    assert "Tests of one date are held out together: 60 rows in 12 groups" in said(by_day)
+    assert len(set(none.sample.groups)) == 60
+
+
+def test_days_that_tie_all_specimens_together_leave_the_specimens_whole():
+    mixes = made(np.ones(20)).loc[np.repeat(range(20), 2)]
+    dates = pd.Timestamp("2026-01-01") + pd.to_timedelta((np.arange(40) + 1) // 2, "D")
+    table = mixes.assign(R=mixes.R * np.resize([0.99, 1.01], 40), Date=dates.astype(str))
+    assert fit(table, target="R", form="k*a*c").sample.groups.tolist() == mixes.index.tolist()
+
+
 def test_days_that_share_an_error_raise_no_more_alarms_than_chance():
     formula = fit(days(40, 0), target="R", form="k*a*c", n_jobs=1).formula
     assert formula.about["days"]["correlation"] == pytest.approx(0.5, abs=0.15)
     assert sum(check(formula, days(12, seed)).verdict == "no" for seed in range(1, 18)) <= 1
     lost = days(12, 1)
     assert check(formula, lost.assign(R=0.9 * lost.R)).verdict == "no"
+
+
+def cubes(count, seed, each=3):
+    """Of each batch. Four fifths of their errors' variance is the batch's."""
+    batches = made(np.ones(count), seed).loc[np.repeat(range(count), each)].reset_index(drop=True)
+    own = np.random.default_rng([1, seed]).normal(0, 0.02, len(batches))
+    return batches.assign(R=(batches.R * np.exp(own)).round(2))
+
+
+def test_what_batches_share_is_not_hidden_by_the_fit():
+    fits = (fit(cubes(8, seed), target="R", form="k*a^m*c^n + j") for seed in range(8))
+    assert np.mean([each.formula.about["groups"]["tests"] for each in fits]) < 9.6
+
+
+def test_the_band_leaves_room_for_a_new_batch_and_not_only_a_new_cube():
+    table = made(np.ones(15))
+    once, often = (
+        fit(rows, target="R", form="k*a*c").formula.band
+        for rows in (table, pd.concat([table.assign(R=table.R + k / 1000) for k in range(6)]))
+    )
+    assert often.constant + often.slope == pytest.approx(once.constant + once.slope, rel=0.03)
+
+
+def test_cubes_that_agree_give_the_factors_of_their_batches():
+    table = made(np.ones(12))
+    thrice = pd.concat([table.assign(R=table.R + k / 100) for k in (-1, 0, 1)])
+    one, three = (safety(fit(t, target="R", form="k*a^m*c^n").formula, t) for t in (table, thrice))
+    found, expected = (safe.details.by_source.centred().factors for safe in (three, one))
+    assert [*found] == pytest.approx([*expected], abs=0.001)
+
+
+def test_cubes_of_a_few_batches_are_no_mix_families():
+    formula = fit(cubes(30, 0), target="R", form="k*a*c").formula
+    found = [check(formula, cubes(15, seed)).checks["R"].families for seed in range(1, 9)]
+    assert sum(map(bool, found)) <= 2
+
+
+def test_weak_specimens_hide_no_weak_family_in_a_wide_band():
+    wide, factors = replace(BANDED, band=Band(0.9, slope=0.3)), np.repeat([1, 0.85], [37, 8])
+    factors[:3] = 0.5
+    table = made(factors).assign(
+        Kind=np.where(factors == 0.85, "Oak", np.resize(["Ash", "Elm"], 45))
+    )
+    assert "not hold for Kind Oak" in said(check(wide, table.sample(frac=1, random_state=0)))
 
 
 def test_days_count_together_only_where_the_errors_show_it():

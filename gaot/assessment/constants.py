@@ -34,7 +34,9 @@ def with_named_constants(formula: Formula, X: pd.DataFrame) -> tuple[Formula, se
     if "form" in about or "correction" in about or "method" not in about:
         functions = about.get("functions")
         return formula, {*formula.tables, *map(str, functions if type(functions) is list else ())}
-    return formula, {formula.output.symbol, *(s.symbol for s in formula.steps)} - set(derived)
+    given = about.get("derived")
+    given = [*derived, *map(str, given if isinstance(given, list) else ())]
+    return formula, {formula.output.symbol, *(s.symbol for s in formula.steps)} - set(given)
 
 
 def _form(

@@ -10,6 +10,7 @@ from scipy import stats
 from gaot.assessment.checking import FEWEST_TESTS, Check
 from gaot.assessment.constants import lines_to_refit, with_named_constants
 from gaot.assessment.least_change import ChangeSearch, Update
+from gaot.assessment.shifts import Shift
 from gaot.assessment.standardising import ResidualScale
 from gaot.assessment.tested import Tested
 from gaot_formulas import Formula
@@ -33,9 +34,10 @@ def updated(check: Check, refit: Sequence[str] = ()) -> Update | None:
     """
     named, fitted = with_named_constants(check.tests.formula, check.tests.X)
     asked = lines_to_refit(named, fitted, refit)
-    lasting = [shift for shift in check.shifts if not shift.has_ended]
+    found_shifts = [_with_enough_tests(shift, check) for shift in check.shifts]
+    lasting = [shift for shift in found_shifts if not shift.has_ended]
     shifts = [shift for shift in lasting if shift.since.sum() >= FEWEST_TESTS]
-    is_current = ~np.any([np.zeros(len(check.tests), bool), *(s.before for s in check.shifts)], 0)
+    is_current = ~np.any([np.zeros(len(check.tests), bool), *(s.before for s in found_shifts)], 0)
     if (
         check.verdict == "cannot tell"
         or (lasting and not shifts)
@@ -60,6 +62,17 @@ def updated(check: Check, refit: Sequence[str] = ()) -> Update | None:
     if check.verdict == "no" or not scale.is_stated or count >= _ENOUGH_FOR_A_BAND:
         update = replace(update, formula=replace(update.formula, band=_band(update, scale, count)))
     return update
+
+
+def _with_enough_tests(shift: Shift, check: Check) -> Shift:
+    """Too few tests since a step are joined by those before it, if these are nearer to their
+    level than to the formula."""
+    while shift.course[1:] and not shift.has_ended and shift.since.sum() < FEWEST_TESTS:
+        before, since = (check.errors.values[rows].mean() for rows in shift.parts[-2:])
+        if abs(before - since) >= abs(before):
+            break
+        shift = shift._replace(course=shift.course[:-1])
+    return shift
 
 
 def _kept_possible(formula: Formula, tests: Tested) -> Formula:

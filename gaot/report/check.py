@@ -37,7 +37,7 @@ from gaot_formulas.arrays import Flags, Floats
 from gaot_formulas.errors import spell
 from gaot_formulas.exports.legend import band_level, band_sentence, one_line, plain_name
 from gaot_formulas.expression import Number
-from gaot_formulas.files import write_text
+from gaot_formulas.files import rename, write_text
 from gaot_formulas.formula import Record
 from gaot_formulas.names.naming import listing
 from gaot_formulas.sources import READY
@@ -95,7 +95,7 @@ class Checks(WriteUp):
             fill_joint(folder, {name: (f, Findings()) for name, f in self.formulas.items()})
             for name, formula in self.formulas.items():
                 save_seen(formula, folder / name)
-        (folder / "report.html").rename(folder / "formula.html")
+        rename(folder / "report.html", folder / "formula.html")
 
 
 def check(
@@ -353,7 +353,11 @@ def _update_words(update: Update | None, checked: Check) -> Iterator[Part]:
         yield "Its results for all other tests stay as they were."
     if formula.output.unit != checked.tests.formula.output.unit:
         yield f"The result is now in {formula.output.unit}, as in the table."
-    if earlier := sum(int(shift.before.sum()) for shift in checked.shifts):
+    failing = (shift.family for shift in checked.shifts if not shift.has_ended)
+    if update.only and (left := [f for f in failing if f and f not in update.only]):
+        yield f"It still fails for {listing(map(family_name, left))}, for want of newer tests."
+    is_before = np.any([np.zeros(len(checked.tests), bool), *(s.before for s in checked.shifts)], 0)
+    if earlier := int((is_before & ~checked.tests.X.index.isin(tests.X.index)).sum()):
         yield f"It leaves out the {counted(earlier, 'test')} from before the change."
     if any(shift.is_gradual for shift in checked.shifts):
         yield (

@@ -63,7 +63,11 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
 
     def _described(self, formula: Formula) -> Formula:
         inputs = tuple(replace(v, **self._scaled.get(v.symbol, {})) for v in formula.inputs)
-        return replace(formula, inputs=inputs, about={**formula.about, "loss": self.loss_})
+        names = [step.symbol for step in formula.steps if step.symbol in (self.derived or ())]
+        derived = {"derived": names} if names else {}
+        return replace(
+            formula, inputs=inputs, about={**formula.about, "loss": self.loss_} | derived
+        )
 
     def _bounded(self, data: TrainingData) -> Formula:
         formula = self._learn(data)

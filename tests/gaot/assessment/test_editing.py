@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gaot import FormRegressor, Formula
+from gaot import FormRegressor, Formula, PolynomialRegressor
 from gaot.assessment.editing import editable, with_fixed
 
 RANDOM = np.random.default_rng(0)
@@ -52,3 +52,9 @@ def test_each_factor_and_each_term_can_be_dropped():
 
 def test_a_fixed_constant_replaces_its_own_name_alone():
     assert with_fixed('a*a1^a + K["a"]', "a", -0.5) == '(-0.5)*a1^(-0.5) + K["a"]'
+
+
+def test_the_numbers_of_a_derived_input_are_not_refitted():
+    y = pd.Series(3 * (X["W"] + X["t"] * X["T"] / 100) + RANDOM.normal(0, 0.1, 80), name="y")
+    formula = PolynomialRegressor(derived={"W_eff": "W + t*T/100"}).fit(X, y).formula_
+    assert "W_eff = W + t*T/100" in editable(formula, X).text

@@ -151,3 +151,17 @@ def test_a_fit_tells_a_drift_from_a_step():
     table = mixes(200).assign(Date=pd.date_range("2025-01-01", periods=200).astype(str))
     table["fc"] *= np.linspace(1.1, 0.9, 200)
     assert "results drift down" in said(fit(table, target="fc", form="K*((C + 0.4*S)/W - 0.5)"))
+
+
+@pytest.mark.parametrize("earlier", [0.8, 1.0])
+def test_a_family_with_few_tests_since_its_step_is_updated_or_named(earlier):
+    table = mixes(90).assign(Date=pd.date_range("2025-01-01", periods=90))
+    table["fc"] = TYPED.predict(table) * np.exp(0.01 * np.random.default_rng(0).normal(size=90))
+    elm = table.index[table["Supplier"] == "Elm"]
+    table.loc[table["Supplier"] == "Oak", "fc"] *= 0.85
+    table.loc[elm[:-4], "fc"] *= earlier
+    table.loc[elm[-4:], "fc"] *= 0.72
+    checked = check(replace(TYPED, band=Band(0.9, 0.0, 0.02)), table, update=True)
+    ratios = (checked.formula.predict(table) / TYPED.predict(table))[elm]
+    assert ratios == pytest.approx(0.79 if earlier < 1 else 1, abs=0.02)
+    assert ("still fails for Supplier Elm" in said(checked)) == (earlier == 1)

@@ -15,7 +15,7 @@ from gaot_formulas.expression import Expr, Number, Symbol, mul
 from gaot_formulas.learning.intraclass import Anova, effective_count
 from gaot_formulas.names.naming import name_variables
 from gaot_formulas.parsing.choices import opposite, with_flag
-from gaot_formulas.variable import ANY_OTHER, unused_symbol
+from gaot_formulas.variable import ANY_OTHER, Category, unused_symbol
 
 # As a share of an input's range: a narrower gap parts no families, however many tests there are.
 _LEAST_GAP = 0.1
@@ -100,7 +100,8 @@ def _with_label(tests: Tested, column: str, label: str) -> tuple[Tested, Variabl
     }
     if (variable := own.get(label)) is None:
         taken = [v.symbol for v in (*formula.inputs, formula.output)]
-        symbol = name_variables([f"{column} = {label}"])[0].symbol
+        name, seen = f"{column} = {label}", tuple(filter(None, tests.labels[column].unique()))
+        symbol = name_variables([name], categories={name: Category(column, label, seen)})[0].symbol
         symbol = unused_symbol(symbol, taken + [step.symbol for step in formula.steps])
         known = {text for v in own.values() if v.category for text in v.category.known}
         labels = sorted({*known, label}) if known and ANY_OTHER not in known else None

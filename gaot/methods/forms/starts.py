@@ -1,5 +1,7 @@
 """Finds a form's constants without being told where to start."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gaot.methods.forms.form import Form
@@ -27,6 +29,11 @@ def solutions(form: Form, given: Floats, data: TrainingData, loss: str, seed: in
         if high - low < np.inf and np.isnan(given[k]):
             tried[:, k] = [(low + high) / 2, *random.uniform(low, high, len(tried) - 1)]
     tried = problem.within_bounds(tried)
+    if (bare := replace(form.formula, floor=None, ceiling=None)) != form.formula:
+        # A guess whose results all lie on a floor or ceiling has no slope to follow.
+        unbounded = replace(form, formula=bare).problem(sample)
+        for k in (k for k, guess in enumerate(tried) if not problem.jacobian(guess).any()):
+            tried[k] = unbounded.project(objective, tried[k], free)[0]
     screened = [problem.project(objective, guess, free) for guess in tried]
     promising = np.argsort([value for _, value in screened], kind="stable")[:_DESCENTS]
     found = []

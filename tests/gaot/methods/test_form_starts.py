@@ -71,3 +71,12 @@ def test_of_equal_fits_the_plainest_is_given():
     x = np.linspace(0, 10, 120)
     found = fitted("a*sin(w*x + p)", x, 2 * np.sin(9 * x + 0.5), noise=0)
     assert found == pytest.approx({"a": 2, "w": 9, "p": 0.5})
+
+
+@pytest.mark.parametrize("loss", ["squared", "log"])
+@pytest.mark.parametrize("form", ["a*x", "a*x^b", "min(50, a*x + b)"])
+def test_a_first_guess_beyond_a_ceiling_is_no_dead_end(form, loss):
+    X = pd.DataFrame({"x": np.linspace(200, 1200, 40)})
+    y = np.minimum(0.05 * X["x"], 50).rename("y")
+    model = FormRegressor(form, bounds=(None, 50), loss=loss).fit(X, y)
+    assert model.predict(X) == pytest.approx(y.to_numpy())

@@ -175,8 +175,9 @@ def test_a_bad_file_gets_one_line(data, message, tmp_path):
     assert "\n" not in str(caught.value)
 
 
-@pytest.mark.parametrize("sound", [DOCUMENT, json.loads(dumps(gapped()))], ids=["1", "2"])
-def test_any_wrong_value_is_refused_or_harmless(sound):
+# The second document is the shorter, so fewer wrong ones can be made of it.
+@pytest.mark.parametrize(("sound", "least"), [(DOCUMENT, 500), (json.loads(dumps(gapped())), 400)])
+def test_any_wrong_value_is_refused_or_harmless(sound, least):
     def damaged(value):
         yield from (None, "x", -1, [], {}, [[]])
         if isinstance(value, dict):
@@ -193,7 +194,7 @@ def test_any_wrong_value_is_refused_or_harmless(sound):
             refused += 1
         else:
             assert formula.predict(np.ones((2, len(formula.inputs)))).shape == (2,)
-    assert refused > 400
+    assert refused > least
 
 
 def test_a_formula_that_could_not_be_opened_replaces_no_file(tmp_path):

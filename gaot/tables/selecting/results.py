@@ -51,7 +51,8 @@ def other_results(
     # A suspect that does not follow from the rest is a setting, from which others may follow.
     causes = [name for name in columns if name not in hints]
     causes += [name for name in hints if evidence.left(name, causes) > PARTLY]
-    leak = _worked_out(evidence, columns)
+    # A later result that follows from the rest is no cause of a column that was worked out.
+    leak = _worked_out(evidence, [n for n in columns if n in causes or hints[n] != _AFTER])
     for name in columns if len(columns) > 1 else ():
         if name == leak and name in names and hints.get(name) not in (_AFTER, _NAMED):
             text = f"gives {evidence.target!r} exactly, as if worked out from it. Is it an input?"

@@ -104,14 +104,18 @@ def test_for_linear_formulas_the_cost_is_a_linear_programs(seed):
         "near": "anywhere",
         "count": 1,
     }
+    # Weighable amounts are a step of up to 1 in 200 away from the best ones.
     for rounded, tolerance in ((False, 1e-6), (True, 5e-3)):
         cost = design_mix(linear, rounded=rounded, **brief).mixes.cost.iloc[0]
         assert cost == pytest.approx(program.fun, rel=tolerance)
 
 
 def test_goals_can_hold_at_the_edge_of_the_band(formulas):
-    mix = design_mix(formulas, "fc >= 30", at_band_edge=True, count=1, **AT_28_DAYS).mixes.iloc[0]
-    assert 30 <= mix["Strength 90% band low"] < 30.2
+    # A whole kilogram of water is worth about 0.2 MPa.
+    for rounded, most in ((False, 30.001), (True, 30.2)):
+        brief = {"at_band_edge": True, "count": 1, "rounded": rounded, **AT_28_DAYS}
+        mix = design_mix(formulas, "fc >= 30", **brief).mixes.iloc[0]
+        assert 30 - 1e-6 * (not rounded) <= mix["Strength 90% band low"] < most
     with pytest.raises(GoalsNotMet, match="band does not fit inside the goal Slump"):
         design_mix(formulas, GOALS, at_band_edge=True, **AT_28_DAYS)
 
@@ -123,10 +127,11 @@ def test_co2_can_be_minimised_instead(formulas):
     assert green.cost[1] > cheap.cost[1]
 
 
-def test_formulas_in_other_units_give_the_same_mix(formulas, mixes):
+def test_formulas_in_other_units_give_the_same_mix(formulas):
     mixed = [formulas[0], formulas[1].convert({"kg/m³": "lb/yd³"})]
-    again = design_mix(mixed, GOALS, limits="W/(C + S + F) <= 0.5", count=1, **AT_28_DAYS).mixes
-    assert again.cost[1] == pytest.approx(mixes.cost[1], rel=3e-3)
+    brief = {"limits": "W/(C + S + F) <= 0.5", "count": 1, "rounded": False, **AT_28_DAYS}
+    first, again = (design_mix(each, GOALS, **brief).mixes.cost[1] for each in (formulas, mixed))
+    assert again == pytest.approx(first, rel=1e-3)
 
 
 def test_the_goal_in_the_way_is_named_with_the_nearest_mix(formulas):
@@ -167,11 +172,11 @@ def test_refusals_name_the_cause(formulas, changes, message):
 
 def test_a_typed_formula_needs_measured_mixes():
     abrams = Formula.parse("fc = 96/8.2^(1.5*W/C)")
-    brief = {"goals": "fc >= 20", "cost": {"C": 0.11, "W": 0}, "count": 1}
+    brief = {"goals": "fc >= 20", "cost": {"C": 0.11, "W": 0}, "count": 1, "rounded": False}
     with pytest.raises(GaotError, match="with `near`"):
         design_mix(abrams, **brief)
     mix = design_mix(abrams, near=load_dataset("strength")[0], **brief).mixes.iloc[0]
-    assert pytest.approx(np.log(96 / 20) / np.log(8.2) / 1.5, rel=6e-3) == mix.W / mix.C
+    assert pytest.approx(np.log(96 / 20) / np.log(8.2) / 1.5, rel=2e-3) == mix.W / mix.C
 
 
 def test_a_text_column_is_fixed_or_chosen_and_a_floor_hides_no_slope():
@@ -189,7 +194,8 @@ def test_a_text_column_is_fixed_or_chosen_and_a_floor_hides_no_slope():
     crushed = design_mix(formula, fixed={"Sand": "crushed"}, **brief).with_units()
     assert crushed.Sand.tolist() == ["crushed"]
     assert formula.predict(crushed) == pytest.approx(crushed.y)
-    assert design.mixes.x.tolist() == pytest.approx([9.9], abs=0.101)
+    exact = design_mix(formula, fixed={"Sand": "River"}, rounded=False, **brief)
+    assert exact.mixes.x.tolist() == pytest.approx([9.9], abs=0.011)
     assert "No other mix" in design.notes[-1]
 
 

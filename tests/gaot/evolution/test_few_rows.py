@@ -164,5 +164,9 @@ def test_a_slipped_result_among_twelve_rows_is_set_aside(factor):
     for seed in range(6):
         X, y = table("beam", 12, seed)
         y[2] *= factor
-        found += [cell.row for cell in find_suspects(X, y).set_aside] == [2]
+        suspects = find_suspects(X, y)
+        assert [*suspects.rows, *suspects.wild_rows] == [2]
+        found += len(suspects.rows)
+    # Eleven rows over five decades cannot always tell a slip from a true outlier. Such a row is
+    # still named and not fitted, but it counts in the error.
     assert found >= 4

@@ -8,7 +8,7 @@ from gaot_formulas.errors import Question
 from lab_logs import Lab, load
 
 
-@pytest.fixture(params=range(2))
+@pytest.fixture(params=range(4))
 def lab(request):
     return Lab(48, request.param)
 
@@ -30,7 +30,12 @@ def test_counters_in_any_language(lab, cutting, name, first, is_sorted):
         name: first + np.delete(np.arange(50), [7, 30]),
         **{k: v[order] for k, v in inputs.items()},
     }
-    assert list(load({**table, "Ra": y[order]}, "Ra").X) == ["Speed", "Feed"]
+    try:
+        assert list(load({**table, "Ra": y[order]}, "Ra").X) == ["Speed", "Feed"]
+    except Question as question:
+        # Sorted by the result, a counter does explain its scatter, and may be asked about.
+        if not (is_sorted and first > 1 and question.column == name):
+            raise
 
 
 def test_years_and_dates(lab, cutting):

@@ -12,7 +12,7 @@ from gaot_formulas.errors import Question
 from lab_logs import Lab, load, marked
 
 
-@pytest.fixture(params=range(2))
+@pytest.fixture(params=range(5))
 def lab(request):
     return Lab(seed=request.param)
 

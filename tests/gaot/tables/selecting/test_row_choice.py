@@ -71,7 +71,7 @@ def test_mistakes_are_explained(table, options, message):
 
 def test_check_takes_them_too(table):
     law = fit(table[["Load"]], table["Sag"], "linear", n_jobs=1).formula
-    table["Load"] += 0.01
+    table["Load"] += 0.6  # More than rounding, so that they are new tests.
     table.loc[1, "Sag"] *= 10
 
     def tests(**options):

@@ -34,6 +34,7 @@ class Entry:
     unfitted: why each other result has no formula.
     can_go_on: for a search, whether a longer one could find more.
     commands: for an edit or update, what repeats it.
+    before: by the position of each result that it changed, what was taken of the parent then.
     taken, labels: by a result's position, which formula was clicked, and that one in a few words.
     """
 
@@ -48,6 +49,7 @@ class Entry:
     can_go_on: bool = True
     is_repeatable: bool = True
     commands: list[str] = field(default_factory=list)
+    before: dict[str, str] = field(default_factory=dict)
     taken: dict[str, str] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
     parent: int = 0

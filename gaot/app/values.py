@@ -108,6 +108,8 @@ def spelled_for(command: str) -> Iterator[None]:
 def as_label(name: str, value: Any = ..., command: str = "fit") -> str:
     if name in ("symbols", "units") and command in ("predict", "check"):
         return f"it under “{COLUMNS_FOLD}”"
+    if name == "goals" and isinstance(value, list):
+        return f"“{value[0].rpartition('=')[2]}” in the goal's box"
     rows = [row for row in SETTINGS if row.name == name]
     rows = [row for row in rows if command in row.commands.split()] or rows
     if not rows:

@@ -13,14 +13,15 @@ from gaot.methods.forms.regressor import MAX_CONSTANTS
 from gaot.options import METHOD_SETTINGS, command_line
 from gaot.options.table import TABLE_SETTINGS
 from gaot.tables.selecting.variables import described
-from gaot_formulas import GaotError
+from gaot_formulas import Formula, GaotError
 from gaot_formulas.constants import significant_digits
 from gaot_formulas.exports.digits import digits
+from gaot_formulas.exports.text import equations
 from gaot_formulas.names.naming import listing
 from gaot_formulas.tape import constant_count
 
 # Of the search's settings, those that hold for an edit too.
-_KEPT = ("loss", "monotonic", "valid_range")
+_KEPT = ("loss", "bounds", "monotonic", "valid_range")
 
 
 def _editable(work: Work, number: int, position: int) -> tuple[Fit, Editable]:
@@ -57,12 +58,13 @@ def edit(work: Work, number: int, position: int, text: str, fixed: dict[str, str
     start = {name: x for name, x in found.constants.items() if name in names_in(text)}
     earlier = own.formula.about.get("settings", {})
     settings = {name: earlier[name] for name in _KEPT if name in earlier}
-    if not (start or found.tables):  # Nothing may be left to fit, and so to steer.
-        settings = {name: settings[name] for name in settings.keys() & {"loss"}}
+    if finished := _finished(text, own):  # There is no fit to steer.
+        text = "\n".join(equations(finished, in_one_line=True))
+        settings = {n: settings[n] for n in settings.keys() & {"loss"}}
     entry, results = entry_of(work, number), results_of(work, number)
     same: Json = {"form": text, "start": start or None, "seed": own.setup.seed, "level": own.level}
     same |= {"splits": keywords_of("fit", entry.in_force)[1].get("splits")}
-    same |= {"holdout": own.holdout if own.holdout and (start or found.tables) else None}
+    same |= {"holdout": None if finished else own.holdout or None}
     new = fit(same_rows(own), n_jobs=1, **same, **settings)
     about = {"structure": "chosen after seeing the rows"}
     new.candidates = [
@@ -72,7 +74,20 @@ def edit(work: Work, number: int, position: int, text: str, fixed: dict[str, str
     results[position] = Result.of(new)
     commands = _commands(entry, same | settings) * (entry.count == 1)
     changes: Json = {"parent": number, "commands": commands, "is_stopped": False, "unfitted": {}}
+    changes["before"] = {str(position): str(own.taken)}
     return add(work, replace(entry, origin="edit", is_repeatable=True, **changes), results)
+
+
+def _finished(text: str, own: Fit) -> Formula | None:
+    """If it has nothing left to fit: the formula, inside any limits that the user has set."""
+    try:
+        typed = Formula.parse(text, own.sample.data.X, output=own.sample.data.y)
+    except GaotError:
+        return None
+    bounds = own.formula.about.get("settings", {}).get("bounds")
+    ends = zip(("floor", "ceiling"), bounds if isinstance(bounds, list) else (), strict=False)
+    limits: Json = {name: end for name, end in ends if isinstance(end, int | float)}
+    return replace(typed, **limits)
 
 
 def _commands(entry: Entry, settings: Json) -> list[str]:

@@ -31,11 +31,12 @@ def view(work: Work, number: int, position: int) -> Json:
     formula, fit, _ = result = results[position]
     findings, macros = result.findings, page.template("parts.html").module
     cards = _cards(fit, findings) if fit else [_card("", formula, findings)]
-    if entry.origin in ("edit", "update") and work.entry(entry.parent):
+    if (which := entry.before.get(str(position))) is not None and work.entry(entry.parent):
         before = results_of(work, entry.parent)[position]
-        if before.formula != formula:
-            earlier = _card(f"Before: no. {entry.parent}", before.formula, before.findings)
-            cards = [cards[0] | {"title": f"After: no. {number}"}, earlier | {"is_taken": False}]
+        before = Result.of(before.fit.take(which)) if before.fit else before
+        earlier = _card(f"Before: no. {entry.parent}", before.formula, before.findings)
+        after = next(card for card in cards if card["is_taken"]) | {"title": f"After: no. {number}"}
+        cards = [after, earlier | {"is_taken": False}]
     parts = {"formula": page.formula_parts(formula, findings), "findings": findings}
     return {
         "names": [legend.plain_name(each.formula.output) for each in results],

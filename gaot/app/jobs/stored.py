@@ -44,10 +44,14 @@ class Result(NamedTuple):
         return presenting.error_findings(self.fit) if self.fit else self.given
 
     @property
+    def taken(self) -> str:
+        return str(self.fit.taken) if self.fit else ""
+
+    @property
     def label(self) -> str:
         label = f"{titled(self.formula.output)}, size {self.formula.size}"
         if self.fit and self.fit.unseen and math.isfinite(self.fit.chosen.error):
-            label += f", error {error_of(self.fit, self.fit.chosen)}"
+            label += f", cross-validated error {error_of(self.fit, self.fit.chosen)}"
         return label
 
 

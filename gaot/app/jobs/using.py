@@ -10,6 +10,7 @@ from gaot.app.jobs.stored import Result, add, entry_of, formulas_of, results_of
 from gaot.app.rendering import render
 from gaot.app.store import Work
 from gaot.app.values import Json, keywords_of, spelled_for, values_of
+from gaot.assessment.checking import Check
 from gaot.options import command_line
 from gaot.predicting.files import write_predictions
 from gaot.predicting.inputs import column_name, labels_in
@@ -81,10 +82,16 @@ def check(work: Work, update: bool = False) -> Json:
     replace(checks, formulas={}).save(folder := new_folder(work, "check") / "check")
     added = 0
     if checks.formulas:
-        pairs = zip(results, checks.formulas.values(), strict=True)
+        pairs = list(zip(results, checks.formulas.values(), strict=True))
         results = [old if new is old.formula else Result(new) for old, new in pairs]
+        taken = {str(k): old.taken for k, (old, new) in enumerate(pairs) if new != old.formula}
         line = command_line("check", ["results", Path(source).name], values_of("check", texts))
-        changes: Json = {"commands": [line], "is_stopped": False, "is_repeatable": True}
+        changes: Json = {
+            "commands": [line],
+            "before": taken,
+            "is_stopped": False,
+            "is_repeatable": True,
+        }
         added = add(
             work, replace(before, origin="update", parent=before.number, **changes), results
         )
@@ -92,8 +99,13 @@ def check(work: Work, update: bool = False) -> Json:
     return {
         "page": render("check", sections=checks.sections, macros=macros, link=link(work, folder)),
         "report": page_link(work, folder / "report.html"),
-        "can_update": set(verdicts) != {"cannot tell"} and not update,
+        "can_update": not update and any(map(_gains_from_update, checks.checks.values())),
         "holds": "no" not in verdicts,
         "before": before.number,
         "added": added,
     }
+
+
+def _gains_from_update(checked: Check) -> bool:
+    """A formula that holds may still get its first error band."""
+    return checked.verdict == "no" or (checked.verdict == "yes" and not checked.tests.formula.band)

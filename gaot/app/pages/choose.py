@@ -25,12 +25,12 @@ def show(tab: Tab) -> None:
         how: Json = {"on_problem": form.state, "message": "Typesetting…"}
         panel.load("showing.view", tab.work, number, tab.result, show=draw, **how)
 
-    def take(position: int, formula: Json, is_used: bool = True) -> None:
+    def take(position: int, formula: Json) -> None:
         with tab.changing() as work:
             if entry := work.entry(number):
                 entry.taken[str(position)] = formula["which"]
                 entry.labels[str(position)] = formula["label"]
-                work.use(number if is_used else 0)
+                work.use(number)
         frame()
         load()
 
@@ -112,7 +112,7 @@ def _view(tab: Tab, number: int, take_at: parts.Action, view: Json) -> None:
         tab.result = position
         tab.redraw()
 
-    position, front = view["position"], {point["which"]: point for point in view["front"]}
+    position = view["position"]
     take = partial(take_at, position)
     if view["names"][1:]:
         chips(((n, k == position, partial(pick, k)) for k, n in enumerate(view["names"])), "tab")
@@ -123,17 +123,9 @@ def _view(tab: Tab, number: int, take_at: parts.Action, view: Json) -> None:
         for card in view["cards"]:
             _card(card, number == tab.work.current, take, edit)
     with box("columns"):
-        if len(front) > 1:
+        if view["front"][1:]:
             with box("card"):
-                aim = "use" if number == tab.work.current else "see"
-                text(f"Shorter or more accurate? Click a dot to {aim} it.", tag="h3")
-                title = error_title(view["measure"], view["unit"])
-                chart = ui.html(front_chart(view["front"], title, True), sanitize=False)
-                chart.classes("front").on(
-                    "pick",
-                    lambda e: take(front[str(e.args)], False),
-                    js_handler="(e) => emit(e.detail)",
-                )
+                _front(view, number == tab.work.current, take)
         if view["own"]:
             with box("card"):
                 text("Against the usual methods", tag="h3")
@@ -141,6 +133,17 @@ def _view(tab: Tab, number: int, take_at: parts.Action, view: Json) -> None:
     if view["charts"]:
         parts.mount(view["charts"], ["accuracy"])
     ui.html(view["details"], sanitize=False)
+
+
+def _front(view: Json, is_current: bool, take: parts.Action) -> None:
+    """Only the current entry's dots can be clicked, so that looking at another changes nothing."""
+    points = {point["which"]: point for point in view["front"]}
+    advice = "Click a dot to use it." if is_current else "Use this entry, and then click a dot."
+    text(f"Shorter or more accurate? {advice}", tag="h3")
+    chart = front_chart(view["front"], error_title(view["measure"], view["unit"]), is_current)
+    ui.html(chart, sanitize=False).classes("front").on(
+        "pick", lambda event: take(points[str(event.args)]), js_handler="(e) => emit(e.detail)"
+    )
 
 
 def _card(card: Json, is_current: bool, take: parts.Action, edit: parts.Action | None) -> None:

@@ -10,6 +10,7 @@ from gaot.app.pages.form import Form
 from gaot.app.pages.parts import (
     Action,
     Panel,
+    alert,
     box,
     button,
     chips,
@@ -139,6 +140,7 @@ def _screen(tab: Tab, job: str, symbols: Json) -> None:
         _sources(tab, symbols, start_from)
     grid = Panel()
     grid.fill(draw)
+    text("Prices and CO₂ are for a unit of each ingredient, such as a kilogram.", "hint")
     if job == "adjust":
         text("With no tick, water and admixtures change, and aggregates keep the volume.", "hint")
     if job == "trials":
@@ -165,13 +167,18 @@ def _sources(tab: Tab, symbols: Json, start_from: Action) -> None:
         rows = ui.select(mixes, label=label, with_input=True, on_change=take_row)
         rows.props("outlined dense").classes("rows")
 
-    keys, case = symbols["keys"], tab.work.case.items()
-    tried = {keys[name]: value for name, value in case if name in keys and value is not None}
+    def take_tried() -> None:
+        keys, case = symbols["keys"], tab.work.case.items()
+        if tried := {keys[name]: x for name, x in case if name in keys and x is not None}:
+            start_from(tried)
+            notice.withdraw()
+        else:
+            notice.fill(partial(alert, "Enter some values under “Try values” first."))
+
     with box("buttons"):
         if tab.work.kind == "table":
             Panel().load("designing.mixes", tab.work, show=offer)
-        if tried:
-            button("Take the values from “Try values”", partial(start_from, tried))
+        button("Take the values from “Try values”", take_tried)
         notice = Panel()
 
 

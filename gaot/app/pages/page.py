@@ -49,20 +49,18 @@ def page(work: str = "", step: str = "", part: str = "") -> None:
     with box("bar", "header"):
         text("gaot", "brand", "a", href="./", title="Start, and your earlier work")
         if session:
-            title = html("title", title=session.work.title).classes("title")
-            on_entry(title, partial(_rename, session))
-            nav = Panel()
+            title, nav = Panel("title"), Panel()
     notices, body = Panel("standing"), Panel("screen")
     if not session:
         _receive({"table": home.begin, "open": home.open_saved})
         body.fill(home.show)
         return
     ui.page_title(f"{session.work.title} · gaot")
-    frame = partial(_draw_frame, nav, notices)
+    frame = partial(_draw_frame, title, nav, notices)
     tab = Tab(session, step, partial(_draw, frame, body), part, catalogue=_CATALOGUE)
     ui.timer(_LOOK_SECONDS, partial(_look_again, tab, frame))
     _receive(tab.on_upload)
-    ui.on("case", partial(use.keep_case, tab), throttle=0.5)
+    ui.on("case", partial(use.keep_case, tab), throttle=0.2)
     _follow(tab, frame, ui.context.client)
     if _CATALOGUE:
         tab.redraw()
@@ -170,14 +168,16 @@ def _draw(frame: Callable[[Tab], None], body: Panel, tab: Tab, is_move: bool) ->
     body.element.client.run_javascript(f"gaotApp.arrive('?{place}', {int(is_move)})")
 
 
-def _draw_frame(nav: Panel, standing: Panel, tab: Tab) -> None:
+def _draw_frame(title: Panel, nav: Panel, standing: Panel, tab: Tab) -> None:
     """Only what has changed, so that no click falls on a button that is being replaced."""
     steps, notices = (tab.step, _open_steps(tab)), status.notices_of(tab)
+    if tab.drawn.get("title") != (name := tab.work.title):
+        title.fill(lambda: on_entry(html("title", title=name), partial(_rename, tab.session)))
     if tab.drawn.get("steps") != steps:
         nav.fill(partial(_steps, tab))
     if tab.drawn.get("notices") != notices:
         standing.fill(partial(status.show, tab, notices))
-    tab.drawn |= {"steps": steps, "notices": notices}
+    tab.drawn |= {"title": name, "steps": steps, "notices": notices}
 
 
 def _steps(tab: Tab) -> None:

@@ -21,7 +21,7 @@ def notices_of(tab: Tab) -> list[Notice]:
         label = f"Current formula: {current.title}" + f". {current.label}" * bool(current.label)
         notices.append(Notice("current", label, current.number))
         if work.is_outdated(current) and not session.search:
-            notices.append(Notice("outdated", "The table or the goal has changed since."))
+            notices.append(Notice("outdated", "The table or a setting has changed since."))
     if session.search:
         notices += [Notice("running", "A search is running.")] * (tab.step != "search")
     elif session.is_searched_elsewhere:

@@ -200,6 +200,31 @@ def test_a_stop_at_once_adds_nothing_and_a_longer_search_fits_what_was_left():
     assert (work.current, work.offered) == (first.number, second.number)
 
 
+@pytest.mark.parametrize("text", ["c*Span*Load + d", "0.3*Span*Load"])
+def test_an_edit_keeps_the_users_limits_and_shows_what_it_changed(text):
+    known = {"form": ["a*Span*Load + b"], "effort": [], "max-size": []}
+    work = begin(bounds=["2:40"], **known)
+    number = editing.edit(work, search(work), 0, text, {})
+    formula = stored.results_of(work, number)[0].formula
+    assert (formula.floor, formula.ceiling) == (2, 40)
+    cards = showing.view(work, number, 0)["cards"]
+    assert [(card["title"], card["is_taken"]) for card in cards] == [
+        ("After: no. 2", True),
+        ("Before: no. 1", False),
+    ]
+
+
+def test_the_result_that_an_edit_left_alone_shows_its_own_choice():
+    work = begin(target=["Moment (kN·m)", "Cost"], ignore=[])
+    number = editing.edit(work, search(work), 0, "a*Span*Load", {})
+    with work.changing():
+        work.entry(number).taken["1"] = "1"
+    taken = [card for card in showing.view(work, number, 1)["cards"] if card["is_taken"]]
+    assert (
+        [card["size"] for card in taken] == [stored.results_of(work, number)[1].formula.size] == [1]
+    )
+
+
 def test_only_the_user_deletes_and_never_the_current_one():
     work = begin(form=["a*Span*Load"], effort=[], **{"max-size": []})
     first, second = search(work), search(work)

@@ -25,6 +25,11 @@ script = page_script
 _SIDE_BY_SIDE = {PLAIN: "Plain", ACCURATE: "Most accurate", RECOMMENDED: "Recommended"}
 
 
+def prepare() -> None:
+    """Loads what showing a formula takes, while the user is still setting the goal."""
+    _card("", Formula.load("strength"), Findings())
+
+
 def view(work: Work, number: int, position: int) -> Json:
     entry, results = entry_of(work, number), results_of(work, number)
     position = min(position, len(results) - 1)

@@ -76,6 +76,7 @@ def show(tab: Tab) -> None:
         with fold("Test on a second table", has_test):
             table_place(tab, "test", "Drop tests that the search must not see")
     tab.on["read"] = tab.on["searched"] = draw
+    Panel().load("showing.prepare", show=lambda nothing: None, message="")
     draw()
 
 

@@ -1,6 +1,6 @@
 """What a search, an edit or an update adds to a piece of work."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from gaot.app.values import Json, Texts
@@ -58,6 +58,11 @@ class Entry:
 
     def __post_init__(self) -> None:
         self.request = Request(*self.request)
+
+    def changed(self, origin: Origin, commands: list[str], before: dict[str, str]) -> "Entry":
+        """The entry that an edit or an update makes of this one."""
+        child = replace(self, origin=origin, parent=self.number, commands=commands, before=before)
+        return replace(child, is_stopped=False, is_repeatable=True)
 
     @property
     def is_search(self) -> bool:

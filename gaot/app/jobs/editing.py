@@ -7,11 +7,10 @@ from gaot.api import Fit, fit
 from gaot.app.history import Entry
 from gaot.app.jobs.stored import Result, add, entry_of, results_of, same_rows
 from gaot.app.store import Work
-from gaot.app.values import Json, keywords_of, rows_of, values_of, with_points
+from gaot.app.values import Json, keywords_of, rows_of, table_keys, values_of, with_points
 from gaot.assessment.editing import Editable, editable, names_in, with_fixed
 from gaot.methods.forms.regressor import MAX_CONSTANTS
 from gaot.options import METHOD_SETTINGS, command_line
-from gaot.options.table import TABLE_SETTINGS
 from gaot.tables.selecting.variables import described
 from gaot_formulas import Formula, GaotError
 from gaot_formulas.constants import significant_digits
@@ -55,7 +54,8 @@ def edit(work: Work, number: int, position: int, text: str, fixed: dict[str, str
             text = with_fixed(text, name, rows_of("fit")["level"].parse([with_points(typed)]))
         except GaotError:
             raise GaotError(f"{name} needs a number such as 1250 or 0.5, not {typed!r}.") from None
-    start = {name: x for name, x in found.constants.items() if name in names_in(text)}
+    names = names_in(text)
+    start = {name: x for name, x in found.constants.items() if name in names}
     earlier = own.formula.about.get("settings", {})
     settings = {name: earlier[name] for name in _KEPT if name in earlier}
     if finished := _finished(text, own):  # There is no fit to steer.
@@ -73,9 +73,8 @@ def edit(work: Work, number: int, position: int, text: str, fixed: dict[str, str
     ]
     results[position] = Result.of(new)
     commands = _commands(entry, same | settings) * (entry.count == 1)
-    changes: Json = {"parent": number, "commands": commands, "is_stopped": False, "unfitted": {}}
-    changes["before"] = {str(position): str(own.taken)}
-    return add(work, replace(entry, origin="edit", is_repeatable=True, **changes), results)
+    edited = entry.changed("edit", commands, {str(position): str(own.taken)})
+    return add(work, replace(edited, unfitted={}), results)
 
 
 def _finished(text: str, own: Fit) -> Formula | None:
@@ -94,8 +93,8 @@ def _commands(entry: Entry, settings: Json) -> list[str]:
     if not entry.request.source:
         return []
     rows = {row.name: row for row in rows_of("fit").values()} | METHOD_SETTINGS
-    values = values_of("fit", entry.in_force).items()
-    kept = {r: x for r, x in values if r is TABLE_SETTINGS.get(r.name) or r.name == "test_group"}
+    keys = {*table_keys("fit"), "test-group"} & entry.in_force.keys()
+    kept = values_of("fit", {key: entry.in_force[key] for key in keys})
     given = settings | {"form": "; ".join(settings["form"].splitlines()), "out": "results"}
     given |= {"test": Path(entry.request.test).name} if entry.request.test else {}
     kept |= {rows[name]: value for name, value in given.items() if value is not None}

@@ -86,15 +86,7 @@ def check(work: Work, update: bool = False) -> Json:
         results = [old if new is old.formula else Result(new) for old, new in pairs]
         taken = {str(k): old.taken for k, (old, new) in enumerate(pairs) if new != old.formula}
         line = command_line("check", ["results", Path(source).name], values_of("check", texts))
-        changes: Json = {
-            "commands": [line],
-            "before": taken,
-            "is_stopped": False,
-            "is_repeatable": True,
-        }
-        added = add(
-            work, replace(before, origin="update", parent=before.number, **changes), results
-        )
+        added = add(work, before.changed("update", [line], taken), results)
     macros, verdicts = template("parts.html").module, [c.verdict for c in checks.checks.values()]
     return {
         "page": render("check", sections=checks.sections, macros=macros, link=link(work, folder)),

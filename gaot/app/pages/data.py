@@ -201,16 +201,13 @@ def _notes(form: Form, reading: Json) -> None:
     on_entry(html("legend", marks=marks, **reading), lambda value: _turn_to(form, value))
     for found in reading["suspects"]:
         title = f"{found['result']}{_SUSPECTS[found['kind']]}: {found['count']:,}"
+        is_kept = found["kind"] == "unusual"
+        label = "Set it aside" if is_kept else "It is right: use it"
         with fold(title, found["kind"] == "aside", "caution"):
             for number, reason in found["rows"]:
-                is_kept = found["kind"] == "unusual"
                 with box("buttons suspect"):
                     text(reason, tag="span")
-                    label, action = (
-                        "Set it aside" if is_kept else "It is right: use it",
-                        not is_kept,
-                    )
-                    use = partial(_use_row, form, str(number), action)
+                    use = partial(_use_row, form, str(number), not is_kept)
                     button(label, use, "quiet", aria_label=f"{label}, row {number}")
     html("labels", **reading)
     lines(reading["lines"])

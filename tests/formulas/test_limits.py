@@ -124,3 +124,11 @@ def test_a_ceiling_may_leave_the_floor_automatic():
     y = pd.Series((X["a"] / 4) ** 2 + 0.1, name="Slump (cm)")
     formulas = (PolynomialRegressor(bounds=(low, 40)).fit(X, y).formula_ for low in ("auto", None))
     assert [(each.floor, each.ceiling) for each in formulas] == [(0, 40), (None, 40)]
+
+
+def test_a_given_ceiling_outlasts_a_bases_own():
+    X = pd.DataFrame({"a": np.arange(-20.0, 80)})
+    y = X["a"].clip(0, 45).rename("Slump (mm)")
+    base = replace(Formula.parse("Slump = a + 1", X, output=y), ceiling=100.0)
+    model = GAOTRegressor(effort=0.02, bounds=("auto", 45), base=base, correction="term").fit(X, y)
+    assert model.formula_.ceiling == 45

@@ -24,8 +24,9 @@ def inheriting(data: TrainingData, base: Formula, columns: Mapping[str, str]) ->
     if data.limits is None or not same_unit(base.output.unit, data.output.unit):
         return data
     # A bound that the measurements pass belongs to a part, such as a size factor of at most 2.
-    if base.floor is not None and base.floor <= data.y.min():
+    # An end that is not the piled one was given by the user, and stays.
+    if data.floor == data.piled[0] and base.floor is not None and base.floor <= data.y.min():
         data = replace(data, floor=base.floor, piled=(None, data.piled[1]))
-    if base.ceiling is not None and base.ceiling >= data.y.max():
+    if data.ceiling == data.piled[1] and base.ceiling is not None and base.ceiling >= data.y.max():
         data = replace(data, ceiling=base.ceiling, piled=(data.piled[0], None))
     return data
